@@ -1,0 +1,91 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "base/enum.h"
+#include "base/json.h"
+#include "base/time.h"
+
+/// Reads and writes a struct from one list of its fields, so that the two cannot drift apart:
+///
+///   template <>
+///   constexpr auto codec::kFields<Gpu> = [](auto& gpu, auto field) { field("model", gpu.model); };
+///
+/// Writing leaves out what is unknown: empty text and lists, unset optionals, and false.
+/// Reading leaves an absent field, or an enum name from a later release, at its default.
+namespace farrier::codec {
+
+template <class T>
+constexpr auto kFields = nullptr;
+
+template <class T>
+constexpr bool kIsOptional = false;
+template <class T>
+constexpr bool kIsOptional<std::optional<T>> = true;
+
+template <class T>
+constexpr bool kIsList = false;
+template <class T>
+constexpr bool kIsList<std::vector<T>> = true;
+
+template <class T>
+bool isUnknown(const T& value) {
+  if constexpr (kIsList<T> || std::is_same_v<T, std::string>) return value.empty();
+  if constexpr (kIsOptional<T> || std::is_same_v<T, bool>) return !value;
+  return false;
+}
+
+template <class T>
+Json write(const T& value) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, Time>) {
+    return formatTime(value);
+  } else if constexpr (NamedEnum<T>) {
+    return nameOf(value);
+  } else if constexpr (kIsOptional<T>) {
+    return value ? write(*value) : Json();
+  } else if constexpr (kIsList<T>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(write(item));
+    return list;
+  } else {
+    Json object = Json::object();
+    kFields<T>(value, [&](const char* key, const auto& field) {
+      if (!isUnknown(field)) object[key] = write(field);
+    });
+    return object;
+  }
+}
+
+template <class T>
+void read(JsonView json, T& value) {
+  if (!json.exists()) return;
+  if constexpr (std::is_same_v<T, bool>) {
+    value = json.isTrue();
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
+    value = json.integer().value_or(value);
+  } else if constexpr (std::is_same_v<T, double>) {
+    value = json.number().value_or(value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = json.text();
+  } else if constexpr (std::is_same_v<T, Time>) {
+    value = parseTime(json.text()).value_or(value);
+  } else if constexpr (NamedEnum<T>) {
+    value = parseEnum<T>(json.text()).value_or(value);
+  } else if constexpr (kIsOptional<T>) {
+    value = typename T::value_type{};
+    read(json, *value);
+  } else if constexpr (kIsList<T>) {
+    value.clear();
+    for (const JsonView item : json.items()) read(item, value.emplace_back());
+  } else {
+    kFields<T>(value, [&](const char* key, auto& field) { read(json[key], field); });
+  }
+}
+
+}  // namespace farrier::codec

@@ -1,0 +1,82 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <charconv>
+
+namespace farrier {
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const auto first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+bool consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text, int base) {
+  if (base == 16) consume(text, "0x");
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+std::string printable(std::string_view text) {
+  // fmt writes a string literal. Its quoting is taken off again, so that escaping twice is
+  // harmless.
+  const std::string literal = fmt::format("{:?}", text);
+  std::string plain;
+  for (std::size_t i = 1; i + 1 < literal.size(); ++i) {
+    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"')) ++i;
+    plain += literal[i];
+  }
+  return plain;
+}
+
+std::string shorten(std::string_view text, std::size_t maxBytes) {
+  constexpr std::string_view kEllipsis = "...";
+  if (text.size() <= maxBytes) return std::string(text);
+  std::size_t end = maxBytes - std::min(maxBytes, kEllipsis.size());
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80U) --end;
+  return fmt::format("{}{}", text.substr(0, end), kEllipsis.substr(0, maxBytes));
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shortHash(std::string_view text) {
+  // FNV-1a: std::hash may differ between builds, and stored names depend on this.
+  std::uint32_t hash = 2166136261U;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
+  return fmt::format("{:08x}", hash);
+}
+
+}  // namespace farrier

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace farrier {
+
+using namespace std::chrono_literals;
+
+using Duration = std::chrono::milliseconds;
+using Time = std::chrono::sys_time<Duration>;
+
+/// RFC 3339 in UTC with six fraction digits, the one form that every Kubernetes time field takes.
+std::string formatTime(Time time);
+/// "2026-03-01 12:00:00 UTC", for people.
+std::string describeTime(Time time);
+std::optional<Time> parseTime(std::string_view rfc3339);
+
+/// The two largest units, such as "1h30m" or "45s".
+std::string formatDuration(Duration duration);
+/// A Go duration such as "90s" or "1h30m", from zero up to ten years.
+std::optional<Duration> parseDuration(std::string_view text);
+
+}  // namespace farrier

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+
+#include "io/loop.h"
+
+namespace farrier::io {
+
+/// Delays that double up to a limit, each spread by a quarter so that a fleet does not retry in
+/// step.
+class Backoff {
+ public:
+  Backoff(Duration first, Duration limit) : first_(first), limit_(limit), next_(first) {}
+
+  Duration next(Loop& loop) {
+    const auto delay = std::chrono::floor<Duration>(next_ * (1 + (loop.random() / 4)));
+    next_ = std::min(next_ * 2, limit_);
+    return delay;
+  }
+
+  void reset() { next_ = first_; }
+
+ private:
+  Duration first_;
+  Duration limit_;
+  Duration next_;
+};
+
+}  // namespace farrier::io

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <functional>
+
+#include "base/result.h"
+#include "base/text.h"
+#include "base/version.h"
+
+/// What the programs' command lines share. CLI11 is slow to compile: include this only in main.cc.
+namespace farrier::io {
+
+/// Also the exit status for a wrong command line, which must never read as a verdict.
+inline constexpr int kExitCouldNotRun = 2;
+
+class CommandLine : public CLI::App {
+ public:
+  CommandLine(const std::string& name, const std::string& description) : App(description, name) {
+    set_version_flag("--version", fmt::format("{} {}", name, kVersion));
+  }
+
+  /// Parses, then calls `body` and reports its error, if any. Returns the exit status.
+  int run(int argc, char** argv, const std::function<Result<int>()>& body) {
+    std::signal(SIGPIPE, SIG_IGN);
+    try {
+      parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return exit(error) == 0 ? 0 : kExitCouldNotRun;
+    }
+    const auto status = body();
+    if (status) return *status;
+    fmt::print(stderr, "{}: {}\n", get_name(), printable(status.error().message));
+    return kExitCouldNotRun;
+  }
+};
+
+inline void addOutputFlag(CLI::App& command, bool& json) {
+  command
+      .add_option_function<std::string>(
+          "-o,--output", [&json](const std::string& format) { json = format == "json"; },
+          "Output format")
+      ->check(CLI::IsMember({"text", "json"}));
+}
+
+}  // namespace farrier::io

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "io/loop.h"
+
+/// One line on standard error for each call, whatever the text holds.
+namespace farrier::log {
+
+void info(std::string_view message);
+void warning(std::string_view message);
+void error(std::string_view message);
+
+/// Logs trouble that is being retried: each distinct message once in five minutes.
+class Complaints {
+ public:
+  explicit Complaints(const io::Loop& loop) : loop_(loop) {}
+
+  void add(const std::string& message);
+
+ private:
+  const io::Loop& loop_;
+  std::map<std::string, Duration> loggedAt_;
+};
+
+}  // namespace farrier::log

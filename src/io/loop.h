@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/time.h"
+
+namespace farrier::io {
+
+using Task = std::function<void()>;
+
+/// Something under way, which is cancelled when its handle goes. An owner that keeps its handles
+/// as members is therefore never called back after its death. A callback may drop its own handle.
+class [[nodiscard]] Handle {
+ public:
+  Handle() = default;
+  explicit Handle(Task cancel)
+      : cancel_(new Task(std::move(cancel)), [](Task* task) {
+          const std::unique_ptr<Task> owned(task);
+          (*owned)();
+        }) {}
+
+  explicit operator bool() const { return cancel_ != nullptr; }
+
+ private:
+  std::unique_ptr<Task, void (*)(Task*)> cancel_{nullptr, nullptr};
+};
+
+/// The clock, timers and randomness of a program. Callbacks run one at a time, and never from
+/// inside the call that set them up.
+class Loop {
+ public:
+  Loop() = default;
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+  virtual ~Loop() = default;
+
+  [[nodiscard]] virtual Time now() const = 0;
+  /// Never steps back, unlike `now`.
+  [[nodiscard]] virtual Duration monotonic() const = 0;
+  /// Uniform in [0, 1).
+  virtual double random() = 0;
+  virtual Handle after(Duration delay, Task task) = 0;
+  /// Runs blocking `work` elsewhere, then `done` here. Cancelling stops `done` only, so `work`
+  /// must own all that it touches.
+  virtual Handle offload(Task work, Task done) = 0;
+};
+
+}  // namespace farrier::io

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/file.h"
+#include "io/loop.h"
+
+namespace farrier::io {
+
+struct Command {
+  /// The program is looked up on PATH. No shell is involved.
+  std::vector<std::string> argv;
+  /// Added to the inherited environment.
+  std::map<std::string, std::string> environment;
+  Duration timeout = 1min;
+  /// Leaves standard input and standard error to the person at the terminal.
+  bool interactive = false;
+};
+
+struct Exit {
+  /// 128 plus the signal's number when a signal ended it, as in a shell.
+  int code = 0;
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a command to its end, keeping the first MiB of each stream. It fails if the command cannot
+/// start or outlives its timeout. The command survives this process.
+Result<Exit> run(const Command& command);
+
+using ProcessRunner = std::function<Handle(Command, std::function<void(Result<Exit>)>)>;
+
+/// Like `run`, but only the start of the command happens before it returns.
+ProcessRunner processRunner(Loop& loop);
+
+/// A long-lived child, killed when this object or the thread that started it goes.
+class Child {
+ public:
+  /// Both of its streams are appended to `log`.
+  static Result<Child> start(const Command& command, const Path& log);
+
+  Child(Child&& other) noexcept : pid_(std::exchange(other.pid_, 0)), code_(other.code_) {}
+  Child& operator=(Child&& other) noexcept;
+  ~Child();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  /// Empty while it runs.
+  std::optional<int> exitCode();
+  /// Sends the signal and waits for the end.
+  int stop(int signal);
+
+ private:
+  explicit Child(pid_t pid) : pid_(pid) {}
+
+  pid_t pid_;
+  std::optional<int> code_;
+};
+
+}  // namespace farrier::io

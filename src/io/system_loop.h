@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "io/loop.h"
+
+namespace farrier::io {
+
+struct Readiness {
+  bool read = false;
+  bool write = false;
+};
+
+/// The loop of a real process: real time, descriptors and signals.
+class SystemLoop final : public Loop {
+ public:
+  SystemLoop();
+  ~SystemLoop() override;
+
+  [[nodiscard]] Time now() const override;
+  [[nodiscard]] Duration monotonic() const override;
+  double random() override;
+  Handle after(Duration delay, Task task) override;
+  Handle offload(Task work, Task done) override;
+
+  /// Calls back for as long as `fd` is ready. Drop the handle before closing `fd`.
+  Handle watch(int fd, Readiness wanted, std::function<void(Readiness)> onReady);
+  /// Calls back once, on SIGINT or SIGTERM.
+  Handle onShutdownSignal(Task task);
+
+  /// Runs callbacks until one of them makes `finished` true.
+  void runUntil(const std::function<bool()>& finished);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace farrier::io

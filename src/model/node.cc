@@ -1,0 +1,109 @@
+#include "model/node.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace farrier {
+namespace {
+
+GpuResources readGpuResources(JsonView quantities) {
+  GpuResources resources;
+  for (const auto& [name, quantity] : quantities.members()) {
+    if (!isGpuResource(name)) continue;
+    resources.emplace(name, parseCount(quantity.text()).value_or(0));
+  }
+  return resources;
+}
+
+NodeCondition readCondition(JsonView json) {
+  constexpr std::size_t kMaxMessageBytes = 512;
+  NodeCondition condition{.type = json["type"].string(),
+                          .status = json["status"].string(),
+                          .since = parseTime(json["lastTransitionTime"].text()).value_or(Time{})};
+  if (condition.status == "True" && condition.type != "Ready") {
+    condition.message = shorten(printable(json["message"].text()), kMaxMessageBytes);
+  }
+  return condition;
+}
+
+}  // namespace
+
+std::string howToRelease(std::string_view nodeName) {
+  return fmt::format("To put the node back in service, run `kubectl taint node {} {}-`.", nodeName,
+                     kTaintKey);
+}
+
+bool isGpuResource(std::string_view name) {
+  if (consume(name, "nvidia.com/")) {
+    return name == "gpu" || name == "gpu.shared" || name.starts_with("mig-");
+  }
+  // AMD names partitions after their mode, such as amd.com/cpx_nps4.
+  if (consume(name, "amd.com/")) return name == "gpu" || name.contains("px_nps");
+  return name == "gpu.intel.com/i915" || name == "gpu.intel.com/xe";
+}
+
+std::optional<std::int64_t> parseCount(std::string_view quantity) {
+  constexpr std::array<std::pair<std::string_view, std::int64_t>, 6> kSuffixes{
+      {{"", 1}, {"k", 1000}, {"Ki", 1024}, {"M", 1'000'000}, {"Mi", 1 << 20}, {"e3", 1000}}};
+  const auto digits = quantity.substr(0, quantity.find_first_not_of("0123456789"));
+  const auto number = parseInteger(digits);
+  if (!number || *number > 1'000'000'000) return std::nullopt;
+  for (const auto& [suffix, factor] : kSuffixes) {
+    if (quantity.substr(digits.size()) == suffix) return *number * factor;
+  }
+  return std::nullopt;
+}
+
+bool Node::isTainted() const {
+  return std::ranges::any_of(taints, &Taint::isFarriers);
+}
+
+bool Node::isTrue(std::string_view conditionType) const {
+  const NodeCondition* found = condition(conditionType);
+  return found != nullptr && found->status == "True";
+}
+
+const NodeCondition* Node::condition(std::string_view type) const {
+  const auto found = std::ranges::find(conditions, type, &NodeCondition::type);
+  return found == conditions.end() ? nullptr : &*found;
+}
+
+std::string_view Node::phaseLabel() const {
+  const auto found = labels.find(kPhaseLabel);
+  return found == labels.end() ? std::string_view() : found->second;
+}
+
+bool Node::advertisesGpus() const {
+  constexpr std::array<std::string_view, 4> kGpuLabels{
+      "nvidia.com/gpu.present", "feature.node.kubernetes.io/amd-gpu",
+      "feature.node.kubernetes.io/amd-vgpu", "intel.feature.node.kubernetes.io/gpu"};
+  return !capacity.empty() || std::ranges::any_of(kGpuLabels, [&](std::string_view label) {
+    const auto found = labels.find(label);
+    return found != labels.end() && found->second == "true";
+  });
+}
+
+template <>
+Node fromJson<Node>(JsonView json) {
+  const JsonView metadata = json["metadata"];
+  const JsonView status = json["status"];
+  Node node{.meta = fromJson<Meta>(metadata),
+            .taintedFor = metadata["annotations"][kTaintOwnerAnnotation].string(),
+            .bootId = status["nodeInfo"]["bootID"].string(),
+            .capacity = readGpuResources(status["capacity"]),
+            .allocatable = readGpuResources(status["allocatable"])};
+  for (const auto& [key, value] : metadata["labels"].members()) {
+    node.labels.emplace(key, value.text());
+  }
+  for (const JsonView taint : json["spec"]["taints"].items()) {
+    node.taints.push_back({taint["key"].string(), taint["value"].string(), taint["effect"].string(),
+                           taint["timeAdded"].string()});
+  }
+  for (const JsonView condition : status["conditions"].items()) {
+    node.conditions.push_back(readCondition(condition));
+  }
+  return node;
+}
+
+}  // namespace farrier

@@ -1,0 +1,82 @@
+#include "model/pod.h"
+
+#include "base/text.h"
+#include "model/node.h"
+
+namespace farrier {
+namespace {
+
+bool asksForGpu(JsonView container) {
+  // An extended resource always has a limit, whether or not it has a request.
+  return std::ranges::any_of(container["resources"]["limits"].members(), [](const auto& limit) {
+    return isGpuResource(limit.first) && limit.second.text() != "0";
+  });
+}
+
+bool usesGpu(JsonView spec) {
+  // A claim may be for any device. Taking it for a GPU only ever makes Farrier wait.
+  return std::ranges::any_of(spec["containers"].items(), asksForGpu) ||
+         std::ranges::any_of(spec["initContainers"].items(), asksForGpu) ||
+         !spec["resourceClaims"].items().empty();
+}
+
+JsonView controllerOf(JsonView metadata) {
+  for (const JsonView owner : metadata["ownerReferences"].items()) {
+    if (owner["controller"].isTrue()) return owner;
+  }
+  return {};
+}
+
+std::string explanation(JsonView state) {
+  constexpr std::size_t kMaxBytes = 300;
+  const auto message = state["message"].text();
+  const auto text =
+      fmt::format("{}{}{}", state["reason"].text(), message.empty() ? "" : ": ", message);
+  return shorten(printable(text), kMaxBytes);
+}
+
+std::string troubleOf(JsonView status) {
+  if (status["reason"].exists()) return explanation(status);
+  for (const JsonView condition : status["conditions"].items()) {
+    const auto type = condition["type"].text();
+    const bool holds = condition["status"].text() == "True";
+    if ((type == "PodScheduled" && !holds) || (type == "DisruptionTarget" && holds)) {
+      return explanation(condition);
+    }
+  }
+  for (const JsonView container : status["containerStatuses"].items()) {
+    const JsonView state = container["state"];
+    if (state["waiting"].exists()) return explanation(state["waiting"]);
+    if (state["terminated"].exists()) return explanation(state["terminated"]);
+  }
+  return {};
+}
+
+TestPodDetails readTestDetails(JsonView json) {
+  TestPodDetails details{.testUid = controllerOf(json["metadata"])["uid"].string(),
+                         .nodeName = json["metadata"]["annotations"][kTestNodeAnnotation].string(),
+                         .trouble = troubleOf(json["status"])};
+  for (const JsonView container : json["status"]["containerStatuses"].items()) {
+    details.terminationMessage = container["state"]["terminated"]["message"].text();
+  }
+  return details;
+}
+
+}  // namespace
+
+template <>
+Pod fromJson<Pod>(JsonView json) {
+  const JsonView metadata = json["metadata"];
+  Pod pod{.meta = fromJson<Meta>(metadata),
+          .nodeName = json["spec"]["nodeName"].string(),
+          .phase = parseEnum<PodPhase>(json["status"]["phase"].text()).value_or(PodPhase::Unknown),
+          .terminating = metadata["deletionTimestamp"].exists(),
+          .tiedToNode = controllerOf(metadata)["kind"].text() == "DaemonSet" ||
+                        metadata["annotations"]["kubernetes.io/config.mirror"].exists(),
+          .labelledFarrier = metadata["labels"][kPartOfLabel].text() == "farrier",
+          .usesGpu = usesGpu(json["spec"])};
+  if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);
+  return pod;
+}
+
+}  // namespace farrier

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "base/enum.h"
+#include "model/meta.h"
+
+namespace farrier {
+
+inline constexpr std::string_view kTestLabel = "farrier.dev/test";
+inline constexpr std::string_view kTestNodeAnnotation = "farrier.dev/node";
+inline constexpr std::string_view kPartOfLabel = "app.kubernetes.io/part-of";
+
+enum class PodPhase : std::uint8_t { Unknown, Pending, Running, Succeeded, Failed };
+constexpr auto enumNames(PodPhase /*tag*/) {
+  return std::array{"Unknown", "Pending", "Running", "Succeeded", "Failed"};
+}
+
+/// What is kept only for the pod of a GpuTest.
+struct TestPodDetails {
+  std::string testUid;
+  /// Where it is meant to run, known before it is scheduled.
+  std::string nodeName;
+  /// Why it is not running, in the scheduler's or the kubelet's words.
+  std::string trouble;
+  std::string terminationMessage;
+};
+
+/// The parts of a Pod that Farrier reads.
+struct Pod {
+  static constexpr Resource kResource{"v1", "Pod", "pods"};
+
+  Meta meta;
+  std::string nodeName;
+  PodPhase phase = PodPhase::Unknown;
+  bool terminating = false;
+  /// A DaemonSet's pod or a static one, which no eviction can move.
+  bool tiedToNode = false;
+  /// Anyone can set the label, so it counts only in Farrier's namespace.
+  bool labelledFarrier = false;
+  bool usesGpu = false;
+  std::optional<TestPodDetails> test;
+
+  [[nodiscard]] bool isFinished() const { return phase >= PodPhase::Succeeded; }
+  /// The node that it is on, or is waiting to test.
+  [[nodiscard]] const std::string& home() const {
+    return nodeName.empty() && test ? test->nodeName : nodeName;
+  }
+};
+
+template <>
+Pod fromJson<Pod>(JsonView json);
+
+}  // namespace farrier

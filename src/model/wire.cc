@@ -1,0 +1,253 @@
+// The JSON of Farrier's own objects. These names are public: see deploy/chart/crds.
+
+#include "base/codec.h"
+#include "model/agent_state.h"
+#include "model/fleet_policy.h"
+#include "model/gpu_node.h"
+#include "model/gpu_test.h"
+#include "model/node_report.h"
+#include "model/remediation.h"
+
+namespace farrier {
+namespace codec {
+
+template <>
+constexpr auto kFields<Fault> = [](auto& fault, auto field) {
+  field("address", fault.address);
+  field("code", fault.code);
+  field("action", fault.action);
+  field("count", fault.count);
+  field("message", fault.message);
+  field("advice", fault.advice);
+  field("rule", fault.rule);
+  field("line", fault.line);
+  field("process", fault.process);
+  field("firstSeen", fault.firstSeen);
+  field("lastSeen", fault.lastSeen);
+  field("bootId", fault.bootId);
+  field("historical", fault.historical);
+  field("dismissed", fault.dismissed);
+};
+
+template <>
+constexpr auto kFields<Gpu> = [](auto& gpu, auto field) {
+  field("address", gpu.address);
+  field("vendor", gpu.vendor);
+  field("deviceId", gpu.deviceId);
+  field("model", gpu.model);
+  field("driver", gpu.driver);
+};
+
+template <>
+constexpr auto kFields<OrderResult> = [](auto& result, auto field) {
+  field("id", result.id);
+  field("outcome", result.outcome);
+  field("message", result.message);
+  field("time", result.time);
+};
+
+template <>
+constexpr auto kFields<NodeReportStatus> = [](auto& status, auto field) {
+  field("bootId", status.bootId);
+  field("agentVersion", status.agentVersion);
+  field("updatedAt", status.updatedAt);
+  field("gpus", status.gpus);
+  field("faults", status.faults);
+  field("blindSpots", status.blindSpots);
+  field("orders", status.orders);
+};
+
+template <>
+constexpr auto kFields<AgentState> = [](auto& state, auto field) {
+  field("version", state.version);
+  field("bootId", state.bootId);
+  field("cursor", state.cursor);
+  field("faults", state.faults);
+  field("orders", state.orders);
+  field("ordersLostInBoot", state.ordersLostInBoot);
+};
+
+template <>
+constexpr auto kFields<Order> = [](auto& order, auto field) {
+  field("id", order.id);
+  field("action", order.action);
+  field("nodeUid", order.nodeUid);
+  field("bootId", order.bootId);
+  field("policy", order.policy);
+  field("approved", order.approved);
+  field("conditions", order.conditions);
+  field("expiresAt", order.expiresAt);
+};
+
+template <>
+constexpr auto kFields<GpuNodeSpec> = [](auto& spec, auto field) { field("orders", spec.orders); };
+
+template <>
+constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
+  field("phase", status.phase);
+  field("reason", status.reason);
+  field("policy", status.policy);
+  field("gpus", status.gpus);
+  field("remediation", status.remediation);
+  field("incidents", status.incidents);
+  field("settledIncidents", status.settledIncidents);
+  field("quarantinedUid", status.quarantinedUid);
+  field("dismissed", status.dismissed);
+  field("reboots", status.reboots);
+  field("releasedAt", status.releasedAt);
+  field("nodeDeletedAt", status.nodeDeletedAt);
+};
+
+template <>
+constexpr auto kFields<Cause> = [](auto& cause, auto field) {
+  field("id", cause.id);
+  field("condition", cause.condition);
+  field("title", cause.title);
+  field("action", cause.action);
+  field("message", cause.message);
+  field("advice", cause.advice);
+  field("rule", cause.rule);
+  field("evidence", cause.evidence);
+  field("since", cause.since);
+};
+
+template <>
+constexpr auto kFields<StepRecord> = [](auto& step, auto field) {
+  field("name", step.name);
+  field("time", step.time);
+  field("message", step.message);
+};
+
+template <>
+constexpr auto kFields<DrainedPod> = [](auto& pod, auto field) {
+  field("name", pod.name);
+  field("uid", pod.uid);
+  field("evictedAt", pod.evictedAt);
+};
+
+template <>
+constexpr auto kFields<RemediationSpec> = [](auto& spec, auto field) {
+  field("nodeName", spec.nodeName);
+  field("incident", spec.incident);
+  field("approved", spec.approved);
+};
+
+template <>
+constexpr auto kFields<RemediationStatus> = [](auto& status, auto field) {
+  field("phase", status.phase);
+  field("reason", status.reason);
+  field("step", status.step);
+  field("deadline", status.deadline);
+  field("nodeUid", status.nodeUid);
+  field("policy", status.policy);
+  field("mode", status.mode);
+  field("causes", status.causes);
+  field("steps", status.steps);
+  field("pods", status.pods);
+  field("rebootFrom", status.rebootFrom);
+  field("treated", status.treated);
+  field("validatedBoot", status.validatedBoot);
+  field("test", status.test);
+  field("quietSince", status.quietSince);
+  field("overridden", status.overridden);
+};
+
+template <>
+constexpr auto kFields<TestResult> = [](auto& test, auto field) {
+  field("name", test.name);
+  field("verdict", test.verdict);
+  field("message", test.message);
+  field("seconds", test.seconds);
+};
+
+template <>
+constexpr auto kFields<GpuVerdict> = [](auto& gpu, auto field) {
+  field("id", gpu.id);
+  field("model", gpu.model);
+  field("verdict", gpu.verdict);
+  field("message", gpu.message);
+  field("tests", gpu.tests);
+};
+
+template <>
+constexpr auto kFields<BurnReport> = [](auto& report, auto field) {
+  field("verdict", report.verdict);
+  field("recipe", report.recipe);
+  field("message", report.message);
+  field("gpus", report.gpus);
+};
+
+template <>
+constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
+  field("nodeName", spec.nodeName);
+  field("recipe", spec.recipe);
+  field("timeoutSeconds", spec.timeoutSeconds);
+  field("remediation", spec.remediation);
+};
+
+template <>
+constexpr auto kFields<GpuTestStatus> = [](auto& status, auto field) {
+  field("phase", status.phase);
+  field("verdict", status.verdict);
+  field("reason", status.reason);
+  field("pod", status.pod);
+  field("gpus", status.gpus);
+  field("finishedAt", status.finishedAt);
+};
+
+template <>
+constexpr auto kFields<PolicyCondition> = [](auto& condition, auto field) {
+  field("type", condition.type);
+  field("status", condition.status);
+  field("reason", condition.reason);
+  field("message", condition.message);
+  field("observedGeneration", condition.observedGeneration);
+  field("lastTransitionTime", condition.lastTransitionTime);
+};
+
+template <>
+constexpr auto kFields<FleetPolicyStatus> =
+    [](auto& status, auto field) { field("conditions", status.conditions); };
+
+}  // namespace codec
+
+template <class T>
+T fromJson(JsonView json) {
+  T value{};
+  if constexpr (requires { T::kResource; }) {
+    value.meta = fromJson<Meta>(json["metadata"]);
+    if constexpr (requires { value.spec; }) codec::read(json["spec"], value.spec);
+    codec::read(json["status"], value.status);
+  } else {
+    codec::read(json, value);
+  }
+  return value;
+}
+
+template <class T>
+Json toJson(const T& value) {
+  return codec::write(value);
+}
+
+template AgentState fromJson(JsonView);
+template BurnReport fromJson(JsonView);
+template FleetPolicyStatus fromJson(JsonView);
+template GpuNode fromJson(JsonView);
+template GpuTest fromJson(JsonView);
+template NodeReport fromJson(JsonView);
+template Remediation fromJson(JsonView);
+
+template Json toJson(const AgentState&);
+template Json toJson(const BurnReport&);
+template Json toJson(const FleetPolicyStatus&);
+template Json toJson(const GpuNodeSpec&);
+template Json toJson(const GpuNodeStatus&);
+template Json toJson(const GpuTestSpec&);
+template Json toJson(const GpuTestStatus&);
+template Json toJson(const NodeReportStatus&);
+template Json toJson(const RemediationSpec&);
+template Json toJson(const RemediationStatus&);
+template Json toJson(const std::vector<Fault>&);
+template Json toJson(const std::vector<Order>&);
+
+}  // namespace farrier
