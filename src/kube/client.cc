@@ -1,0 +1,76 @@
+#include "kube/client.h"
+
+#include "io/backoff.h"
+
+namespace farrier::kube {
+
+/// One request, through all of its attempts.
+class Client::Call : public std::enable_shared_from_this<Call> {
+ public:
+  Call(Client& client, Request request, Callback done)
+      : client_(client), request_(std::move(request)), done_(std::move(done)) {}
+
+  void attempt() {
+    ++attempts_;
+    client_.credentials_.get([weak = weak_from_this()](const Result<Credential>& credential) {
+      if (const auto call = weak.lock()) call->send(credential);
+    });
+  }
+
+ private:
+  static constexpr int kMaxAttemptsUnanswered = 3;
+  static constexpr int kMaxAttemptsThrottled = 10;
+
+  void send(const Result<Credential>& credential) {
+    if (!credential) {
+      step_ = client_.loop_.after(0ms, [this, error = credential.error()] {
+        finish(std::unexpected(ApiError{.message = error.message}));
+      });
+      return;
+    }
+    step_ = client_.transport_.send(
+        request_, *credential, [this](const Result<Response>& response) { receive(response); });
+  }
+
+  void receive(const Result<Response>& response) {
+    if (const auto delay = retryDelay(response)) {
+      step_ = client_.loop_.after(*delay, [this] { attempt(); });
+    } else if (response) {
+      finish(interpret(request_, *response));
+    } else {
+      finish(std::unexpected(ApiError{.message = response.error().message}));
+    }
+  }
+
+  std::optional<Duration> retryDelay(const Result<Response>& response) {
+    if (response && response->status == 401) {
+      if (client_.credentials_.discard() && attempts_ == 1) return 0ms;
+      return std::nullopt;
+    }
+    if (!request_.retry) return std::nullopt;
+    if (!response) {
+      if (request_.method != "GET" || attempts_ >= kMaxAttemptsUnanswered) return std::nullopt;
+      return backoff_.next(client_.loop_);
+    }
+    const bool busy = response->status == 429 || response->status >= 500;
+    return busy && attempts_ < kMaxAttemptsThrottled ? response->retryAfter : std::nullopt;
+  }
+
+  // The callback may drop the handle, and with it this call.
+  void finish(const Reply& reply) { std::exchange(done_, nullptr)(reply); }
+
+  Client& client_;
+  Request request_;
+  Callback done_;
+  int attempts_ = 0;
+  io::Backoff backoff_{100ms, 1s};
+  io::Handle step_;
+};
+
+io::Handle Client::send(Request request, Callback done) {
+  auto call = std::make_shared<Call>(*this, std::move(request), std::move(done));
+  call->attempt();
+  return io::Handle([call]() mutable { call.reset(); });
+}
+
+}  // namespace farrier::kube

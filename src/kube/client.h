@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kube/api_error.h"
+#include "kube/credentials.h"
+
+namespace farrier::kube {
+
+/// Sends requests with current credentials. It tries again when the server asks it to, after a
+/// 401 with a renewed credential, and when a read gets no response. A write that gets no response
+/// may have landed, so that is left to the caller.
+class Client {
+ public:
+  using Callback = std::function<void(const Reply&)>;
+
+  Client(io::Loop& loop, Transport& transport, Credentials& credentials)
+      : loop_(loop), transport_(transport), credentials_(credentials) {}
+
+  io::Handle send(Request request, Callback done);
+
+  [[nodiscard]] io::Loop& loop() const { return loop_; }
+
+ private:
+  class Call;
+
+  io::Loop& loop_;
+  Transport& transport_;
+  Credentials& credentials_;
+};
+
+}  // namespace farrier::kube

@@ -1,0 +1,57 @@
+#include "kube/events.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "kube/requests.h"
+
+namespace farrier::kube {
+
+EventRecorder::EventRecorder(Client& client, log::Complaints& complaints, std::string controller,
+                             std::string instance)
+    : client_(client),
+      complaints_(complaints),
+      controller_(std::move(controller)),
+      instance_(std::move(instance)) {}
+
+void EventRecorder::record(const Resource& resource, const Meta& object, bool warning,
+                           std::string_view reason, std::string_view note) {
+  constexpr std::size_t kMaxWaiting = 1000;
+  constexpr std::size_t kMaxNoteBytes = 1024;
+  constexpr std::size_t kMaxInstanceBytes = 128;
+  if (waiting_.size() >= kMaxWaiting) return;
+
+  const Time now = client_.loop().now();
+  const auto unique = fmt::format("{:x}-{:x}", now.time_since_epoch().count(), recorded_++);
+  waiting_.push_back(
+      create(kEvent, {.name = derivedName(object.name, unique), .ns = std::string(kNamespace)},
+             {{"eventTime", formatTime(now)},
+              {"type", warning ? "Warning" : "Normal"},
+              {"reason", reason},
+              {"action", reason},
+              {"note", shorten(note, kMaxNoteBytes)},
+              {"reportingController", controller_},
+              {"reportingInstance", shorten(instance_, kMaxInstanceBytes)},
+              {"regarding",
+               {{"apiVersion", resource.apiVersion},
+                {"kind", resource.kind},
+                {"name", object.name},
+                {"uid", object.uid}}}}));
+  if (waiting_.size() == 1) sendNext();
+}
+
+void EventRecorder::sendNext() {
+  step_ = client_.send(waiting_.front(), [this](const Reply& reply) {
+    // A conflict is this same Event, from an attempt that seemed to fail.
+    if (!reply && !reply.error().isConflict()) complaints_.add(reply.error().message);
+    if (!reply && (reply.error().status == 0 || reply.error().status >= 500)) {
+      step_ = client_.loop().after(backoff_.next(client_.loop()), [this] { sendNext(); });
+      return;
+    }
+    backoff_.reset();
+    waiting_.pop_front();
+    if (!waiting_.empty()) sendNext();
+  });
+}
+
+}  // namespace farrier::kube

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+
+#include "io/backoff.h"
+#include "io/log.h"
+#include "kube/client.h"
+#include "model/meta.h"
+
+namespace farrier::kube {
+
+inline constexpr Resource kEvent{"events.k8s.io/v1", "Event", "events"};
+
+/// Sends Events about cluster-scoped objects, one at a time and through short outages. They are
+/// best effort: past a thousand waiting, new ones are dropped.
+class EventRecorder {
+ public:
+  /// Where the API wants Events about objects that have no namespace.
+  static constexpr std::string_view kNamespace = "default";
+
+  EventRecorder(Client& client, log::Complaints& complaints, std::string controller,
+                std::string instance);
+
+  void record(const Resource& resource, const Meta& object, bool warning, std::string_view reason,
+              std::string_view note);
+
+ private:
+  void sendNext();
+
+  Client& client_;
+  log::Complaints& complaints_;
+  std::string controller_;
+  std::string instance_;
+  std::deque<Request> waiting_;
+  std::int64_t recorded_ = 0;
+  io::Backoff backoff_{500ms, 10s};
+  io::Handle step_;
+};
+
+}  // namespace farrier::kube

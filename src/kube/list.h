@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kube/client.h"
+#include "kube/requests.h"
+
+namespace farrier::kube {
+
+/// Reads a consistent list a page at a time. `done` gets the list's resourceVersion. After an
+/// error, such as the 410 of an expired page token, the items given so far are to be dropped.
+io::Handle listPages(Client& client, Query query, std::function<void(JsonView)> onItem,
+                     std::function<void(const ApiResult<std::string>&)> done);
+
+template <class T>
+struct Listing {
+  std::vector<T> items;
+  std::string resourceVersion;
+};
+
+template <class T>
+io::Handle list(Client& client, const std::string& fieldSelector,
+                std::function<void(ApiResult<Listing<T>>)> done) {
+  auto items = std::make_shared<std::vector<T>>();
+  return listPages(
+      client, {T::kResource, fieldSelector},
+      [items](JsonView item) { items->push_back(fromJson<T>(item)); },
+      [items, done = std::move(done)](const ApiResult<std::string>& version) {
+        if (version) {
+          done(Listing<T>{std::move(*items), *version});
+        } else {
+          done(std::unexpected(version.error()));
+        }
+      });
+}
+
+}  // namespace farrier::kube

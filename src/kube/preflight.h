@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kube/connection.h"
+
+namespace farrier::kube {
+
+/// Something that a program must be allowed to do.
+struct Need {
+  Resource resource;
+  std::vector<std::string> verbs;
+  std::string subresource;
+  /// Empty for the whole cluster.
+  std::string ns;
+  /// Empty for every object.
+  std::string name;
+};
+
+/// Checks that the server answers, has each custom resource and grants each need, so that a wrong
+/// installation gives one message at start-up instead of a failure in the middle of a repair.
+Result<> checkAccess(Connection& connection, const std::vector<Need>& needs);
+
+/// Logs what `checkAccess` finds, once, and keeps checking for 15 s: the server may be
+/// restarting, or an installation half applied. False if the problem stays.
+bool awaitAccess(io::SystemLoop& loop, Connection& connection, const std::vector<Need>& needs);
+
+}  // namespace farrier::kube

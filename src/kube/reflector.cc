@@ -1,0 +1,96 @@
+#include "kube/reflector.h"
+
+namespace farrier::kube {
+namespace {
+
+/// After etcd is restored, a watch from a version that is now in the future just stays silent.
+constexpr Duration kRelistInterval = 1h;
+
+}  // namespace
+
+Reflector::Reflector(Client& client, log::Complaints& complaints, Query query, Listener listener)
+    : client_(client),
+      complaints_(complaints),
+      query_(std::move(query)),
+      listener_(std::move(listener)) {
+  step_ = client_.loop().after(0ms, [this] { list(); });
+}
+
+void Reflector::list() {
+  listener_.onListBegin();
+  step_ = listPages(client_, query_, listener_.onListItem,
+                    [this](const ApiResult<std::string>& version) {
+                      if (!version) {
+                        if (version.error().status != 410) complaints_.add(version.error().message);
+                        return retry();
+                      }
+                      mustList_ = false;
+                      listedAt_ = client_.loop().monotonic();
+                      resourceVersion_ = *version;
+                      listener_.onListEnd(*version);
+                      watch();
+                    });
+}
+
+void Reflector::watch() {
+  io::Loop& loop = client_.loop();
+  watchedAt_ = loop.monotonic();
+  lines_ = LineSplitter(kMaxEventBytes);
+  Request request = kube::watch(query_, resourceVersion_,
+                                std::chrono::floor<Duration>(5min * (1 + loop.random())));
+  request.onData = [this](std::string_view bytes) { return receive(bytes); };
+  step_ = client_.send(std::move(request), [this](const Reply& reply) { watchEnded(reply); });
+}
+
+// Events are passed on from the loop, because the transport is not to be re-entered from here.
+bool Reflector::receive(std::string_view bytes) {
+  lines_.feed(bytes, [this](std::string_view event) { events_.emplace_back(event); });
+  if (!events_.empty() && !delivery_)
+    delivery_ = client_.loop().after(0ms, [this] {
+      deliver();
+      if (mustList_) retry();
+    });
+  return lines_.droppedLines() == 0;
+}
+
+void Reflector::deliver() {
+  delivery_ = {};
+  // What follows a lost event would move the version past it.
+  if (lines_.droppedLines() > 0) mustList_ = true;
+  for (const std::string& event : std::exchange(events_, {})) {
+    if (!mustList_) take(event);
+  }
+}
+
+void Reflector::take(std::string_view event) {
+  const auto document = JsonDocument::parse(event).value_or(JsonDocument());
+  const auto type = document["type"].text();
+  const JsonView object = document["object"];
+  if (type.empty() || type == "ERROR") {
+    mustList_ = true;
+    return;
+  }
+  if (type != "BOOKMARK") listener_.onEvent(object, type == "DELETED");
+  resourceVersion_ = object["metadata"]["resourceVersion"].text();
+}
+
+void Reflector::watchEnded(const Reply& reply) {
+  deliver();
+  const Duration now = client_.loop().monotonic();
+  const int status = reply ? 200 : reply.error().status;
+  // A 504 is the answer to a version that the server has not reached.
+  if (status == 410 || status == 504 || now - listedAt_ >= kRelistInterval) {
+    mustList_ = true;
+  } else if (!reply && (status != 0 || now - watchedAt_ < 1s)) {
+    complaints_.add(reply.error().message);
+  }
+  if (now - watchedAt_ >= 1min) backoff_.reset();
+  retry();
+}
+
+void Reflector::retry() {
+  io::Loop& loop = client_.loop();
+  step_ = loop.after(backoff_.next(loop), [this] { mustList_ ? list() : watch(); });
+}
+
+}  // namespace farrier::kube

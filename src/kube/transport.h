@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/config.h"
+
+namespace farrier::kube {
+
+struct Request {
+  std::string method = "GET";
+  /// With its query, already escaped.
+  std::string path;
+  std::string body;
+  std::string contentType = "application/json";
+  /// Unset leaves it to the client.
+  std::optional<Duration> timeout;
+  /// False where the caller has its own rules for trying again.
+  bool retry = true;
+  /// Takes the body of a 200 as it arrives, instead of the response. It must not cancel its own
+  /// request; returning false ends it.
+  std::function<bool(std::string_view)> onData;
+};
+
+struct Response {
+  int status = 0;
+  std::string body;
+  std::optional<Duration> retryAfter;
+};
+
+/// Carries HTTP to one API server.
+class Transport {
+ public:
+  /// An error means that no whole response came, not that the request had no effect.
+  using Callback = std::function<void(Result<Response>)>;
+
+  Transport() = default;
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  virtual io::Handle send(const Request& request, const Credential& credential, Callback done) = 0;
+};
+
+}  // namespace farrier::kube
