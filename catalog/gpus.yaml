@@ -1,0 +1,50 @@
+# Discrete GPUs by vendor and PCI device id. A GPU that is not here is still found, with no model.
+amd:
+  738c: Instinct MI100
+  738e: Instinct MI100
+  73bf: Radeon RX 6800/6900 XT
+  "7408": Instinct MI250X
+  740c: Instinct MI250X/MI250
+  740f: Instinct MI210
+  744c: Radeon RX 7900 XT/XTX
+  74a0: Instinct MI300A
+  74a1: Instinct MI300X
+  74a2: Instinct MI308X
+  74a5: Instinct MI325X
+  74a9: Instinct MI300X HF
+  74b5: Instinct MI300X VF
+  74b9: Instinct MI325X VF
+  74bd: Instinct MI300X HF
+  75a0: Instinct MI350X
+  75a3: Instinct MI355X
+  75a8: Instinct MI350P
+  75b0: Instinct MI350X VF
+  75b3: Instinct MI355X VF
+intel:
+  0b69: Data Center GPU Max 1450
+  0b6e: Data Center GPU Max 1100C
+  0bd4: Data Center GPU Max 1550VG
+  0bd5: Data Center GPU Max 1550
+  0bd6: Data Center GPU Max 1550
+  0bd7: Data Center GPU Max 1350
+  0bd8: Data Center GPU Max 1350
+  0bd9: Data Center GPU Max 1100
+  0bda: Data Center GPU Max 1100
+  0bdb: Data Center GPU Max 1100
+  56a0: Arc A770
+  56a5: Arc A380
+  56c0: Data Center GPU Flex 170
+  56c1: Data Center GPU Flex 140
+  56c2: Data Center GPU Flex 170V
+  e20b: Arc B580
+  e20c: Arc B570
+  e211: Arc Pro B60
+  e212: Arc Pro B50
+  e222: Arc Pro B65
+  e223: Arc Pro B70
+nvidia:
+  20b2: A100 SXM 80GB
+  "2330": H100 SXM
+  "2335": H200 SXM
+  26b9: L40S
+  "2901": B200

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+
+#include "host/kernel_log/driver_message.h"
+
+namespace farrier::host::amd {
+
+std::optional<DriverMessage> readLogLine(std::string_view text);
+
+}  // namespace farrier::host::amd

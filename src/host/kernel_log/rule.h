@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+#include "host/kernel_log/driver_message.h"
+#include "model/fault.h"
+
+namespace farrier::host {
+
+class Pattern;
+
+/// How a line counts towards the fault with its code. docs/fault-rules.md has the format.
+enum class Counting : std::uint8_t {
+  /// Each line is an event, and the gravest action stands.
+  Event,
+  /// The line restates an event, so it counts only if that event was not seen.
+  Echo,
+  /// The line states the device's present need, so the latest action stands.
+  State,
+};
+constexpr auto enumNames(Counting /*tag*/) {
+  return std::array{"event", "echo", "state"};
+}
+
+struct Rule {
+  std::string file;
+  /// Unset only in an adjustment by code.
+  std::optional<Source> source;
+  /// Inclusive ranges of Xids or SXids.
+  std::vector<std::pair<std::int64_t, std::int64_t>> numbers;
+  std::map<std::string, std::shared_ptr<const Pattern>> when;
+  std::shared_ptr<const Pattern> match;
+  std::string code;
+  Action action = Action::None;
+  std::string meaning;
+  std::string advice;
+  Counting counting = Counting::Event;
+
+  /// It finds nothing by itself, and only changes the action of what another rule found.
+  [[nodiscard]] bool isAdjustment() const { return meaning.empty(); }
+};
+
+/// Refuses the whole file for any mistake, naming the rule and the field.
+Result<std::vector<Rule>> parseRules(std::string_view yaml, const std::string& file);
+
+}  // namespace farrier::host

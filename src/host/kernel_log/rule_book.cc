@@ -1,0 +1,101 @@
+#include "host/kernel_log/rule_book.h"
+
+#include "base/text.h"
+#include "host/catalog.h"
+#include "host/kernel_log/pattern.h"
+#include "io/file.h"
+
+namespace farrier::host {
+namespace {
+
+std::string_view usualAdvice(Action action) {
+  switch (action) {
+    case Action::None: return "Nothing needs doing.";
+    case Action::RestartApp: return "Restart the application. The node can stay in service.";
+    case Action::ResetGpu: return "Drain the node, then reset the GPU or reboot.";
+    case Action::Reboot: return "Drain the node and reboot it.";
+    case Action::Inspect: return "Take the node out of service and have its hardware inspected.";
+  }
+  return {};
+}
+
+bool applies(const Rule& rule, const DriverMessage& message) {
+  if (rule.source != message.source) return false;
+  if (std::string_view text = message.text; rule.match) return rule.match->consume(text);
+  const auto holdsNumber = [&](const auto& range) {
+    return range.first <= message.number && message.number <= range.second;
+  };
+  const auto isMet = [&](const auto& condition) {
+    const auto field = message.fields.find(condition.first);
+    return field != message.fields.end() && RE2::FullMatch(field->second, *condition.second);
+  };
+  return std::ranges::any_of(rule.numbers, holdsNumber) && std::ranges::all_of(rule.when, isMet);
+}
+
+std::string codeOf(const Rule& rule, const DriverMessage& message) {
+  if (!rule.code.empty()) return rule.code;
+  return fmt::format("{}{}", message.source == Source::Xid ? "Xid" : "SXid", message.number);
+}
+
+std::string processOf(const Rule& rule, const DriverMessage& message) {
+  if (!rule.match) return message.process;
+  std::vector<re2::StringPiece> groups(
+      static_cast<std::size_t>(rule.match->NumberOfCapturingGroups()) + 1);
+  rule.match->Match(message.text, 0, message.text.size(), RE2::ANCHOR_START, groups.data(),
+                    static_cast<int>(groups.size()));
+  const auto captured = [&](const std::string& name) {
+    const auto& indexes = rule.match->NamedCapturingGroups();
+    const auto found = indexes.find(name);
+    return found == indexes.end() ? ""
+                                  : groups.at(static_cast<std::size_t>(found->second)).ToString();
+  };
+  return describeProcess(captured("process"), captured("pid"));
+}
+
+}  // namespace
+
+Result<RuleBook> RuleBook::load(const std::vector<std::string>& files) {
+  constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
+  std::vector<std::pair<std::string, std::string>> sources;
+  for (const std::string& file : files) {
+    auto text = io::readFile(file, kMaxFileBytes);
+    if (!text) return std::unexpected(text.error());
+    sources.emplace_back(printable(file), std::move(*text));
+  }
+  for (const auto& [name, text] : builtInCatalog()) {
+    if (name.starts_with("rules/")) sources.emplace_back(fmt::format("catalog/{}", name), text);
+  }
+
+  std::vector<Rule> rules;
+  for (const auto& [name, text] : sources) {
+    auto parsed = parseRules(text, name);
+    if (!parsed) return std::unexpected(parsed.error());
+    std::ranges::move(*parsed, std::back_inserter(rules));
+  }
+  return RuleBook(std::move(rules));
+}
+
+std::optional<Sighting> RuleBook::judge(const DriverMessage& message) const {
+  const auto finder = std::ranges::find_if(
+      rules_, [&](const Rule& rule) { return !rule.isAdjustment() && applies(rule, message); });
+  if (finder == rules_.end()) return std::nullopt;
+
+  const std::string code = codeOf(*finder, message);
+  const auto adjustment = std::ranges::find_if(rules_, [&](const Rule& rule) {
+    return rule.isAdjustment() &&
+           (rule.source ? applies(rule, message) : lowercase(rule.code) == lowercase(code));
+  });
+  const Rule& decider = adjustment == rules_.end() ? *finder : *adjustment;
+  return Sighting{
+      {.address = message.address,
+       .code = code,
+       .action = decider.action,
+       .count = 1,
+       .message = finder->meaning,
+       .advice = decider.advice.empty() ? std::string(usualAdvice(decider.action)) : decider.advice,
+       .rule = decider.file,
+       .process = processOf(*finder, message)},
+      finder->counting};
+}
+
+}  // namespace farrier::host

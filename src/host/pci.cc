@@ -1,0 +1,31 @@
+#include "host/pci.h"
+
+#include <re2/re2.h>
+
+#include "base/text.h"
+
+namespace farrier::host {
+
+std::string normalAddress(std::string_view text) {
+  static const RE2 kAddress(R"(([[:xdigit:]]{1,8}):([[:xdigit:]]{2}:[[:xdigit:]]{2})(\.[0-7])?)");
+  std::uint32_t domain = 0;
+  std::string slot;
+  std::string function;
+  if (!RE2::FullMatch(text, kAddress, RE2::Hex(&domain), &slot, &function)) return {};
+  return fmt::format("{:04x}:{}{}", domain, lowercase(slot), function.empty() ? ".0" : function);
+}
+
+PciDevice readPciDevice(const io::Path& folder) {
+  const auto hex = [&](const char* file) {
+    return parseInteger(io::readValue(folder / file), 16).value_or(0);
+  };
+  std::error_code unbound;
+  return {.folder = folder,
+          .address = normalAddress(folder.filename().string()),
+          .vendor = hex("vendor"),
+          .device = hex("device"),
+          .kind = hex("class") / 0x100,
+          .driver = std::filesystem::read_symlink(folder / "driver", unbound).filename()};
+}
+
+}  // namespace farrier::host
