@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/gpu_test.h"
+#include "model/pod.h"
+
+namespace farrier::decide {
+
+struct Judgement {
+  Verdict verdict = Verdict::Inconclusive;
+  /// A whole sentence.
+  std::string reason;
+  std::vector<GpuVerdict> gpus;
+};
+
+Judgement inconclusive(std::string_view why);
+
+/// Judges a test pod that has ended. Passing takes a clean exit and a pass for each of the GPUs.
+Judgement judge(const Pod& pod, std::int64_t expectedGpus);
+
+}  // namespace farrier::decide

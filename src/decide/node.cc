@@ -1,0 +1,32 @@
+#include "decide/node.h"
+
+#include <array>
+
+#include "decide/checks/tests.h"
+#include "decide/lifecycle/marks.h"
+#include "decide/lifecycle/record.h"
+#include "decide/lifecycle/tidy.h"
+#include "decide/repair/repair.h"
+
+namespace farrier::decide {
+
+Decision decideNode(Snapshot snapshot, Time now) {
+  const bool involved = snapshot.isGpuNode() || snapshot.record != nullptr ||
+                        (snapshot.node != nullptr && !snapshot.node->taintedFor.empty());
+  const Situation situation(std::move(snapshot), now);
+  if (!involved) return runTests(situation);
+
+  // The first with something to write has the turn, so each may count on those before it: no taint
+  // comes off while an order stands, and no repair moves on before the record shows its last step.
+  constexpr std::array kStages{taintAtOnce, withdrawOrders, keepRecord, keepMarks,
+                               repair,      runTests,       tidy};
+  Decision idle;
+  for (const auto stage : kStages) {
+    Decision decision = stage(situation);
+    if (decision.effect) return decision;
+    idle.wakeBy(decision.wakeAt);
+  }
+  return idle;
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <map>
+
+#include "model/fleet_policy.h"
+
+namespace farrier::decide {
+
+/// The policy that wins a node: the highest priority, then the first name. An invalid policy wins
+/// like any other, so that a mistake in it cannot hand its nodes to a bolder one.
+const FleetPolicy* policyFor(const Node& node, const std::map<std::string, FleetPolicy>& policies);
+
+FleetPolicyStatus statusOf(const FleetPolicy& policy, Time now);
+
+}  // namespace farrier::decide

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "decide/decision.h"
+#include "decide/situation.h"
+
+namespace farrier::decide {
+
+/// Takes back an order that its repair no longer stands behind.
+Decision withdrawOrders(const Situation& situation);
+
+/// Opens a Remediation where one is called for, or moves the open one on. The GpuNode must exist.
+Decision repair(const Situation& situation);
+
+/// The node's open Remediation, or the one that would be opened next.
+Remediation currentRemediation(const Snapshot& snapshot);
+
+}  // namespace farrier::decide

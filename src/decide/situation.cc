@@ -1,0 +1,120 @@
+#include "decide/situation.h"
+
+#include "base/text.h"
+
+namespace farrier::decide {
+namespace {
+
+const RemediationPolicy& rulesOf(const Snapshot& snapshot) {
+  static const RemediationPolicy kDefaults;
+  return snapshot.policy == nullptr ? kDefaults : snapshot.policy->remediation;
+}
+
+bool isFromThisBoot(const NodeReport& report, const Node& node) {
+  return node.bootId.empty() || report.status.bootId == node.bootId;
+}
+
+Cause causeFrom(const Fault& fault) {
+  return {.id = fault.id(),
+          .title = fault.title(),
+          .action = fault.action,
+          .message = fault.message,
+          .advice = fault.advice,
+          .rule = fault.rule,
+          .evidence = fault.line,
+          .since = fault.firstSeen.value_or(Time{})};
+}
+
+Cause causeFrom(const NodeCondition& condition, const Mapping& mapping) {
+  return {.id = fmt::format("{}@{}", condition.type, formatTime(condition.since)),
+          .condition = condition.type,
+          .title = "condition " + condition.type,
+          .action = mapping.physicalActionNeeded ? Action::Inspect : Action::Reboot,
+          .message = fmt::format("Another tool set the node condition {} to True.", condition.type),
+          .advice = mapping.notifyRemediationMessage,
+          .evidence = condition.message,
+          .since = condition.since};
+}
+
+std::string findDoubt(const Snapshot& snapshot, Time now) {
+  if (snapshot.node == nullptr) return "the Node has been deleted";
+  if (snapshot.report == nullptr) return "its agent has not reported";
+  const NodeReportStatus& report = snapshot.report->status;
+  if (!isFromThisBoot(*snapshot.report, *snapshot.node)) {
+    return "its agent has not reported from this boot";
+  }
+  if (now >= report.updatedAt + kSilentAfter) {
+    return fmt::format("its agent has been silent since {}", describeTime(report.updatedAt));
+  }
+  if (!report.blindSpots.empty()) return "its agent " + report.blindSpots.front();
+  for (const Mapping& mapping : rulesOf(snapshot).mappings) {
+    const NodeCondition* condition = snapshot.node->condition(mapping.nodeCondition);
+    if (condition != nullptr && condition->status != "True" && condition->status != "False") {
+      return fmt::format("condition {} is Unknown", condition->type);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<Cause> allCauses(const Snapshot& snapshot) {
+  std::vector<Cause> causes;
+  if (snapshot.node == nullptr) return causes;
+  if (snapshot.report != nullptr) {
+    const bool current = isFromThisBoot(*snapshot.report, *snapshot.node);
+    for (const Fault& fault : snapshot.report->status.faults) {
+      const bool stands = current || fault.action == Action::Inspect;
+      if (fault.needsRepair() && stands) causes.push_back(causeFrom(fault));
+    }
+  }
+  for (const Mapping& mapping : rulesOf(snapshot).mappings) {
+    const NodeCondition* condition = snapshot.node->condition(mapping.nodeCondition);
+    if (condition != nullptr && condition->status == "True") {
+      causes.push_back(causeFrom(*condition, mapping));
+    }
+  }
+  return causes;
+}
+
+std::vector<Cause> openCauses(const Snapshot& snapshot) {
+  auto causes = allCauses(snapshot);
+  std::erase_if(causes, [&](const Cause& cause) {
+    return snapshot.record != nullptr && contains(snapshot.record->status.dismissed, cause.id);
+  });
+  return causes;
+}
+
+std::string summarise(const std::vector<Cause>& causes) {
+  if (causes.empty()) return "a fault that has since cleared";
+  if (causes.size() == 1) return causes.front().title;
+  return fmt::format("{} and {} more", causes.front().title, causes.size() - 1);
+}
+
+bool areAllConditions(const std::vector<Cause>& causes) {
+  return std::ranges::none_of(causes, [](const Cause& cause) { return cause.condition.empty(); });
+}
+
+Situation::Situation(Snapshot snapshot, Time time)
+    : Snapshot(std::move(snapshot)),
+      now(time),
+      causes(openCauses(*this)),
+      doubt(findDoubt(*this, now)),
+      restraint(policy == nullptr ? "no FleetPolicy selects the node" : policy->restraint()) {}
+
+const RemediationPolicy& Situation::rules() const {
+  return rulesOf(*this);
+}
+
+const Mapping* Situation::mappingOf(const Cause& cause) const {
+  const auto& mappings = rules().mappings;
+  const auto found = std::ranges::find(mappings, cause.condition, &Mapping::nodeCondition);
+  return cause.condition.empty() || found == mappings.end() ? nullptr : &*found;
+}
+
+bool Situation::taintWasLifted(const std::string& taintedUid) const {
+  return node != nullptr && !node->isTainted() &&
+         (!node->taintedFor.empty() || node->meta.uid == taintedUid);
+}
+
+}  // namespace farrier::decide

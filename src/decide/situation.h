@@ -1,0 +1,38 @@
+#pragma once
+
+#include "decide/snapshot.h"
+
+namespace farrier::decide {
+
+/// A snapshot at a moment, with what follows from it.
+struct Situation : Snapshot {
+  Situation(Snapshot snapshot, Time time);
+
+  Time now;
+  /// Why the node should be out of service.
+  std::vector<Cause> causes;
+  /// Why the lack of a cause proves nothing; empty when it does.
+  std::string doubt;
+  /// Why Farrier may change nothing on the node; empty when it may.
+  std::string restraint;
+
+  /// The policy's, or the defaults where there is none.
+  [[nodiscard]] const RemediationPolicy& rules() const;
+  /// The mapping behind a cause; null for an agent's fault.
+  [[nodiscard]] const Mapping* mappingOf(const Cause& cause) const;
+  /// Whether someone took the taint off a Node that Farrier had tainted, known by its uid.
+  [[nodiscard]] bool taintWasLifted(const std::string& taintedUid) const;
+};
+
+/// Every fault and mapped condition that calls for repair, whether or not a person dismissed it.
+std::vector<Cause> allCauses(const Snapshot& snapshot);
+/// Those that nobody dismissed.
+std::vector<Cause> openCauses(const Snapshot& snapshot);
+
+/// "Xid79 on 0000:3b:00.0 and 2 more".
+std::string summarise(const std::vector<Cause>& causes);
+
+/// Whether no cause is a fault that the agent found.
+bool areAllConditions(const std::vector<Cause>& causes);
+
+}  // namespace farrier::decide
