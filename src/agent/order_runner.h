@@ -1,0 +1,44 @@
+#pragma once
+
+#include "agent/state_file.h"
+#include "decide/repair/order_check.h"
+#include "io/log.h"
+#include "kube/client.h"
+
+namespace farrier::agent {
+
+/// Carries out a reboot order at most once: its id reaches the disk before the command starts.
+class OrderRunner {
+ public:
+  OrderRunner(kube::Client& client, log::Complaints& complaints, io::ProcessRunner runProcess,
+              StateFile& file, std::string nodeName, std::string rebootCommand, io::Task onResult);
+
+  /// Takes the orders that now stand, in place of any before.
+  void consider(const std::vector<Order>& orders);
+
+  [[nodiscard]] std::vector<OrderResult> results() const;
+
+ private:
+  template <class T>
+  void read(const std::string& name, std::optional<T>& object, io::Task then);
+  void check();
+  void decide();
+  void reboot();
+  void commandEnded(const std::string& orderId, const Result<io::Exit>& exit);
+  void decline(OrderOutcome outcome, std::string why);
+
+  kube::Client& client_;
+  log::Complaints& complaints_;
+  io::ProcessRunner runProcess_;
+  StateFile& file_;
+  std::string nodeName_;
+  std::string rebootCommand_;
+  io::Task onResult_;
+  Order order_;
+  decide::OrderFacts facts_;
+  std::optional<OrderResult> declined_;
+  io::Handle checking_;
+  io::Handle command_;
+};
+
+}  // namespace farrier::agent

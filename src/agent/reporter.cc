@@ -1,0 +1,73 @@
+#include "agent/reporter.h"
+
+#include <nlohmann/json.hpp>
+
+#include "kube/requests.h"
+
+namespace farrier::agent {
+namespace {
+
+/// What the controller acts on: all but counts, and the faults that leave the node in service.
+NodeReportStatus newsIn(NodeReportStatus status) {
+  std::erase_if(status.faults, [](const Fault& fault) { return !takesNodeOut(fault.action); });
+  for (Fault& fault : status.faults) {
+    fault.count = 0;
+    fault.lastSeen.reset();
+    fault.process.clear();
+  }
+  return status;
+}
+
+}  // namespace
+
+void Reporter::update(NodeReportStatus status) {
+  wanted_ = std::move(status);
+  if (due_) schedule();
+}
+
+void Reporter::schedule() {
+  if (!stored_ || newsIn(wanted_) != newsIn(*stored_)) return send();
+  const bool sameFaults = wanted_.faults.size() == stored_->faults.size();
+  if (wanted_ == *stored_) return sendAt(storedAt_ + kReportInterval);
+  sendAt(storedAt_ + (sameFaults ? countDelay_ : 1s));
+}
+
+void Reporter::sendAt(Duration due) {
+  if (due_ == due) return;
+  due_ = due;
+  step_ = client_.loop().after(due - client_.loop().monotonic(), [this] {
+    const bool quiet = client_.loop().monotonic() - storedAt_ > countDelay_ * 2;
+    countDelay_ = quiet ? 1s : std::min<Duration>(countDelay_ * 2, 1min);
+    send();
+  });
+}
+
+void Reporter::send() {
+  due_.reset();
+  NodeReportStatus stamped = wanted_;
+  stamped.updatedAt = client_.loop().now();
+  const Json body = toJson(stamped);
+  const Meta report{.name = nodeName_};
+  const Json replaceStatus{{{"op", "add"}, {"path", "/status"}, {"value", body}}};
+  step_ = client_.send(kube::jsonPatch(NodeReport::kResource, report, replaceStatus),
+                       [this, report, body, status = wanted_](const kube::Reply& reply) {
+                         if (reply || !reply.error().objectMissing) return sent(reply, status);
+                         step_ = client_.send(
+                             kube::create(NodeReport::kResource, report, {{"status", body}}),
+                             [this, status](const kube::Reply& created) { sent(created, status); });
+                       });
+}
+
+void Reporter::sent(const kube::Reply& reply, const NodeReportStatus& status) {
+  if (!reply) {
+    complaints_.add(reply.error().message);
+    step_ = client_.loop().after(backoff_.next(client_.loop()), [this] { send(); });
+    return;
+  }
+  backoff_.reset();
+  stored_ = status;
+  storedAt_ = client_.loop().monotonic();
+  schedule();
+}
+
+}  // namespace farrier::agent

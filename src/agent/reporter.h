@@ -1,0 +1,40 @@
+#pragma once
+
+#include "io/backoff.h"
+#include "io/log.h"
+#include "kube/client.h"
+#include "model/node_report.h"
+
+namespace farrier::agent {
+
+/// Keeps the node's NodeReport current. News goes out at once; counts alone go out ever less often,
+/// so a storm of one fault costs a handful of writes.
+class Reporter {
+ public:
+  Reporter(kube::Client& client, log::Complaints& complaints, std::string nodeName)
+      : client_(client), complaints_(complaints), nodeName_(std::move(nodeName)) {}
+
+  void update(NodeReportStatus status);
+
+  [[nodiscard]] bool hasReported() const { return stored_.has_value(); }
+
+ private:
+  void schedule();
+  void sendAt(Duration due);
+  void send();
+  void sent(const kube::Reply& reply, const NodeReportStatus& status);
+
+  kube::Client& client_;
+  log::Complaints& complaints_;
+  std::string nodeName_;
+  NodeReportStatus wanted_;
+  std::optional<NodeReportStatus> stored_;
+  Duration storedAt_{};
+  Duration countDelay_ = 1s;
+  /// Unset while a write, or the wait to repeat a failed one, is under way.
+  std::optional<Duration> due_ = Duration::max();
+  io::Backoff backoff_{200ms, 10s};
+  io::Handle step_;
+};
+
+}  // namespace farrier::agent

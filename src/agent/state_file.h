@@ -1,0 +1,32 @@
+#pragma once
+
+#include "io/file.h"
+#include "model/agent_state.h"
+
+namespace farrier::agent {
+
+/// The agent's state, and the file under the host root that keeps it.
+class StateFile {
+ public:
+  /// A damaged file is set aside and begun again. One from a later release is an error.
+  static Result<StateFile> open(const io::Path& root, const std::string& bootId);
+
+  AgentState state;
+
+  /// True until the first save: whatever is in the log then is history.
+  [[nodiscard]] bool isFirstStart() const { return firstStart_; }
+  Result<> save();
+
+ private:
+  io::Path path_;
+  bool firstStart_ = true;
+};
+
+/// Closes the faults that a new boot closes. Does nothing within one boot.
+void enterBoot(AgentState& state, const std::string& bootId);
+
+/// Takes over a person's dismissals. A fault of this boot stays, marked, so that its next line does
+/// not open it again; one carried over from an earlier boot closes.
+void dismiss(AgentState& state, const std::vector<std::string>& faultIds);
+
+}  // namespace farrier::agent

@@ -1,0 +1,82 @@
+#include "cli/approve.h"
+#include "cli/explain.h"
+#include "cli/scan.h"
+#include "cli/status.h"
+#include "io/command_line.h"
+
+namespace farrier::cli {
+namespace {
+
+void addConnectionFlags(CLI::App& app, kube::ConnectionFlags& flags) {
+  const auto add = [&](const char* name, auto& target, const char* help) {
+    return app.add_option(name, target, help)->group("Connection, as for kubectl");
+  };
+  add("--kubeconfig", flags.kubeconfig, "Default: KUBECONFIG, then ~/.kube/config");
+  add("--context", flags.context, "The kubeconfig context to use");
+  add("--cluster", flags.cluster, "The kubeconfig cluster to use");
+  add("--user", flags.user, "The kubeconfig user to use");
+  add("-s,--server", flags.server, "The API server's address");
+  add("--token", flags.token, "A bearer token");
+  add("--certificate-authority", flags.certificateAuthority, "A file with the server's CA");
+  add("--client-certificate", flags.clientCertificate, "A file with a client certificate");
+  add("--client-key", flags.clientKey, "A file with the certificate's key");
+  add("--tls-server-name", flags.tlsServerName, "The name to expect in the server's certificate");
+  add("--as", flags.as, "A user to impersonate");
+  add("--as-group", flags.asGroups, "A group to impersonate")->allow_extra_args(false);
+  add("--request-timeout", flags.requestTimeout, "For each request. Default: 30s");
+  app.add_flag("--insecure-skip-tls-verify", flags.insecureSkipTlsVerify, "Trust any server")
+      ->group("Connection, as for kubectl");
+  // Every Farrier object is cluster-scoped, but scripts and aliases pass this anyway.
+  app.add_option("-n,--namespace")->group("");
+}
+
+int run(int argc, char** argv) {
+  kube::ConnectionFlags connection;
+  ScanOptions scanOptions;
+  std::string node;
+  bool json = false;
+
+  io::CommandLine cli("farrier", "Shows what Farrier does to GPU nodes, and why.");
+  cli.require_subcommand(1)->fallthrough();
+  addConnectionFlags(cli, connection);
+  CLI::App& statusCommand =
+      *cli.add_subcommand("status", "List the GPU nodes, with each one's phase and reason");
+  CLI::App& explainCommand =
+      *cli.add_subcommand("explain", "Tell what happened to a node, and what it waits for");
+  CLI::App& approveCommand =
+      *cli.add_subcommand("approve", "Let a node's proposed repair go ahead");
+  CLI::App& scanCommand =
+      *cli.add_subcommand("scan",
+                          "Find GPU faults in a saved kernel log. Exit 0: healthy, 1: a fault "
+                          "needs action, 2: could not tell");
+  for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand})
+    io::addOutputFlag(*command, json);
+  for (CLI::App* command : {&explainCommand, &approveCommand})
+    command->add_option("NODE", node, "The node's name")->required();
+  scanCommand
+      .add_option("FILE", scanOptions.file,
+                  "Raw kmsg, dmesg, journalctl -k or syslog; - for standard input")
+      ->required();
+  scanCommand
+      .add_option("--rules", scanOptions.ruleFiles,
+                  "A file of fault rules that go before the built-in ones")
+      ->allow_extra_args(false);
+
+  return cli.run(argc, argv, [&]() -> Result<int> {
+    scanOptions.json = json;
+    if (scanCommand) return scan(scanOptions);
+    io::SystemLoop loop;
+    const auto cluster = kube::Connection::open(loop, connection);
+    if (!cluster) return std::unexpected(cluster.error());
+    if (explainCommand) return explain(**cluster, node, json);
+    if (approveCommand) return approve(**cluster, node);
+    return status(**cluster, json);
+  });
+}
+
+}  // namespace
+}  // namespace farrier::cli
+
+int main(int argc, char** argv) {
+  return farrier::cli::run(argc, argv);
+}

@@ -1,0 +1,107 @@
+#include "cli/story.h"
+
+#include "base/text.h"
+#include "cli/fault_text.h"
+#include "model/node.h"
+
+namespace farrier::cli {
+namespace {
+
+/// Builds text line by line. Any part may come from a workload, so each line is made printable.
+class Page {
+ public:
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    text += printable(fmt::format(format, std::forward<Args>(args)...)) + "\n";
+  }
+
+  void heading(std::string_view title) {
+    text += "\n";
+    line("{}", title);
+  }
+
+  std::string text;
+};
+
+void tellPresent(Page& page, const Story& story, Time now) {
+  const GpuNodeStatus& status = story.record.status;
+  const std::string& name = story.record.meta.name;
+  page.line("{} is {}. {}", name, nameOf(status.phase), status.reason);
+  if (!story.incidents.empty()) {
+    if (const auto deadline = story.incidents.front().status.deadline) {
+      page.line("The wait ends in quarantine at {}, in {}.", describeTime(*deadline),
+                formatDuration(*deadline - now));
+    }
+  }
+  if (story.test && !story.test->status.verdict)
+    page.line("Test {}: {}", story.test->meta.name, story.test->status.reason);
+  if (status.phase == NodePhase::Quarantined)
+    page.line("It waits for a person. {}", howToRelease(name));
+  if (status.phase == NodePhase::InService && status.releasedAt) {
+    page.line("A person last took it out of quarantine at {}.", describeTime(*status.releasedAt));
+  }
+  if (status.policy.empty()) {
+    page.line("No FleetPolicy selects it, so Farrier only watches.");
+  } else {
+    page.line("Its policy is {}.", status.policy);
+  }
+}
+
+void tellCause(Page& page, const Cause& cause) {
+  page.line("  Cause: {}. {}", cause.title, cause.message);
+  if (cause.condition.empty()) {
+    page.line("    The kernel logged: {}", cause.evidence);
+    page.line("    A rule in {} gives it the action {}.", cause.rule, nameOf(cause.action));
+    return;
+  }
+  if (!cause.evidence.empty()) page.line("    Its message: {}", cause.evidence);
+  page.line("    The policy's mappings give it the action {}.", nameOf(cause.action));
+}
+
+void tellIncident(Page& page, const Remediation& incident, const std::optional<GpuTest>& test) {
+  const RemediationStatus& status = incident.status;
+  page.heading(fmt::format("Remediation {} ({})", incident.meta.name, nameOf(status.phase)));
+  for (const Cause& cause : status.causes) tellCause(page, cause);
+  if (!status.policy.empty()) page.line("  Policy: {}, in mode {}.", status.policy, status.mode);
+  page.line("  Steps:");
+  for (const StepRecord& step : status.steps) {
+    page.line("    {}  {:<8}  {}", describeTime(step.time), nameOf(step.name), step.message);
+  }
+  if (!status.pods.empty()) page.line("  Pods drained:");
+  for (const DrainedPod& pod : status.pods) {
+    page.line("    {}, {}", pod.name,
+              pod.evictedAt ? "evicted at " + describeTime(*pod.evictedAt) : "not evicted");
+  }
+  if (!test || test->status.gpus.empty()) return;
+  page.line("  Test {}:", test->meta.name);
+  for (const GpuVerdict& gpu : test->status.gpus) {
+    page.line("    GPU {}: {}{}{}", gpu.id, nameOf(gpu.verdict), gpu.message.empty() ? "" : ", ",
+              gpu.message);
+  }
+}
+
+void tellEarlier(Page& page, const std::vector<Remediation>& incidents) {
+  if (incidents.size() > 1) page.heading("Earlier");
+  for (std::size_t i = 1; i < incidents.size(); ++i) {
+    const auto& [meta, spec, status] = incidents[i];
+    page.line("  {}  {} ({}){}", describeTime(meta.createdAt), meta.name, nameOf(status.phase),
+              status.causes.empty() ? "" : " for " + status.causes.front().title);
+  }
+}
+
+}  // namespace
+
+std::string tell(const Story& story, Time now) {
+  Page page;
+  tellPresent(page, story, now);
+  if (!story.incidents.empty()) tellIncident(page, story.incidents.front(), story.test);
+  if (story.report && !story.report->status.faults.empty()) {
+    page.heading(fmt::format("Open faults, as the agent reported at {}",
+                             describeTime(story.report->status.updatedAt)));
+    for (const Fault& fault : story.report->status.faults) page.text += describeFault(fault, "  ");
+  }
+  tellEarlier(page, story.incidents);
+  return page.text;
+}
+
+}  // namespace farrier::cli

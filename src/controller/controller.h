@@ -1,0 +1,49 @@
+#pragma once
+
+#include "controller/executor.h"
+#include "decide/repair/ledger.h"
+#include "kube/events.h"
+#include "kube/work_queue.h"
+
+namespace farrier::controller {
+
+struct Options {
+  std::string ns = "farrier-system";
+  std::string testImage;
+  /// This process, in Events and in the Lease.
+  std::string identity;
+};
+
+/// Decides for the fleet for as long as it lives. Destroying it cancels all that it has under way,
+/// and a new one carries on from what is stored.
+class Controller {
+ public:
+  Controller(kube::Client& client, const Options& options);
+
+  [[nodiscard]] bool synced() const { return store_.synced(); }
+
+ private:
+  using Done = kube::WorkQueue::Done;
+  /// One turn of a node in the queue: perhaps a confirming read, then perhaps a write.
+  struct Turn;
+
+  void touch(const std::string& node);
+  void touchAll();
+  void wake(const std::vector<std::string>& nodes);
+  io::Handle beginTurn(const std::string& node, Done done);
+  void decideAndAct(Turn& turn);
+  void announce(const Meta& node, const decide::Notice& notice);
+  io::Handle checkPolicy(const std::string& name, Done done);
+  kube::WorkQueue::Outcome failure(const kube::ApiError& error);
+
+  io::Loop& loop_;
+  log::Complaints complaints_;
+  kube::EventRecorder events_;
+  decide::Ledger ledger_;
+  Store store_;
+  Executor executor_;
+  kube::WorkQueue nodes_;
+  kube::WorkQueue policies_;
+};
+
+}  // namespace farrier::controller

@@ -1,0 +1,93 @@
+#include "controller/daemon.h"
+
+#include "io/health_server.h"
+#include "kube/leader_election.h"
+
+namespace farrier::controller {
+namespace {
+
+constexpr const char* kLeaseName = "farrier-controller";
+
+std::string uniqueIdentity(io::Loop& loop) {
+  const auto host = io::readValue("/proc/sys/kernel/hostname");
+  return fmt::format("{}_{:012x}", host, static_cast<std::uint64_t>(loop.random() * 0x1p48));
+}
+
+void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
+           std::atomic<bool>& ready) {
+  // Each term has a controller of its own, so a new leader starts from fresh lists.
+  std::optional<Controller> controller;
+  const auto setLeading = [&](bool leading) {
+    log::info(leading ? "deciding for the fleet" : "no longer the leader");
+    controller.reset();
+    if (leading) controller.emplace(client, options.controller);
+  };
+  log::Complaints complaints(loop);
+  std::optional<kube::LeaderElection> election;
+  if (options.leaderElect) {
+    log::info("waiting to be the leader");
+    election.emplace(
+        client, complaints,
+        kube::LeaderElection::Options{{.name = kLeaseName, .ns = options.controller.ns},
+                                      options.controller.identity,
+                                      std::chrono::seconds(options.leaseSeconds)},
+        setLeading);
+  } else {
+    setLeading(true);
+  }
+
+  bool stopped = false;
+  const io::Handle shutdown = loop.onShutdownSignal([&] {
+    stopped = !election;
+    if (election) election->resign([&] { stopped = true; });
+  });
+  loop.runUntil([&] {
+    ready = !controller || controller->synced();
+    return stopped;
+  });
+}
+
+}  // namespace
+
+std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
+  std::vector<kube::Need> all{{FleetPolicy::kResource, {"list", "watch"}},
+                              {FleetPolicy::kResource, {"update"}, "status"},
+                              {NodeReport::kResource, {"list", "watch", "delete"}},
+                              {GpuNode::kResource, {"list", "watch", "create", "patch", "delete"}},
+                              {GpuNode::kResource, {"update"}, "status"},
+                              {Remediation::kResource, {"list", "watch", "create", "delete"}},
+                              {Remediation::kResource, {"update"}, "status"},
+                              {GpuTest::kResource, {"list", "watch", "create", "delete"}},
+                              {GpuTest::kResource, {"update"}, "status"},
+                              {Node::kResource, {"list", "watch", "patch"}},
+                              {Pod::kResource, {"list", "watch"}},
+                              {Pod::kResource, {"create"}, "eviction"},
+                              {.resource = Pod::kResource, .verbs = {"create", "delete"}, .ns = ns},
+                              {.resource = kube::kEvent,
+                               .verbs = {"create"},
+                               .ns = std::string(kube::EventRecorder::kNamespace)}};
+  if (leaderElect) {
+    all.push_back({.resource = kube::kLease, .verbs = {"create"}, .ns = ns});
+    all.push_back({.resource = kube::kLease,
+                   .verbs = {"get", "update", "patch"},
+                   .ns = ns,
+                   .name = kLeaseName});
+  }
+  return all;
+}
+
+Result<int> runDaemon(DaemonOptions options) {
+  io::SystemLoop loop;
+  options.controller.identity = uniqueIdentity(loop);
+  const auto connection = kube::Connection::open(loop, options.connection);
+  if (!connection) return std::unexpected(connection.error());
+  std::atomic<bool> ready = false;
+  const auto health = io::serveHealth(options.listen, ready);
+  if (!health) return std::unexpected(health.error());
+  if (!kube::awaitAccess(loop, **connection, needs(options.controller.ns, options.leaderElect)))
+    return 1;
+  serve(loop, (*connection)->client(), options, ready);
+  return 0;
+}
+
+}  // namespace farrier::controller

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "controller/controller.h"
+#include "kube/preflight.h"
+
+namespace farrier::controller {
+
+struct DaemonOptions {
+  Options controller;
+  kube::ConnectionFlags connection;
+  std::string listen;
+  bool leaderElect = false;
+  int leaseSeconds = 15;
+};
+
+/// All that the controller does through the API. The chart's roles grant exactly this.
+std::vector<kube::Need> needs(const std::string& ns, bool leaderElect);
+
+/// Runs a controller in this process until it is told to stop. Returns the exit status.
+Result<int> runDaemon(DaemonOptions options);
+
+}  // namespace farrier::controller

@@ -1,0 +1,144 @@
+#include "controller/executor.h"
+
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+namespace farrier::controller {
+namespace {
+
+constexpr std::size_t kEvictionsAtOnce = 8;
+
+Json orNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+// Taints are one atomic list, so all are sent, under the resourceVersion that they were read at.
+Json patchFor(const decide::MarkNode& marks) {
+  Json patch;
+  patch["metadata"]["labels"][std::string(kPhaseLabel)] = orNull(marks.phaseLabel);
+  patch["metadata"]["annotations"][std::string(kTaintOwnerAnnotation)] = orNull(marks.taintedFor);
+  Json& taints = patch["spec"]["taints"];
+  for (const Taint& taint : marks.taints) {
+    Json entry{{"key", taint.key}, {"effect", taint.effect}};
+    if (!taint.value.empty()) entry["value"] = taint.value;
+    if (!taint.timeAdded.empty()) entry["timeAdded"] = taint.timeAdded;
+    taints.push_back(std::move(entry));
+  }
+  return patch;
+}
+
+/// Why the pod is still there and not stopping; empty if it is gone or going.
+std::string evictionRefusal(const kube::Reply& reply) {
+  if (reply || reply.error().objectMissing || reply.error().isConflict()) return {};
+  const kube::ApiError& error = reply.error();
+  if (error.cause == "NamespaceTerminating") return {};
+  return error.cause == "DisruptionBudget" ? error.causeMessage : error.message;
+}
+
+}  // namespace
+
+template <class T>
+io::Handle Executor::write(kube::Request request, const Meta& before, Done done) {
+  return client_.send(
+      std::move(request), [this, before, done = std::move(done)](const kube::Reply& reply) {
+        if (!reply) return done(std::unexpected(reply.error()));
+        T stored = fromJson<T>(reply->root());
+        // Deciding again would ask for the same write, without end.
+        if (stored.meta.resourceVersion == before.resourceVersion) {
+          return done(std::unexpected(kube::ApiError{
+              .message = fmt::format("a write to {} {} had no effect; does a webhook undo it?",
+                                     T::kResource.kind, before.name)}));
+        }
+        store_.cache<T>().observe(std::move(stored));
+        done({});
+      });
+}
+
+template <class T>
+io::Handle Executor::run(const decide::Create<T>& create, Job job) {
+  const T& object = create.object;
+  return write<T>(kube::create(T::kResource, object.meta, {{"spec", toJson(object.spec)}}),
+                  object.meta, std::move(job.done));
+}
+
+template <class T>
+io::Handle Executor::run(const decide::WriteStatus<T>& update, Job job) {
+  const T& object = update.object;
+  return write<T>(
+      kube::replace(T::kResource, object.meta, {{"status", toJson(object.status)}}, "status"),
+      object.meta, std::move(job.done));
+}
+
+template <class T>
+io::Handle Executor::run(const decide::Delete<T>& deletion, Job job) {
+  return client_.send(
+      kube::remove(T::kResource, deletion.meta),
+      [this, meta = deletion.meta, done = std::move(job.done)](const kube::Reply& reply) {
+        if (!reply && !reply.error().objectMissing) return done(std::unexpected(reply.error()));
+        store_.cache<T>().observeGone(meta.key(), meta.resourceVersion);
+        done({});
+      });
+}
+
+io::Handle Executor::run(const decide::MarkNode& marks, Job job) {
+  return write<Node>(kube::mergePatch(Node::kResource, marks.node, patchFor(marks)), marks.node,
+                     std::move(job.done));
+}
+
+io::Handle Executor::run(const decide::WriteOrders& update, Job job) {
+  const Json patch{{"spec", {{"orders", update.orders.empty() ? Json() : toJson(update.orders)}}}};
+  return write<GpuNode>(kube::mergePatch(GpuNode::kResource, update.record, patch), update.record,
+                        std::move(job.done));
+}
+
+// A refusal is no failure of the work: it is a fact for the next decision.
+io::Handle Executor::run(const decide::Evict& evict, Job job) {
+  struct Batch {
+    Job job;
+    std::vector<io::Handle> calls;
+    std::size_t answered = 0;
+  };
+  auto batch = std::make_shared<Batch>(std::move(job));
+  for (const Meta& pod : evict.pods | std::views::take(kEvictionsAtOnce)) {
+    batch->calls.push_back(client_.send(
+        kube::evict(pod), [this, self = batch.get(), uid = pod.uid](const kube::Reply& reply) {
+          noteAttempt(self->job.node, uid, evictionRefusal(reply));
+          if (++self->answered == self->calls.size()) std::exchange(self->job.done, nullptr)({});
+        }));
+  }
+  return io::Handle([batch]() mutable { batch.reset(); });
+}
+
+io::Handle Executor::run(const decide::StartTestPod& start, Job job) {
+  return write<Pod>(
+      createTestPod(start, testPods_), {},
+      [this, uid = start.test.meta.uid, job = std::move(job)](const kube::ApiResult<>& result) {
+        noteAttempt(job.node, uid,
+                    result || result.error().isConflict() ? "" : result.error().message);
+        job.done({});
+      });
+}
+
+io::Handle Executor::execute(const std::string& node, const decide::Effect& effect, Done done) {
+  return std::visit([&](const auto& each) { return run(each, {node, std::move(done)}); }, effect);
+}
+
+io::Handle Executor::writeStatus(const FleetPolicy& policy, Done done) {
+  return run(decide::WriteStatus<FleetPolicy>{policy}, {.done = std::move(done)});
+}
+
+void Executor::noteAttempt(const std::string& node, const std::string& uid, std::string refusal) {
+  attempts_[node][uid] = {client_.loop().now(), std::move(refusal)};
+}
+
+std::map<std::string, decide::Attempt> Executor::recentAttempts(const std::string& node) {
+  const auto found = attempts_.find(node);
+  if (found == attempts_.end()) return {};
+  const Time now = client_.loop().now();
+  std::erase_if(found->second, [&](const auto& entry) { return now - entry.second.time > 1min; });
+  if (!found->second.empty()) return found->second;
+  attempts_.erase(found);
+  return {};
+}
+
+}  // namespace farrier::controller

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "controller/store.h"
+#include "controller/test_pod.h"
+
+namespace farrier::controller {
+
+/// Carries out effects, and puts what the server returns into the store at once, so that the next
+/// decision sees it.
+class Executor {
+ public:
+  using Done = std::function<void(const kube::ApiResult<>&)>;
+
+  Executor(kube::Client& client, Store& store, TestPodOptions testPods)
+      : client_(client), store_(store), testPods_(std::move(testPods)) {}
+
+  io::Handle execute(const std::string& node, const decide::Effect& effect, Done done);
+  io::Handle writeStatus(const FleetPolicy& policy, Done done);
+
+  /// The last minute's evictions and test pods on the node.
+  std::map<std::string, decide::Attempt> recentAttempts(const std::string& node);
+
+ private:
+  struct Job {
+    std::string node;
+    Done done;
+  };
+
+  io::Handle run(const decide::MarkNode& marks, Job job);
+  io::Handle run(const decide::WriteOrders& update, Job job);
+  io::Handle run(const decide::Evict& evict, Job job);
+  io::Handle run(const decide::StartTestPod& start, Job job);
+  template <class T>
+  io::Handle run(const decide::Create<T>& create, Job job);
+  template <class T>
+  io::Handle run(const decide::WriteStatus<T>& update, Job job);
+  template <class T>
+  io::Handle run(const decide::Delete<T>& deletion, Job job);
+
+  template <class T>
+  io::Handle write(kube::Request request, const Meta& before, Done done);
+  void noteAttempt(const std::string& node, const std::string& uid, std::string refusal);
+
+  kube::Client& client_;
+  Store& store_;
+  TestPodOptions testPods_;
+  std::map<std::string, std::map<std::string, decide::Attempt>> attempts_;
+};
+
+}  // namespace farrier::controller

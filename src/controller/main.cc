@@ -1,0 +1,24 @@
+#include "controller/daemon.h"
+#include "io/command_line.h"
+
+int main(int argc, char** argv) {
+  using namespace farrier;
+  controller::DaemonOptions options{
+      .controller = {.testImage = fmt::format("farrier:{}", kVersion)}};
+  io::CommandLine cli("farrier-controller",
+                      "Decides for the fleet: taints, drains, reboots and tests faulty GPU nodes.");
+  cli.add_option("--kubeconfig", options.connection.kubeconfig,
+                 "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
+  cli.add_option("--namespace", options.controller.ns, "For test pods and the Lease")
+      ->capture_default_str();
+  cli.add_option("--listen", options.listen, "HOST:PORT for /healthz and /readyz. Default: none");
+  cli.add_option("--test-image", options.controller.testImage,
+                 "An image with farrier-burn on its PATH")
+      ->capture_default_str();
+  cli.add_flag("--leader-elect", options.leaderElect,
+               "Act only while holding the Lease, so that several can run");
+  cli.add_option("--lease-seconds", options.leaseSeconds, "How long a dead leader keeps the Lease")
+      ->check(CLI::Range(2, 600))
+      ->capture_default_str();
+  return cli.run(argc, argv, [&] { return controller::runDaemon(options); });
+}

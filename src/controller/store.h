@@ -1,0 +1,68 @@
+#pragma once
+
+#include <tuple>
+
+#include "decide/snapshot.h"
+#include "kube/cache.h"
+
+namespace farrier::controller {
+
+/// The controller's caches, and each node's objects among them.
+class Store {
+ public:
+  struct Listener {
+    std::function<void(const std::string& node)> onNodeChanged;
+    /// When a policy changes, and first when every kind has been listed.
+    io::Task onAllChanged;
+  };
+
+  Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
+        Listener listener);
+
+  [[nodiscard]] bool synced() const { return synced_; }
+  /// Every node that any object names.
+  [[nodiscard]] std::set<std::string> nodeNames() const;
+  /// Its pointers last until the loop's next turn.
+  [[nodiscard]] decide::Snapshot snapshot(const std::string& node) const;
+
+  /// Reads what a decision about the node rests on straight from the server, into the caches.
+  io::Handle refresh(const std::string& node, std::function<void(kube::ApiResult<>)> done);
+
+  template <class T>
+  kube::Cache<T>& cache() {
+    return *std::get<std::unique_ptr<kube::Cache<T>>>(caches_);
+  }
+  template <class T>
+  [[nodiscard]] const kube::Cache<T>& cache() const {
+    return *std::get<std::unique_ptr<kube::Cache<T>>>(caches_);
+  }
+
+ private:
+  /// The keys of one kind's objects, by node.
+  using Index = std::map<std::string, std::set<std::string>>;
+  struct Refresh;
+
+  template <class T>
+  void open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange);
+  template <class T>
+  std::vector<const T*> lookUp(const Index& index, const std::string& node) const;
+  template <class T>
+  void reread(Refresh& refresh, const std::string& fieldSelector, std::set<std::string> expected);
+  template <class T>
+  void refile(Index& index, const T* before, const T* after);
+  void changed(const std::string& node);
+  void checkSynced();
+
+  kube::Client& client_;
+  std::string ownNamespace_;
+  Listener listener_;
+  bool synced_ = false;
+  Index remediations_;
+  Index tests_;
+  Index pods_;
+  template <class... T>
+  using Caches = std::tuple<std::unique_ptr<kube::Cache<T>>...>;
+  Caches<FleetPolicy, Node, NodeReport, GpuNode, Remediation, GpuTest, Pod> caches_;
+};
+
+}  // namespace farrier::controller

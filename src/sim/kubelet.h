@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "io/log.h"
+#include "sim/pod_runner.h"
+
+namespace farrier::sim {
+
+/// Plays one node: registers it, keeps the shipped agent and its pods running, and goes down and
+/// comes back when the agent runs the reboot command.
+class Kubelet {
+ public:
+  Kubelet(kube::Client& client, log::Complaints& complaints, const LiveOptions& options,
+          std::string name, const Vendor& vendor);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+
+  void tick(const std::vector<const SimPod*>& pods);
+
+ private:
+  void followPower();
+  void keepAgent();
+  void keepNodeStatus();
+  void keepPods(const std::vector<const SimPod*>& pods);
+  [[nodiscard]] Json nodeStatus(bool ready) const;
+
+  kube::Client& client_;
+  log::Complaints& complaints_;
+  const LiveOptions& options_;
+  std::string name_;
+  const Vendor& vendor_;
+  Machine machine_;
+  std::int64_t rebootsHandled_;
+  /// Set while the machine is down.
+  std::optional<Duration> upAt_;
+  Duration readyAt_{};
+  Duration nextAgentStart_{};
+  bool registered_ = false;
+  /// The boot id and readiness that the API server has.
+  std::pair<std::string, bool> reported_;
+  std::optional<io::Child> agent_;
+  std::map<std::string, PodRunner> pods_;
+  io::Handle call_;
+};
+
+}  // namespace farrier::sim

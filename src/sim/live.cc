@@ -1,0 +1,75 @@
+#include "sim/live.h"
+
+#include <list>
+
+#include "kube/preflight.h"
+#include "model/node.h"
+#include "sim/job.h"
+#include "sim/kubelet.h"
+
+namespace farrier::sim {
+namespace {
+
+class Fleet {
+ public:
+  Fleet(kube::Client& client, const LiveOptions& options)
+      : client_(client),
+        options_(options),
+        complaints_(client.loop()),
+        pods_(client, complaints_, [](auto*, auto*) {}, [this] { tick(); }) {}
+
+  Result<> addNode(std::size_t index) {
+    const Vendor& vendor = kVendors.at(index % kVendors.size());
+    const auto name = fmt::format("{}-{}", vendor.name, (index / kVendors.size()) + 1);
+    if (options_.jobs)
+      jobs_.emplace_back(client_, complaints_, fmt::format("train{}", index + 1), vendor,
+                         options_.gpus);
+    return kubelets_.emplace_back(client_, complaints_, options_, name, vendor)
+        .machine()
+        .build(vendor, options_.gpus);
+  }
+
+ private:
+  void tick() {
+    ticker_ = client_.loop().after(100ms, [this] { tick(); });
+    std::map<std::string, std::vector<const SimPod*>> byNode;
+    for (const auto& [key, pod] : pods_.all()) byNode[pod.nodeName].push_back(&pod);
+    for (Kubelet& kubelet : kubelets_) kubelet.tick(byNode[kubelet.name()]);
+    for (Job& job : jobs_) job.tick(pods_);
+  }
+
+  kube::Client& client_;
+  const LiveOptions& options_;
+  log::Complaints complaints_;
+  kube::Cache<SimPod> pods_;
+  std::list<Kubelet> kubelets_;
+  std::list<Job> jobs_;
+  io::Handle ticker_;
+};
+
+}  // namespace
+
+Result<int> runLive(const LiveOptions& options) {
+  io::SystemLoop loop;
+  const auto connection = kube::Connection::open(loop, options.connection);
+  if (!connection) return std::unexpected(connection.error());
+  const std::vector<kube::Need> needs{{Node::kResource, {"create"}},
+                                      {Node::kResource, {"patch"}, "status"},
+                                      {Pod::kResource, {"list", "watch", "create", "delete"}},
+                                      {Pod::kResource, {"patch"}, "status"}};
+  if (!kube::awaitAccess(loop, **connection, needs)) return 1;
+
+  Fleet fleet((*connection)->client(), options);
+  for (int index = 0; index < options.nodes; ++index) {
+    const auto added = fleet.addNode(static_cast<std::size_t>(index));
+    if (!added) return std::unexpected(added.error());
+  }
+  log::info(
+      fmt::format("playing {} under {}", counted(options.nodes, "node"), options.dir.string()));
+  bool stopping = false;
+  const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
+  loop.runUntil([&] { return stopping; });
+  return 0;
+}
+
+}  // namespace farrier::sim

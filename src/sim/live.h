@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/options.h"
+
+namespace farrier::sim {
+
+/// Plays the nodes against a real API server until told to stop. Returns the exit status.
+Result<int> runLive(const LiveOptions& options);
+
+}  // namespace farrier::sim

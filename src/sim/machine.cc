@@ -1,0 +1,109 @@
+#include "sim/machine.h"
+
+#include "base/text.h"
+
+namespace farrier::sim {
+namespace {
+
+constexpr int kFirstBus = 0x1b;
+constexpr int kBusStep = 0x10;
+
+std::int64_t countLines(const io::Path& file) {
+  return std::ranges::count(io::readFile(file).value_or(""), '\n');
+}
+
+}  // namespace
+
+const std::array<Vendor, 3> kVendors{{
+    {"nvidia", "nvidia.com/gpu", "0x10de", "0x2330", "0x030200", "nvidia",
+     "NVRM: Xid (PCI:0000:{0:02x}:00): 13, pid=4242, name=python3, Graphics Exception: ESR "
+     "0x404490=0x80000001",
+     "NVRM: Xid (PCI:0000:{0:02x}:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the "
+     "bus."},
+    {"amd", "amd.com/gpu", "0x1002", "0x74a1", "0x120000", "amdgpu",
+     "amdgpu 0000:{0:02x}:00.0: amdgpu: [gfxhub0] no-retry page fault (src_id:0 ring:24 vmid:3 "
+     "pasid:32770)",
+     "amdgpu 0000:{0:02x}:00.0: amdgpu: socket: 0, die: 1, 1 new uncorrectable hardware errors "
+     "detected in umc block"},
+    {"intel", "gpu.intel.com/xe", "0x8086", "0xe211", "0x030000", "xe",
+     "xe 0000:{0:02x}:00.0: [drm] GT0: Engine reset: engine_class=ccs, logical_mask: 0x1, guc_id=7",
+     "xe 0000:{0:02x}:00.0: [drm] *ERROR* CRITICAL: Xe has declared device 0000:{0:02x}:00.0 as "
+     "wedged."},
+}};
+
+Result<> Machine::build(const Vendor& vendor, int gpus) const {
+  if (io::exists(file("vendor"))) return {};
+  for (int index = 0; index < gpus; ++index) {
+    if (auto added = addGpu(vendor, index); !added) return added;
+  }
+  if (auto booted = boot(); !booted) return booted;
+  return io::writeFile(file("vendor"), vendor.name);
+}
+
+Result<> Machine::addGpu(const Vendor& vendor, int index) const {
+  const io::Path device =
+      root_ / fmt::format("sys/bus/pci/devices/0000:{:02x}:00.0", kFirstBus + (index * kBusStep));
+  for (const auto& [name, value] :
+       {std::pair("vendor", vendor.pciVendor), std::pair("device", vendor.pciDevice),
+        std::pair("class", vendor.pciClass)}) {
+    if (auto written = io::writeFile(device / name, fmt::format("{}\n", value)); !written)
+      return written;
+  }
+  std::error_code error;
+  std::filesystem::create_directories(root_ / "sys/bus/pci/drivers" / vendor.driver, error);
+  std::filesystem::create_symlink(io::Path("../../drivers") / vendor.driver, device / "driver",
+                                  error);
+  if (error) return fail("cannot link {}: {}", (device / "driver").string(), error.message());
+  return {};
+}
+
+Result<> Machine::boot() const {
+  const auto logged =
+      io::writeFile(root_ / "dev/kmsg", "5,0,0,-;Linux version 6.12.0 (simulated)\n");
+  if (!logged) return logged;
+  return io::writeFile(root_ / "proc/sys/kernel/random/boot_id",
+                       io::readValue("/proc/sys/kernel/random/uuid") + "\n");
+}
+
+Result<> Machine::inject(Injection injection) const {
+  const auto* vendor = std::ranges::find(kVendors, io::readValue(file("vendor")), &Vendor::name);
+  if (vendor == kVendors.end()) return fail("there is no simulated node in {}", root_.string());
+  switch (injection) {
+    case Injection::AppError:
+      return logAsKernel(fmt::format(fmt::runtime(vendor->applicationError), kFirstBus));
+    case Injection::GpuError:
+      return logAsKernel(fmt::format(fmt::runtime(vendor->hardwareError), kFirstBus));
+    case Injection::Heal:
+      for (const char* name : enumNames(injection)) {
+        std::error_code absent;
+        std::filesystem::remove(file(name), absent);
+      }
+      return {};
+    default: return io::writeFile(file(nameOf(injection)), "");
+  }
+}
+
+Result<> Machine::logAsKernel(std::string_view message) const {
+  const io::Path log = root_ / "dev/kmsg";
+  if (!io::exists(file("vendor"))) return fail("there is no simulated node in {}", root_.string());
+  const auto sequence = countLines(log);
+  return io::appendFile(
+      log, fmt::format("3,{},{},-;{}\n", sequence, sequence * 1000, printable(message)));
+}
+
+bool Machine::suffersFrom(Injection injection) const {
+  return io::exists(file(nameOf(injection)));
+}
+
+std::string Machine::rebootCommand() const {
+  std::string quoted;
+  for (const char c : file("reboot-requests").string())
+    quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return fmt::format("date >> '{}'", quoted);
+}
+
+std::int64_t Machine::rebootRequests() const {
+  return countLines(file("reboot-requests"));
+}
+
+}  // namespace farrier::sim

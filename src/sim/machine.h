@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+
+#include "base/enum.h"
+#include "io/file.h"
+
+namespace farrier::sim {
+
+struct Vendor {
+  std::string_view name;
+  std::string_view resource;
+  std::string_view pciVendor;
+  std::string_view pciDevice;
+  std::string_view pciClass;
+  std::string_view driver;
+  /// Kernel messages, with the GPU's bus number to fill in.
+  std::string_view applicationError;
+  std::string_view hardwareError;
+};
+
+extern const std::array<Vendor, 3> kVendors;
+
+enum class Injection : std::uint8_t {
+  AppError,
+  GpuError,
+  WrongResults,
+  HungReboot,
+  DeadAgent,
+  Heal
+};
+constexpr auto enumNames(Injection /*tag*/) {
+  return std::array{"app-error", "gpu-error", "wrong-results", "hung-reboot", "dead-agent", "heal"};
+}
+
+/// A simulated server. All of its state is in its host root, so one process can run it while
+/// another injects faults.
+class Machine {
+ public:
+  explicit Machine(io::Path root) : root_(std::move(root)) {}
+
+  /// Lays out sysfs and boots, unless the machine is already there.
+  [[nodiscard]] Result<> build(const Vendor& vendor, int gpus) const;
+  /// A new boot id, and a new kernel log.
+  [[nodiscard]] Result<> boot() const;
+
+  [[nodiscard]] Result<> inject(Injection injection) const;
+  [[nodiscard]] Result<> logAsKernel(std::string_view message) const;
+  /// For the injections that last until healed.
+  [[nodiscard]] bool suffersFrom(Injection injection) const;
+
+  /// For the agent's --reboot-command. It only leaves a request for `rebootRequests` to count.
+  [[nodiscard]] std::string rebootCommand() const;
+  [[nodiscard]] std::int64_t rebootRequests() const;
+
+  [[nodiscard]] const io::Path& root() const { return root_; }
+  /// A file of the simulator's own, such as agent.log.
+  [[nodiscard]] io::Path file(std::string_view name) const { return root_ / "sim" / name; }
+
+ private:
+  [[nodiscard]] Result<> addGpu(const Vendor& vendor, int index) const;
+
+  io::Path root_;
+};
+
+}  // namespace farrier::sim

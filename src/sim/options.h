@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kube/config.h"
+
+namespace farrier::sim {
+
+struct LiveOptions {
+  /// Must be allowed what kubelets and a job controller are.
+  kube::ConnectionFlags connection;
+  /// For the agents. Empty gives them the simulator's own.
+  std::string agentKubeconfig;
+  /// Holds one host root for each node.
+  io::Path dir;
+  /// Where the shipped programs are.
+  io::Path bin;
+  int nodes = 8;
+  int gpus = 2;
+  bool jobs = true;
+  Duration bootTime = 3s;
+  /// How long a pod takes to stop.
+  Duration stopTime = 1s;
+};
+
+}  // namespace farrier::sim

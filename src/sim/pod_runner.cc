@@ -1,0 +1,85 @@
+#include "sim/pod_runner.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "io/log.h"
+#include "kube/requests.h"
+
+namespace farrier::sim {
+namespace {
+
+bool runsBurn(const SimPod& pod) {
+  return !pod.argv.empty() && pod.argv.front() == "farrier-burn";
+}
+
+kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state) {
+  const bool running = phase == PodPhase::Running;
+  const Json container{{"name", pod.container}, {"image", pod.image}, {"imageID", ""},
+                       {"ready", running},      {"restartCount", 0},  {"state", std::move(state)}};
+  const Json ready{{"type", "Ready"}, {"status", running ? "True" : "False"}};
+  return kube::strategicPatch(Pod::kResource, pod.meta,
+                              {{"status",
+                                {{"phase", nameOf(phase)},
+                                 {"conditions", Json::array({ready})},
+                                 {"containerStatuses", Json::array({container})}}}},
+                              "status");
+}
+
+}  // namespace
+
+void PodRunner::tick(const SimPod& pod) {
+  if (call_) return;
+  if (pod.terminating) {
+    kill();
+    const Duration now = client_.loop().monotonic();
+    stoppingSince_ = stoppingSince_.value_or(now);
+    if (now - *stoppingSince_ >= options_.stopTime) send(kube::remove(Pod::kResource, pod.meta, 0));
+  } else if (pod.phase == PodPhase::Pending) {
+    if (runsBurn(pod) && !burn_) startBurn(pod);
+    reportRunning(pod);
+  } else if (pod.phase == PodPhase::Running && runsBurn(pod)) {
+    constexpr int kKilled = 137;
+    if (const auto code = burn_ ? burn_->exitCode() : kKilled) reportEnded(pod, *code);
+  }
+}
+
+void PodRunner::startBurn(const SimPod& pod) {
+  io::Command command{.argv = pod.argv};
+  command.argv.front() = options_.bin / "farrier-burn";
+  std::ranges::replace(command.argv, "/dev/termination-log", terminationLog(pod).string());
+  command.argv.insert(command.argv.end(), {"--device-type", "cpu"});
+  command.environment["POCL_DEVICES"] =
+      join(std::vector<std::string>(static_cast<std::size_t>(options_.gpus), "pthread"), " ");
+  if (machine_.suffersFrom(Injection::WrongResults)) {
+    command.environment["LD_PRELOAD"] = options_.bin / "../lib/libfarrier-wrong-results.so";
+  }
+  auto child = io::Child::start(command, machine_.file(pod.meta.name + ".log"));
+  if (!child) return log::error(child.error().message);
+  burn_ = std::move(*child);
+}
+
+void PodRunner::reportRunning(const SimPod& pod) {
+  send(statusPatch(pod, PodPhase::Running,
+                   {{"running", {{"startedAt", formatTime(client_.loop().now())}}}}));
+}
+
+void PodRunner::reportEnded(const SimPod& pod, int exitCode) {
+  constexpr std::size_t kKeptByKubelet = 4096;
+  const Json terminated{{"exitCode", exitCode},
+                        {"reason", exitCode == 0 ? "Completed" : "Error"},
+                        {"message", io::readValue(terminationLog(pod)).substr(0, kKeptByKubelet)}};
+  send(statusPatch(pod, exitCode == 0 ? PodPhase::Succeeded : PodPhase::Failed,
+                   {{"terminated", terminated}}));
+}
+
+// A failure needs no handling: the pod stays as it was, and the next tick tries again.
+void PodRunner::send(kube::Request request) {
+  call_ = client_.send(std::move(request), [this](const kube::Reply&) { call_ = {}; });
+}
+
+io::Path PodRunner::terminationLog(const SimPod& pod) const {
+  return machine_.file(pod.meta.uid + ".termination-log");
+}
+
+}  // namespace farrier::sim
