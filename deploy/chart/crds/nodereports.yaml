@@ -1,0 +1,148 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodereports.farrier.dev
+spec:
+  group: farrier.dev
+  scope: Cluster
+  names:
+    kind: NodeReport
+    plural: nodereports
+    singular: nodereport
+    categories: [farrier]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - {name: Model, type: string, jsonPath: ".status.gpus[0].model"}
+        - {name: First Fault, type: string, jsonPath: ".status.faults[0].code"}
+        - {name: Blind Spot, type: string, jsonPath: ".status.blindSpots[0]"}
+        - {name: Updated, type: date, jsonPath: .status.updatedAt}
+        - {name: Boot, type: string, jsonPath: .status.bootId, priority: 1}
+        - {name: Agent, type: string, jsonPath: .status.agentVersion, priority: 1}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: >-
+            What one node's agent sees. It is named after the node, and only that agent writes it.
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            status:
+              type: object
+              description: >-
+                The report. It is no subresource, so that one write delivers a first fault.
+              properties:
+                bootId:
+                  type: string
+                  description: The boot that the report is from.
+                agentVersion:
+                  type: string
+                  description: The agent's release.
+                updatedAt:
+                  type: string
+                  format: date-time
+                  description: Refreshed every 5 minutes. After 15 the agent counts as silent.
+                gpus:
+                  type: array
+                  description: The discrete GPUs in sysfs.
+                  maxItems: 256
+                  items:
+                    type: object
+                    properties:
+                      address:
+                        type: string
+                        description: The PCI address.
+                      vendor:
+                        type: string
+                        description: amd, intel or nvidia.
+                      deviceId:
+                        type: string
+                        description: The PCI device id, in hex.
+                      model:
+                        type: string
+                        description: Absent if the catalog does not know it.
+                      driver:
+                        type: string
+                        description: Absent if none is bound.
+                faults:
+                  type: array
+                  description: Open faults, one for each code and device.
+                  maxItems: 512
+                  items:
+                    type: object
+                    properties:
+                      address:
+                        type: string
+                        description: The PCI address, if the driver gave one.
+                      code:
+                        type: string
+                        description: Such as Xid119.
+                      action:
+                        type: string
+                        description: Only the last three take a node out.
+                        enum: [None, RestartApp, ResetGpu, Reboot, Inspect]
+                      count:
+                        type: integer
+                        description: How often it was logged.
+                      message:
+                        type: string
+                        description: What it means.
+                      advice:
+                        type: string
+                        description: What to do.
+                      rule:
+                        type: string
+                        description: The file that holds the rule.
+                      line:
+                        type: string
+                        description: The log line that set the action.
+                      process:
+                        type: string
+                        description: The last process named with it. A workload chooses this text.
+                      firstSeen:
+                        type: string
+                        format: date-time
+                        description: When it got its action.
+                      lastSeen:
+                        type: string
+                        format: date-time
+                        description: When it was last logged.
+                      bootId:
+                        type: string
+                        description: The boot in which it was last logged.
+                      historical:
+                        type: boolean
+                        description: Logged only before the agent first ran, so not acted on.
+                      dismissed:
+                        type: boolean
+                        description: A person put the node back in service in spite of it.
+                blindSpots:
+                  type: array
+                  description: >-
+                    What the agent cannot read. While there is any, the node's health is unknown.
+                  maxItems: 64
+                  items: {type: string}
+                orders:
+                  type: array
+                  description: What became of recent orders.
+                  maxItems: 64
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: string
+                        description: The order's id.
+                      outcome:
+                        type: string
+                        description: Refused means that a last check said no.
+                        enum: [Refused, Started, Failed]
+                      message:
+                        type: string
+                        description: Why it was refused or failed.
+                      time:
+                        type: string
+                        format: date-time
+                        description: When the agent decided.

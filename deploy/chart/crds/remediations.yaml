@@ -1,0 +1,172 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: remediations.farrier.dev
+spec:
+  group: farrier.dev
+  scope: Cluster
+  names:
+    kind: Remediation
+    plural: remediations
+    singular: remediation
+    categories: [farrier]
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Node, type: string, jsonPath: .spec.nodeName}
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Cause, type: string, jsonPath: ".status.causes[0].title"}
+        - {name: Step, type: string, jsonPath: .status.step, priority: 1}
+        - {name: Deadline, type: string, jsonPath: .status.deadline, priority: 1}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Reason, type: string, jsonPath: .status.reason}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: >-
+            One incident on one node, with its evidence, steps and outcome. The controller creates
+            it, and keeps a node's last ten.
+          required: [spec]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              type: object
+              description: A person writes only approved.
+              required: [nodeName, incident]
+              properties:
+                nodeName:
+                  type: string
+                  description: The node.
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed
+                incident:
+                  type: integer
+                  description: Counts the node's Remediations from 1.
+                  minimum: 1
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot be changed
+                approved:
+                  type: boolean
+                  description: Lets the repair go ahead in mode Approve. `farrier approve` sets it.
+            status:
+              type: object
+              description: Written by the controller.
+              properties:
+                phase:
+                  type: string
+                  description: The last three are final.
+                  enum: [Proposed, Queued, Draining, Paused, Repairing, Validating, Succeeded, Failed, Aborted]
+                reason:
+                  type: string
+                  description: What the repair waits for, or how it ended.
+                step:
+                  type: string
+                  description: The step that it is at, or ended at.
+                deadline:
+                  type: string
+                  format: date-time
+                  description: When the step fails.
+                nodeUid:
+                  type: string
+                  description: The Node under repair.
+                policy:
+                  type: string
+                  description: The FleetPolicy that it runs under.
+                mode:
+                  type: string
+                  description: That policy's mode.
+                causes:
+                  type: array
+                  description: Every fault and condition seen during the incident.
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: string
+                        description: New each time the fault comes back.
+                      condition:
+                        type: string
+                        description: The condition's type. Absent for an agent's fault.
+                      title:
+                        type: string
+                        description: Such as Xid79 on 0000:3b:00.0.
+                      action:
+                        type: string
+                        description: What it calls for.
+                        enum: [None, RestartApp, ResetGpu, Reboot, Inspect]
+                      message:
+                        type: string
+                        description: What it means.
+                      advice:
+                        type: string
+                        description: What a person would do.
+                      rule:
+                        type: string
+                        description: The file that holds the rule.
+                      evidence:
+                        type: string
+                        description: The log line, or the condition's message.
+                      since:
+                        type: string
+                        format: date-time
+                        description: When it began.
+                steps:
+                  type: array
+                  description: The timeline.
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: The step.
+                      time:
+                        type: string
+                        format: date-time
+                        description: When it began.
+                      message:
+                        type: string
+                        description: What happened.
+                pods:
+                  type: array
+                  description: The pods that the drain had to move.
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: namespace/name.
+                      uid:
+                        type: string
+                        description: The pod's uid.
+                      evictedAt:
+                        type: string
+                        format: date-time
+                        description: Absent while it still runs.
+                rebootFrom:
+                  type: string
+                  description: The boot id that the reboot is to end.
+                treated:
+                  type: boolean
+                  description: The remedy has been applied.
+                validatedBoot:
+                  type: string
+                  description: The boot id that is being validated.
+                test:
+                  type: string
+                  description: The GpuTest.
+                quietSince:
+                  type: string
+                  format: date-time
+                  description: Since when the fault has stayed gone.
+                overridden:
+                  type: boolean
+                  description: A person removed the taint.

@@ -1,0 +1,20 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: farrier-agent
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: farrier-agent
+  labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
+rules:
+  - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [create, patch]}
+  - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [get, list, watch]}
+  # For the last check before a reboot.
+  - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [get]}
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+---
+{{ include "farrier.binding" (dict "kind" "ClusterRole" "name" "farrier-agent" "account" "farrier-agent" "accountNamespace" .Release.Namespace) }}

@@ -1,0 +1,68 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: farrier-rules
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
+data:
+  rules.yaml: | {{- dict "rules" .Values.agent.rules | toYaml | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: farrier-agent
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "farrier.labels" "farrier-agent" | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "farrier.labels" "farrier-agent" | nindent 8 }}
+      annotations:
+        # The agent reads its rules when it starts.
+        farrier.dev/rules-checksum: {{ toJson .Values.agent.rules | sha256sum | quote }}
+    spec:
+      serviceAccountName: farrier-agent
+      priorityClassName: system-node-critical
+      hostPID: {{ not (empty .Values.agent.rebootCommand) }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      nodeSelector: {{ toJson .Values.agent.nodeSelector }}
+      tolerations:
+        - operator: Exists
+      containers:
+        - name: agent
+          image: {{ include "farrier.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [farrier-agent]
+          args:
+            - --node-name=$(NODE_NAME)
+            - --host-root=/host
+            - --listen=:8080
+            - --rules=/etc/farrier/rules.yaml
+            {{- with .Values.agent.rebootCommand }}
+            - {{ printf "--reboot-command=%s" . | quote }}
+            {{- end }}
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
+          {{- include "farrier.probes" . | nindent 10 }}
+          resources: {{ toJson .Values.agent.resources }}
+          securityContext:
+            # No capability lets a container open a host device such as /dev/kmsg.
+            privileged: true
+            runAsUser: 0
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: sys, mountPath: /host/sys, readOnly: true}
+            - {name: proc, mountPath: /host/proc, readOnly: true}
+            - {name: kmsg, mountPath: /host/dev/kmsg, readOnly: true}
+            - {name: state, mountPath: /host/var/lib/farrier}
+            - {name: rules, mountPath: /etc/farrier, readOnly: true}
+      volumes:
+        - {name: sys, hostPath: {path: /sys}}
+        - {name: proc, hostPath: {path: /proc}}
+        - {name: kmsg, hostPath: {path: /dev/kmsg}}
+        - {name: state, hostPath: {path: /var/lib/farrier, type: DirectoryOrCreate}}
+        - {name: rules, configMap: {name: farrier-rules}}

@@ -1,0 +1,21 @@
+# Bound to nobody. Bind them to the people who run `farrier`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: farrier-viewer
+  labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
+rules:
+  - apiGroups: [farrier.dev]
+    resources: [fleetpolicies, nodereports, gpunodes, remediations, gputests]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: farrier-approver
+  labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
+rules:
+  - apiGroups: [farrier.dev]
+    resources: [fleetpolicies, nodereports, gpunodes, remediations, gputests]
+    verbs: [get, list, watch]
+  - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
