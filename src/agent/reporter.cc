@@ -36,7 +36,7 @@ void Reporter::sendAt(Duration due) {
   if (due_ == due) return;
   due_ = due;
   step_ = client_.loop().after(due - client_.loop().monotonic(), [this] {
-    const bool quiet = client_.loop().monotonic() - storedAt_ > countDelay_ * 2;
+    const bool quiet = client_.loop().monotonic() - storedAt_ > 2min;
     countDelay_ = quiet ? 1s : std::min<Duration>(countDelay_ * 2, 1min);
     send();
   });

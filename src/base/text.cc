@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cctype>
 #include <charconv>
@@ -49,13 +50,14 @@ std::optional<std::int64_t> parseInteger(std::string_view text, int base) {
 }
 
 std::string printable(std::string_view text) {
-  // fmt writes a string literal. Its quoting is taken off again, so that escaping twice is
-  // harmless.
-  const std::string literal = fmt::format("{:?}", text);
+  // All but control characters, and those that break or reorder a line.
+  static const RE2 kShown(
+      R"(([ -~\x{a0}-\x{2027}\x{202f}-\x{2065}\x{206a}-\x{d7ff}\x{e000}-\x{10ffff}]*))");
   std::string plain;
-  for (std::size_t i = 1; i + 1 < literal.size(); ++i) {
-    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"')) ++i;
-    plain += literal[i];
+  for (re2::StringPiece rest(text), run; RE2::Consume(&rest, kShown, &run); rest.remove_prefix(1)) {
+    plain.append(run.data(), run.size());
+    if (rest.empty()) break;
+    plain += fmt::format("\\x{:02x}", static_cast<unsigned char>(rest[0]));
   }
   return plain;
 }

@@ -1,8 +1,10 @@
 #include "io/yaml.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace farrier::io {
 namespace {
@@ -45,18 +47,50 @@ class Converter {
   std::size_t textBytes_ = 0;
 };
 
+// YAML::Load reads only the first document, and YAML::LoadAll never returns from a stray comma.
+// So the rest is walked here, for a bounded number of documents, to see that it holds nothing.
+class RestIsEmpty final : public YAML::EventHandler {
+ public:
+  void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(*this)) {
+    }
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (++documents_ > 8) throw YAML::ParserException(mark, "unexpected text");
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
+                const std::string&) override {
+    content(mark);
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+ private:
+  void content(const YAML::Mark& mark) const {
+    if (documents_ > 1)
+      throw YAML::ParserException(mark, "a second YAML document, where one is expected");
+  }
+
+  int documents_ = 0;
+};
+
 }  // namespace
 
 Result<JsonDocument> parseYaml(std::string_view text) {
   try {
-    auto documents = YAML::LoadAll(std::string(text));
-    const auto isEmpty = [](const YAML::Node& document) { return document.IsNull(); };
-    const auto first = std::ranges::find_if_not(documents, isEmpty);
-    if (first == documents.end()) return JsonDocument();
-    if (!std::all_of(std::next(first), documents.end(), isEmpty)) {
-      return fail("it holds several YAML documents, where one is expected");
-    }
-    return JsonDocument::parse(dump(Converter().convert(*first, 0)));
+    const std::string whole(text);
+    RestIsEmpty().check(whole);
+    return JsonDocument::parse(dump(Converter().convert(YAML::Load(whole), 0)));
   } catch (const YAML::Exception& error) {
     return fail("line {}: {}", error.mark.line + 1, error.msg);
   }

@@ -52,6 +52,13 @@ std::string processOf(const Rule& rule, const DriverMessage& message) {
   return describeProcess(captured("process"), captured("pid"));
 }
 
+bool isGiven(const std::string& code, const std::vector<Rule>& rules) {
+  static const Pattern kNumbered(R"((?i)s?xid\d+)");
+  return RE2::FullMatch(code, kNumbered) || std::ranges::any_of(rules, [&](const Rule& rule) {
+           return !rule.isAdjustment() && lowercase(rule.code) == lowercase(code);
+         });
+}
+
 }  // namespace
 
 Result<RuleBook> RuleBook::load(const std::vector<std::string>& files) {
@@ -71,6 +78,10 @@ Result<RuleBook> RuleBook::load(const std::vector<std::string>& files) {
     auto parsed = parseRules(text, name);
     if (!parsed) return std::unexpected(parsed.error());
     std::ranges::move(*parsed, std::back_inserter(rules));
+  }
+  for (const Rule& rule : rules) {
+    if (rule.source || isGiven(rule.code, rules)) continue;
+    return fail("{}: no rule has the code {}", rule.file, rule.code);
   }
   return RuleBook(std::move(rules));
 }
