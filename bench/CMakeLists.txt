@@ -1,0 +1,5 @@
+add_executable(taint_latency taint_latency.cc)
+set_target_properties(taint_latency PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(taint_latency PRIVATE farrier_sim)
+target_compile_definitions(taint_latency PRIVATE FARRIER_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(taint_latency programs)

@@ -1,0 +1,156 @@
+// The time from a fault to its taint, beside one bare write. docs/performance.md has the method.
+
+#include <cstdio>
+#include <list>
+#include <nlohmann/json.hpp>
+
+#include "kube/cache.h"
+#include "kube/connection.h"
+#include "model/fleet_policy.h"
+#include "model/gpu_node.h"
+#include "sim/machine.h"
+
+namespace farrier::bench {
+namespace {
+
+constexpr int kRounds = 40;
+/// Between samples, so that none is timed against the writes that follow the last one's taint.
+constexpr Duration kQuiet = 150ms;
+
+template <class T, class E>
+T must(std::expected<T, E> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  if constexpr (!std::is_void_v<T>) return std::move(*result);
+}
+
+class Bench {
+ public:
+  explicit Bench(io::Path bed)
+      : bed_(std::move(bed)),
+        api_(loop_, must(kube::loadConfig({.kubeconfig = bed_ / "admin.kubeconfig"}, {}))) {}
+
+  /// Each sample has a node of its own, so that every taint is a first one.
+  void setUp() {
+    const Json remediation{{"enable", true}, {"maxTainted", "100%"}};
+    must(api_.call(kube::create(FleetPolicy::kResource, {.name = "bench"},
+                                {{"spec", {{"mode", "Auto"}, {"remediation", remediation}}}})));
+    start({"farrier-controller", "--kubeconfig", bed_ / "controller.kubeconfig"});
+    start({"farrier-sim", "live", "--kubeconfig", bed_ / "admin.kubeconfig", "--agent-kubeconfig",
+           bed_ / "agent.kubeconfig", "--dir", bed_ / "nodes", "--nodes",
+           std::to_string(2 * kRounds), "--no-jobs", "--boot-time", "1h"});
+    await([&] {
+      return 2 * kRounds == std::ranges::count_if(records_.all(), [](const auto& entry) {
+               return entry.second.status.reason == "No faults.";
+             });
+    });
+    for (const auto& [name, node] : nodes_.all()) unused_.push_back(name);
+  }
+
+  double bareWrite() {
+    return timed([&] { setCondition(unused_.back(), "Unmapped"); });
+  }
+
+  double conditionToTaint() {
+    return timeToTaint([&](const std::string& node) { setCondition(node, "AMDGPUUnhealthy"); });
+  }
+
+  double kernelLineToTaint() {
+    return timeToTaint([&](const std::string& node) {
+      must(sim::Machine(bed_ / "nodes" / node).inject(sim::Injection::GpuError));
+    });
+  }
+
+ private:
+  void start(std::vector<std::string> argv) {
+    const io::Path log = bed_ / (argv.front() + ".log");
+    argv.front() = io::Path(FARRIER_BIN) / argv.front();
+    children_.push_back(must(io::Child::start({.argv = std::move(argv)}, log)));
+  }
+
+  void await(const std::function<bool()>& condition, Duration limit = 2min) {
+    bool late = false;
+    const io::Handle timer = loop_.after(limit, [&] { late = true; });
+    loop_.runUntil([&] { return late || condition(); });
+    if (late) throw std::runtime_error("gave up waiting");
+  }
+
+  void setCondition(const std::string& node, std::string_view type) {
+    const Json condition{
+        {"type", type}, {"status", "True"}, {"lastTransitionTime", formatTime(loop_.now())}};
+    must(api_.call(kube::strategicPatch(Node::kResource, {.name = node},
+                                        {{"status", {{"conditions", Json::array({condition})}}}},
+                                        "status")));
+  }
+
+  double timed(const io::Task& task) {
+    bool quiet = false;
+    const io::Handle timer = loop_.after(kQuiet, [&] { quiet = true; });
+    await([&] { return quiet; });
+    const auto start = std::chrono::steady_clock::now();
+    task();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
+  }
+
+  double timeToTaint(const std::function<void(const std::string&)>& cause) {
+    const std::string node = unused_.back();
+    unused_.pop_back();
+    return timed([&] {
+      cause(node);
+      await([&] { return nodes_.find(node)->isTainted(); });
+    });
+  }
+
+  io::Path bed_;
+  io::SystemLoop loop_;
+  kube::Connection api_;
+  log::Complaints complaints_{loop_};
+  kube::Cache<Node> nodes_{api_.client(), complaints_, [](auto*, auto*) {}, [] {}};
+  kube::Cache<GpuNode> records_{api_.client(), complaints_, [](auto*, auto*) {}, [] {}};
+  std::list<io::Child> children_;
+  std::vector<std::string> unused_;
+};
+
+double percentile(std::vector<double> samples, std::size_t percent) {
+  std::ranges::sort(samples);
+  return samples.at(samples.size() * percent / 100);
+}
+
+void run() {
+  Bench bench(io::environment("FARRIER_TESTBED"));
+  bench.setUp();
+  std::vector<double> bare;
+  std::vector<double> condition;
+  std::vector<double> kernel;
+  for (int round = 0; round < kRounds; ++round) {
+    bare.push_back(bench.bareWrite());
+    condition.push_back(bench.conditionToTaint());
+    kernel.push_back(bench.kernelLineToTaint());
+  }
+
+  fmt::print("{} samples of each        median      p90   x bare write\n", kRounds);
+  const auto row = [&](std::string_view name, const std::vector<double>& samples, double target) {
+    const double ratio = percentile(samples, 50) / percentile(bare, 50);
+    fmt::print("{:<22} {:>6.1f} ms {:>5.1f} ms   {:.2f}{}\n", name, percentile(samples, 50),
+               percentile(samples, 90), ratio,
+               target == 0
+                   ? ""
+                   : fmt::format(" (target {}: {})", target, ratio <= target ? "met" : "missed"));
+  };
+  row("One bare write", bare, 0);
+  row("Condition to taint", condition, 3);
+  row("Kernel line to taint", kernel, 4);
+}
+
+}  // namespace
+}  // namespace farrier::bench
+
+int main() {
+  try {
+    farrier::bench::run();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bench: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC farrier_kube GTest::gmock)
+target_compile_definitions(test_support PUBLIC
+  FARRIER_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" FARRIER_SOURCE="${PROJECT_SOURCE_DIR}")
+# Tests spend their time in the code under test, and compile twice as fast this way.
+target_compile_options(test_support PUBLIC -O0)
+
+# farrier_tests(FOLDER LIBRARIES ... PROPERTIES ...): FOLDER's tests, with its name as their label.
+function(farrier_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;PROPERTIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${folder}_tests ${sources})
+  set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
+  gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${folder} TIMEOUT 300 ${arg_PROPERTIES})
+endfunction()
+
+farrier_tests(unit LIBRARIES farrier_agent farrier_burn farrier_cli rapidcheck)
+farrier_tests(programs LIBRARIES farrier_burn)
+farrier_tests(cluster LIBRARIES farrier_agent farrier_controller farrier_sim PROPERTIES RESOURCE_LOCK testbed)
+add_dependencies(programs_tests programs)
+add_dependencies(cluster_tests programs)

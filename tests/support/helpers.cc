@@ -1,0 +1,41 @@
+#include "support/helpers.h"
+
+#include <cstdlib>
+
+namespace farrier::testing {
+
+JsonDocument json(std::string_view text) {
+  return must(JsonDocument::parse(text));
+}
+
+TempDir::TempDir() {
+  std::string pattern = std::filesystem::temp_directory_path() / "farrier-test.XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) throw std::runtime_error(io::systemError());
+  path = pattern;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+std::string TempDir::write(const io::Path& name, std::string_view content) const {
+  must(io::writeFile(path / name, content));
+  return path / name;
+}
+
+std::string program(std::string_view name) {
+  return io::Path(FARRIER_BIN) / name;
+}
+
+io::Exit run(std::vector<std::string> argv, std::map<std::string, std::string> environment) {
+  return must(
+      io::run({.argv = std::move(argv), .environment = std::move(environment), .timeout = 3min}));
+}
+
+io::Path publicData(const io::Path& name) {
+  const auto folder = io::environment("FARRIER_PUBLIC_DATA");
+  return folder.empty() ? io::Path() : folder / name;
+}
+
+}  // namespace farrier::testing

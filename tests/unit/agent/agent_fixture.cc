@@ -1,0 +1,76 @@
+#include "unit/agent/agent_fixture.h"
+
+#include "host/gpus.h"
+#include "unit/host/logs.h"
+
+namespace farrier::testing {
+
+AgentFixture::AgentFixture() {
+  for (const auto& [file, value] :
+       {std::pair("vendor", "0x10de"), {"device", "0x2330"}, {"class", "0x030200"}}) {
+    root.write(io::Path("sys/bus/pci/devices/0000:3b:00.0") / file, value);
+  }
+  boot("boot-1");
+  api.serve = [this](const kube::Request& request) { return serve(request); };
+}
+
+std::optional<FakeApi::Answer> AgentFixture::serve(const kube::Request& request) {
+  const auto object = [](const std::string& text) {
+    return text.empty() ? notFound() : kube::Response{200, text};
+  };
+  if (request.onData) return std::nullopt;
+  if (!reachable) return fail("down");
+  if (request.path.contains("/gpunodes?")) {
+    return object(fmt::format(R"({{"metadata": {{"resourceVersion": "{}"}}, "items": [{}]}})",
+                              version_, record));
+  }
+  if (request.path.contains("/gpunodes/")) return object(record);
+  if (request.path.contains("/nodes/")) return object(node);
+  if (request.path.contains("/fleetpolicies/")) return object(policy);
+  ++reportWrites;
+  const auto status = json(request.body).root().items().at(0)["value"].source();
+  report = fromJson<NodeReport>(json(fmt::format(R"({{"status": {}}})", status)).root()).status;
+  return object("{}");
+}
+
+void AgentFixture::start(const std::string& rebootCommand) {
+  running.reset();
+  const agent::Services services{
+      api.client,
+      [this](const io::Command&, const auto& done) {
+        reboots.push_back(io::readValue(root.path / "var/lib/farrier/state.json"));
+        return api.loop.after(1s, [this, done] { done(rebootResult); });
+      },
+      [](int, const io::Task&) { return io::Handle(); }};
+  running.emplace(services, agent::Options{"n", root.path, rebootCommand}, builtInRules(),
+                  must(agent::StateFile::open(root.path, host::readBootId(root.path))));
+  api.loop.advance(3s);
+}
+
+void AgentFixture::boot(const std::string& bootId) {
+  running.reset();
+  sequence_ = 0;
+  root.write("proc/sys/kernel/random/boot_id", bootId + "\n");
+  root.write("dev/kmsg", "");
+}
+
+void AgentFixture::logs(std::string_view message, int times) {
+  std::string records;
+  for (int i = 0; i < times; ++i) records += fmt::format("3,{},0,-;{}\n", sequence_++, message);
+  must(io::appendFile(root.path / "dev/kmsg", records));
+  api.loop.advance(4s);
+}
+
+void AgentFixture::setRecord(std::string_view members) {
+  record = fmt::format(R"({{"metadata": {{"name": "n", "resourceVersion": "{}"}}, {}}})",
+                       ++version_, members);
+  if (running) api.stream(fmt::format(R"({{"type": "MODIFIED", "object": {}}})", record) + "\n");
+  api.loop.advance(3s);
+}
+
+const Fault& AgentFixture::onlyFault() const {
+  EXPECT_THAT(report.faults, SizeIs(1));
+  return report.faults.at(0);
+}
+
+}  // namespace farrier::testing

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "agent/agent.h"
+#include "support/fake_api.h"
+#include "support/helpers.h"
+
+namespace farrier::testing {
+
+/// The shipped agent on a host root of its own, with the test as its API server.
+class AgentFixture : public ::testing::Test {
+ protected:
+  AgentFixture();
+
+  /// Starts the agent, or kills it and starts another.
+  void start(const std::string& rebootCommand = "reboot");
+  void boot(const std::string& bootId);
+  /// Logs as the kernel, and gives the agent a few seconds.
+  void logs(std::string_view message, int times = 1);
+  /// Sets the GpuNode's spec and status, given as members of a JSON object.
+  void setRecord(std::string_view members);
+  const Fault& onlyFault() const;
+
+  static constexpr std::string_view kXid79 =
+      "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.";
+
+  TempDir root;
+  FakeApi api;
+  std::string node =
+      R"({"metadata": {"uid": "u"}, "spec": {"taints": [{"key": "farrier.dev/unhealthy", "effect": "NoSchedule"}]}})";
+  std::string policy =
+      R"({"metadata": {"name": "p"}, "spec": {"mode": "Auto", "remediation": {"enable": true}}})";
+  std::string record;
+  bool reachable = true;
+  NodeReportStatus report;
+  int reportWrites = 0;
+  /// The state file as it was at each start of the reboot command.
+  std::vector<std::string> reboots;
+  Result<io::Exit> rebootResult;
+  std::optional<agent::Agent> running;
+
+ private:
+  std::optional<FakeApi::Answer> serve(const kube::Request& request);
+
+  int sequence_ = 0;
+  int version_ = 1;
+};
+
+}  // namespace farrier::testing

@@ -1,0 +1,136 @@
+// The agent's half of safety rule 5.
+
+#include <nlohmann/json.hpp>
+
+#include "unit/agent/agent_fixture.h"
+
+namespace farrier::testing {
+namespace {
+
+class Orders : public AgentFixture {
+ protected:
+  void give() { setRecord(fmt::format(R"("spec": {})", dump(toJson(GpuNodeSpec{{order}})))); }
+
+  void expectDeclined(OrderOutcome outcome, const std::string& why) {
+    EXPECT_THAT(reboots, IsEmpty());
+    ASSERT_THAT(report.orders, SizeIs(1));
+    EXPECT_EQ(report.orders[0].outcome, outcome);
+    EXPECT_THAT(report.orders[0].message, HasSubstr(why));
+  }
+
+  void expectRefused(const std::string& why) {
+    give();
+    start();
+    expectDeclined(OrderOutcome::Refused, why);
+  }
+
+  Order order{.id = "o-1",
+              .action = OrderAction::Reboot,
+              .nodeUid = "u",
+              .bootId = "boot-1",
+              .policy = "p",
+              .expiresAt = kEpoch + 1h};
+};
+
+TEST_F(Orders, AreOnDiskBeforeTheCommandAndNeverCarriedOutTwice) {
+  start();
+  give();
+  order.expiresAt += 1min;
+  give();
+  start();
+  EXPECT_THAT(reboots, ElementsAre(HasSubstr("o-1")));
+  EXPECT_EQ(report.orders.at(0).outcome, OrderOutcome::Started);
+}
+
+TEST_F(Orders, AreRefusedForAnotherBoot) {
+  order.bootId = "boot-0";
+  expectRefused("another boot");
+}
+
+TEST_F(Orders, AreRefusedForAnotherNode) {
+  order.nodeUid = "replaced";
+  expectRefused("another Node");
+}
+
+TEST_F(Orders, AreRefusedOnceExpiredButObeyedIfRenewed) {
+  order.expiresAt = kEpoch;
+  expectRefused("expired");
+  order.expiresAt += 1h;
+  give();
+  EXPECT_THAT(reboots, SizeIs(1));
+}
+
+TEST_F(Orders, AreRefusedIfAPersonHasUntaintedTheNode) {
+  node = R"({"metadata": {"uid": "u"}})";
+  expectRefused("no longer tainted");
+}
+
+TEST_F(Orders, AreRefusedIfThePolicyNoLongerPermits) {
+  policy = R"({"metadata": {"name": "p"}, "spec": {"mode": "Observe"}})";
+  expectRefused("mode Observe");
+  policy = R"({"spec": {"mode": "Approve", "remediation": {"enable": true}}})";
+  expectRefused("needs approval");
+  policy.clear();
+  expectRefused("no longer selects");
+}
+
+TEST_F(Orders, AreRefusedIfTheConditionHasCleared) {
+  order.conditions = {"AMDGPUUnhealthy"};
+  expectRefused("no longer True");
+}
+
+TEST_F(Orders, AreRefusedIfTheActionIsFromALaterRelease) {
+  order.action = OrderAction::Unknown;
+  expectRefused("does not know");
+}
+
+TEST_F(Orders, WaitOutAnOutageAndAreRefusedIfWithdrawnMeanwhile) {
+  start();
+  reachable = false;
+  give();
+  record = R"({"spec": {}})";
+  reachable = true;
+  api.loop.advance(5s);
+  expectDeclined(OrderOutcome::Refused, "withdrawn");
+}
+
+TEST_F(Orders, FailWithNoRebootCommand) {
+  start("");
+  give();
+  expectDeclined(OrderOutcome::Failed, "--reboot-command");
+}
+
+TEST_F(Orders, FailIfTheyCannotBeStored) {
+  start();
+  root.write("var/lib/farrier/state.json.new/in-the-way", "");
+  give();
+  expectDeclined(OrderOutcome::Failed, "state.json.new");
+}
+
+TEST_F(Orders, FailIfTheRecordOfEarlierOnesIsDamaged) {
+  root.write("var/lib/farrier/state.json", R"({"version": 1, "ord)");
+  start();
+  start();
+  give();
+  expectDeclined(OrderOutcome::Failed, "state was lost");
+  EXPECT_TRUE(io::exists(root.path / "var/lib/farrier/state.json.damaged"));
+}
+
+TEST_F(Orders, AreNotRepeatedAfterTheCommandFails) {
+  rebootResult = io::Exit{1, "", "no bus\n"};
+  start();
+  give();
+  start();
+  EXPECT_THAT(reboots, SizeIs(1));
+  EXPECT_EQ(report.orders.at(0).message, "the reboot command exited with 1: no bus");
+}
+
+TEST_F(Orders, HaveNotFailedIfTheShutdownKillsTheCommand) {
+  rebootResult = io::Exit{143};
+  start();
+  give();
+  EXPECT_EQ(report.orders.at(0).outcome, OrderOutcome::Started);
+}
+
+}  // namespace
+}  // namespace farrier::testing

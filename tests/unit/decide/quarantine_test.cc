@@ -1,0 +1,146 @@
+#include "unit/decide/world.h"
+
+namespace farrier::testing {
+namespace {
+
+using Quarantine = World;
+
+TEST_F(Quarantine, FollowsAnApprovalThatNeverComes) {
+  policy.value().mode = Mode::Approve;
+  fault();
+  pass(72h);
+  expectQuarantined("Gave up waiting for approval");
+  EXPECT_THAT(evicted, IsEmpty());
+}
+
+TEST_F(Quarantine, FollowsARebootThatNeverChangesTheBootId) {
+  fault();
+  runTo(Step::Reboot);
+  agentSays(OrderOutcome::Started);
+  pass(30min);
+  expectQuarantined("new boot id");
+  pass(24h);
+  EXPECT_THAT(orderIds, SizeIs(1));
+}
+
+TEST_F(Quarantine, FollowsAFailedRebootCommand) {
+  fault();
+  runTo(Step::Reboot);
+  agentSays(OrderOutcome::Failed);
+  expectQuarantined("could not reboot the node: its words");
+}
+
+TEST_F(Quarantine, FollowsANodeThatIsNeverReady) {
+  fault();
+  runTo(Step::Reboot);
+  reboot();
+  setCondition("False", "Ready");
+  pass(15min);
+  expectQuarantined("to be Ready");
+}
+
+TEST_F(Quarantine, FollowsAFailedTestWithThePolicysOwnAdvice) {
+  rules().mappings[0].notifyTestFailureMessage = "Return the tray.";
+  setCondition("True");
+  runTo(Step::Test);
+  endTestPod(
+      R"({"verdict": "Failed", "gpus": [{"id": "0", "verdict": "Passed"}, {"id": "1", "verdict": "Failed", "message": "bad"}]})",
+      PodPhase::Failed);
+  expectQuarantined("failed on GPU 1: bad. Return the tray.");
+  EXPECT_THAT(pods, SizeIs(1)) << "the pod is kept for its log";
+}
+
+TEST_F(Quarantine, FollowsATestPodThatCannotBePlacedWithNoSecondReboot) {
+  fault();
+  runTo(Step::Reboot);
+  reboot();
+  node.value().allocatable["amd.com/gpu"] = 1;
+  pass(15min);
+  expectQuarantined("only 1 of 2 amd.com/gpu are allocatable");
+  EXPECT_EQ(tests.back().status.verdict, Verdict::Inconclusive);
+  EXPECT_THAT(orderIds, SizeIs(1));
+}
+
+TEST_F(Quarantine, FollowsAFaultThatIsBackAfterTheReboot) {
+  fault();
+  runTo(Step::Settle);
+  fault();
+  expectQuarantined("Xid79 on a again");
+}
+
+TEST_F(Quarantine, FollowsAConditionThatNeverClears) {
+  setCondition("True");
+  runTo(Step::Settle);
+  pass(11min);
+  expectQuarantined("AMDGPUUnhealthy to clear");
+}
+
+TEST_F(Quarantine, FollowsACrashThatWipesTheLogDuringValidation) {
+  fault();
+  runTo(Step::Settle);
+  reboot();
+  expectQuarantined("rebooted by itself");
+}
+
+TEST_F(Quarantine, TakesThePlaceOfARebootThatCannotHelp) {
+  fault("Xid54", Action::Inspect);
+  runTo(Step::End);
+  expectQuarantined("no reboot mends Xid54 on a. Advice.");
+  EXPECT_THAT(evicted, ElementsAre("job"));
+  EXPECT_THAT(orderIds, IsEmpty());
+}
+
+TEST_F(Quarantine, TakesThePlaceOfAFourthReboot) {
+  for (int i = 0; i < 4; ++i) {
+    fault();
+    runTo(Step::End);
+  }
+  expectQuarantined("after 3 reboots within 5h");
+  EXPECT_THAT(orderIds, SizeIs(3));
+}
+
+TEST_F(Quarantine, FollowsTheDeletionOfTheRemediation) {
+  fault();
+  runTo(Step::Reboot);
+  remediations.clear();
+  expectQuarantined("was deleted");
+  EXPECT_THAT(remediations, IsEmpty());
+}
+
+TEST_F(Quarantine, SurvivesTheNodeRegisteringAgain) {
+  Node fresh = node.value();
+  fresh.meta.uid = "node-2";
+  fault();
+  runTo(Step::Reboot);
+  node.reset();
+  settle();
+  EXPECT_FALSE(repair().holdsSlot());
+  EXPECT_FALSE(ordered());
+  pass(48h);
+  node = fresh;
+  settle();
+  EXPECT_TRUE(tainted());
+  EXPECT_EQ(phase(), NodePhase::Quarantined);
+  personUntaints();
+  settle();
+  EXPECT_EQ(phase(), NodePhase::InService);
+}
+
+TEST_F(Quarantine, EndsWhenAPersonUntaintsUntilThereIsANewFault) {
+  setCondition("True");
+  runTo(Step::Settle);
+  pass(1h);
+  personUntaints();
+  step();
+  EXPECT_TRUE(last.needsConfirmation);
+  pass(24h);
+  EXPECT_FALSE(tainted());
+  EXPECT_EQ(node.value().taintedFor, "");
+  EXPECT_THAT(record.value().status.reason, HasSubstr("in spite of condition AMDGPUUnhealthy"));
+  fault();
+  settle();
+  EXPECT_TRUE(tainted());
+}
+
+}  // namespace
+}  // namespace farrier::testing

@@ -1,0 +1,246 @@
+#include "unit/decide/world.h"
+
+#include "base/codec.h"
+
+namespace farrier::testing {
+namespace {
+
+template <class T>
+const T* pointerTo(const std::optional<T>& object) {
+  return object ? &*object : nullptr;
+}
+
+template <class T>
+std::vector<const T*> pointersTo(const std::list<T>& objects) {
+  std::vector<const T*> pointers;
+  pointers.reserve(objects.size());
+  for (const T& object : objects) pointers.push_back(&object);
+  return pointers;
+}
+
+}  // namespace
+
+World::World()
+    : node(Node{.meta = {.name = "n", .uid = "node-1"},
+                .bootId = "boot-0",
+                .conditions = {{"Ready", "True"}},
+                .capacity = {{"amd.com/gpu", 2}},
+                .allocatable = {{"amd.com/gpu", 2}}}),
+      report(NodeReport{{.name = "n"},
+                        {.bootId = "boot-0", .updatedAt = now, .gpus = {{"a"}, {"b"}}}}),
+      policy(
+          FleetPolicy{.meta = {.name = "p"}, .mode = Mode::Auto, .remediation = {.enable = true}}) {
+  addPod("job").usesGpu = true;
+}
+
+decide::Snapshot World::snapshot() const {
+  return {"n",
+          pointerTo(node),
+          pointerTo(report),
+          pointerTo(record),
+          pointerTo(policy),
+          pointersTo(remediations),
+          pointersTo(tests),
+          pointersTo(pods),
+          attempts_,
+          pool,
+          "farrier-system"};
+}
+
+void World::expectPermitted() const {
+  EXPECT_TRUE(policy && policy->restraint().empty()) << "rule 1";
+}
+
+void World::apply(const decide::MarkNode& marks) {
+  Node& target = node.value();
+  const bool wasTainted = target.isTainted();
+  const bool wasOurs = !target.taintedFor.empty();
+  const auto othersOf = [](std::vector<Taint> taints) {
+    std::erase_if(taints, [](const Taint& taint) { return taint.isFarriers(); });
+    return taints;
+  };
+  EXPECT_EQ(othersOf(marks.taints), othersOf(target.taints)) << "rule 9";
+  target.taints = marks.taints;
+  target.taintedFor = marks.taintedFor;
+  target.labels[std::string(kPhaseLabel)] = marks.phaseLabel;
+  ++nodeWrites;
+  if (!wasTainted && target.isTainted()) expectPermitted();
+  if (wasTainted && !target.isTainted()) {
+    EXPECT_FALSE(ordered()) << "rule 5";
+    EXPECT_EQ(report.value().status.bootId, target.bootId) << "rule 6";
+    EXPECT_TRUE(wasOurs) << "rule 9";
+  }
+}
+
+void World::apply(const decide::WriteOrders& write) {
+  record.value().spec.orders = write.orders;
+  for (const Order& order : write.orders) {
+    expectPermitted();
+    EXPECT_TRUE(tainted() && last.needsConfirmation) << "rule 5";
+    EXPECT_EQ(order.nodeUid + order.bootId, node.value().meta.uid + node.value().bootId)
+        << "rule 5";
+    for (const Pod& pod : pods) {
+      EXPECT_TRUE(pod.tiedToNode || pod.isFinished() || pod.meta.ns == "farrier-system")
+          << "rule 4";
+    }
+    orderIds.insert(order.id);
+  }
+}
+
+void World::apply(const decide::Evict& evict) {
+  expectPermitted();
+  EXPECT_TRUE(tainted());
+  for (const Meta& meta : evict.pods) {
+    attempts_[meta.uid] = {now, budget};
+    if (!budget.empty()) continue;
+    std::ranges::find(pods, meta, &Pod::meta)->terminating = true;
+    evicted.push_back(meta.name);
+  }
+}
+
+void World::apply(const decide::StartTestPod& start) {
+  EXPECT_EQ(start.gpus, node.value().capacity);
+  Pod& pod = addPod("test");
+  pod.meta.ns = "farrier-system";
+  pod.labelledFarrier = pod.usesGpu = true;
+  pod.test = {.testUid = start.test.meta.uid};
+}
+
+template <class T>
+auto& World::all() {
+  if constexpr (std::is_same_v<T, Remediation>) return remediations;
+  if constexpr (std::is_same_v<T, GpuTest>) return tests;
+  if constexpr (std::is_same_v<T, Pod>) return pods;
+  if constexpr (std::is_same_v<T, GpuNode>) return record;
+  if constexpr (std::is_same_v<T, NodeReport>) return report;
+}
+
+template <class T>
+void World::apply(const decide::Create<T>& create) {
+  T object = create.object;
+  object.meta.uid = fmt::format("uid-{}", ++serial_);
+  object.meta.createdAt = now;
+  if constexpr (std::is_same_v<T, GpuNode>) {
+    record = object;
+  } else {
+    all<T>().push_back(object);
+  }
+}
+
+// Through JSON, so that a field which is not stored cannot carry a repair.
+template <class T>
+void World::apply(const decide::WriteStatus<T>& write) {
+  const auto status =
+      fromJson<T>(json(dump({{"status", toJson(write.object.status)}})).root()).status;
+  EXPECT_TRUE(status == write.object.status);
+  if constexpr (std::is_same_v<T, GpuNode>) {
+    record.value().status = status;
+  } else {
+    std::ranges::find(all<T>(), write.object.meta, &T::meta)->status = status;
+  }
+}
+
+template <class T>
+void World::apply(const decide::Delete<T>& deletion) {
+  if constexpr (codec::kIsOptional<std::remove_reference_t<decltype(all<T>())>>) {
+    all<T>().reset();
+  } else {
+    all<T>().remove_if([&](const T& object) { return object.meta == deletion.meta; });
+  }
+}
+
+bool World::step() {
+  if (agentAlive && report) report->status.updatedAt = now;
+  last = decide::decideNode(snapshot(), now);
+  if (!last.effect) return false;
+  ++writes;
+  std::visit([this](const auto& effect) { this->apply(effect); }, last.effect.value());
+  if (last.notice) notices.push_back(*last.notice);
+  return true;
+}
+
+void World::settle() {
+  for (int turns = 0; step(); ++turns) {
+    if (turns > 200) throw std::runtime_error("the decisions never come to rest");
+  }
+  const bool waiting = !remediations.empty() && repair().isOpen() && repair().isPastTaint();
+  EXPECT_TRUE(!waiting || (last.wakeAt > now && !repair().reason.empty())) << "rule 10";
+}
+
+void World::pass(Duration duration) {
+  const Time end = now + duration;
+  for (settle(); last.wakeAt && *last.wakeAt <= end; settle()) now = *last.wakeAt;
+  now = end;
+}
+
+void World::fault(const std::string& code, Action action) {
+  report.value().status.faults.push_back({.address = "a",
+                                          .code = code,
+                                          .action = action,
+                                          .count = 1,
+                                          .advice = "Advice.",
+                                          .firstSeen = now});
+}
+
+void World::setCondition(const std::string& status, const std::string& type) {
+  auto& conditions = node.value().conditions;
+  std::erase_if(conditions, [&](const NodeCondition& condition) { return condition.type == type; });
+  conditions.push_back({type, status, "", now});
+}
+
+Pod& World::addPod(const std::string& name) {
+  return pods.emplace_back(
+      Pod{.meta = {.name = name, .ns = "default", .uid = fmt::format("pod-{}", ++serial_)},
+          .nodeName = "n",
+          .phase = PodPhase::Running});
+}
+
+void World::stopEvictedPods() {
+  pods.remove_if([](const Pod& pod) { return pod.terminating; });
+}
+
+void World::agentSays(OrderOutcome outcome) {
+  report.value().status.orders.push_back(
+      {remediations.back().rebootOrderId(), outcome, "its words"});
+}
+
+void World::reboot() {
+  now += 1s;
+  node.value().bootId = report.value().status.bootId = fmt::format("boot-{}", ++serial_);
+  std::erase_if(report.value().status.faults,
+                [](const Fault& open) { return open.action != Action::Inspect; });
+}
+
+void World::endTestPod(const std::string& message, PodPhase phase) {
+  pods.back().test.value().terminationMessage = message;
+  pods.back().phase = phase;
+}
+
+void World::personUntaints() {
+  std::erase_if(node.value().taints, [](const Taint& taint) { return taint.isFarriers(); });
+}
+
+void World::runTo(Step step) {
+  for (settle(); repair().isOpen() && repair().step != step; settle()) {
+    switch (repair().step) {
+      case Step::Drain: stopEvictedPods(); break;
+      case Step::Reboot: reboot(); break;
+      case Step::Test: endTestPod(); break;
+      case Step::Settle: pass(rules().settleTime); break;
+      default: throw std::runtime_error("the repair is stuck: " + repair().reason);
+    }
+  }
+}
+
+void World::expectQuarantined(const std::string& reasonPart) {
+  settle();
+  EXPECT_EQ(phase(), NodePhase::Quarantined);
+  EXPECT_THAT(record.value().status.reason, HasSubstr(reasonPart));
+  EXPECT_TRUE(tainted());
+  EXPECT_FALSE(ordered());
+  EXPECT_EQ(node.value().phaseLabel(), "Quarantined");
+  EXPECT_TRUE(notices.back().warning);
+  EXPECT_THAT(notices.back().note, AllOf(HasSubstr(reasonPart), HasSubstr("kubectl taint node n")));
+}
+
+}  // namespace farrier::testing

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "decide/node.h"
+#include "support/helpers.h"
+#include "support/manual_loop.h"
+
+namespace farrier::testing {
+
+/// One node with two GPUs and a job, under a policy in mode Auto. It applies each decision, and
+/// fails the test on any that breaks a safety rule. The kubelet and the agent do only what the
+/// test tells them to.
+class World : public ::testing::Test {
+ protected:
+  World();
+
+  /// Decides until there is nothing to write.
+  void settle();
+  /// Applies one decision; false if it had no effect.
+  bool step();
+  /// Moves time on, deciding only when a decision asked to be woken, with a live agent.
+  void pass(Duration duration);
+
+  void fault(const std::string& code = "Xid79", Action action = Action::Reboot);
+  void setCondition(const std::string& status, const std::string& type = "AMDGPUUnhealthy");
+  Pod& addPod(const std::string& name);
+  void stopEvictedPods();
+  void agentSays(OrderOutcome outcome);
+  void reboot();
+  void endTestPod(const std::string& message = std::string(kBothPassed),
+                  PodPhase phase = PodPhase::Succeeded);
+  void personUntaints();
+  /// Plays the kubelet and the agent until the repair is at `step`.
+  void runTo(Step step);
+
+  const RemediationStatus& repair() const { return remediations.back().status; }
+  NodePhase phase() const { return record.value().status.phase; }
+  bool tainted() const { return node.value().isTainted(); }
+  bool ordered() const { return !record.value().spec.orders.empty(); }
+  RemediationPolicy& rules() { return policy.value().remediation; }
+  void expectQuarantined(const std::string& reasonPart);
+
+  static constexpr std::string_view kBothPassed =
+      R"({"verdict": "Passed", "gpus": [{"id": "0", "verdict": "Passed"}, {"id": "1", "verdict": "Passed"}]})";
+
+  Time now = kEpoch;
+  std::optional<Node> node;
+  std::optional<NodeReport> report;
+  std::optional<FleetPolicy> policy;
+  std::optional<GpuNode> record;
+  std::list<Remediation> remediations;
+  std::list<GpuTest> tests;
+  std::list<Pod> pods;
+  decide::PoolLoad pool{.size = 10};
+  bool agentAlive = true;
+  /// If set, every eviction is refused with this.
+  std::string budget;
+
+  std::vector<decide::Notice> notices;
+  std::vector<std::string> evicted;
+  std::set<std::string> orderIds;
+  int nodeWrites = 0;
+  int writes = 0;
+  decide::Decision last;
+
+ private:
+  decide::Snapshot snapshot() const;
+  void apply(const decide::MarkNode& marks);
+  void apply(const decide::WriteOrders& write);
+  void apply(const decide::Evict& evict);
+  void apply(const decide::StartTestPod& start);
+  template <class T>
+  void apply(const decide::Create<T>& create);
+  template <class T>
+  void apply(const decide::WriteStatus<T>& write);
+  template <class T>
+  void apply(const decide::Delete<T>& deletion);
+  template <class T>
+  auto& all();
+  void expectPermitted() const;
+
+  std::map<std::string, decide::Attempt> attempts_;
+  int serial_ = 0;
+};
+
+}  // namespace farrier::testing

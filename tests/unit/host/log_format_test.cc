@@ -1,0 +1,98 @@
+#include "unit/host/logs.h"
+
+namespace farrier::testing {
+namespace {
+
+constexpr std::string_view kXid = "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.";
+constexpr std::string_view kOneFault = "Xid79 on 0000:3b:00.0 Reboot x1";
+
+TEST(LogFormat, EveryWayOfSavingALogGivesTheSameFault) {
+  for (const char* frame : {
+           "3,812,131453740743,-;",
+           "3,812,131453740743,c,caller=T1;",
+           "[131453.740743] ",
+           "[    1.740743][ T1234] ",
+           "[Sun Feb 23 16:24:18 2025] ",
+           "[So Feb  2 16:24:18 2025] ",
+           "[Feb23 16:24] ",
+           "[  +0.000012] ",
+           "2025-02-23T16:24:18,740743+00:00 ",
+           "<3>[131453.740743] ",
+           "kern  :err   : [131453.740743] ",
+           "Feb 23 16:24:18 gpu-7.example kernel: ",
+           "Feb  3 16:24:18.740743 gpu7 kernel: [131453.740743] ",
+           "2025-02-23T16:24:18.740743+01:00 gpu7 kernel: ",
+           "2025-02-23T16:24:18+0100 gpu7 kernel: ",
+           "Sun 2025-02-23 16:24:18 CET gpu7 kernel: ",
+           "[131453.740743] gpu7 kernel: ",
+           "1740327858.740743 gpu7 kernel: ",
+           "<3>1 2025-02-23T16:24:18Z gpu7 kernel - - - ",
+           "<3>Feb 23 16:24:18 gpu7 kernel: ",
+           "kernel: ",
+           "[2025-02-23 16:24:18] ",
+           "02/23/2025 4:24:18 PM gpu7 kernel: ",
+           "\x1b[32m[131453.740743] \x1b[0m",
+           "\xef\xbb\xbf[131453.740743] ",
+           "    [131453.740743] ",
+           "",
+       }) {
+    const auto result = scan(fmt::format("Kernel log of gpu7\r\n\r\n{}{}\r\n", frame, kXid));
+    ASSERT_TRUE(result) << frame;
+    EXPECT_THAT(summary(*result), ElementsAre(kOneFault)) << frame;
+  }
+}
+
+TEST(LogFormat, XidTextFromAProgramIsNoFault) {
+  for (const char* frame :
+       {"11,5,100,-;", "<11>[    1.000000] ", "user  :err   : [    1.000000] ",
+        "Feb 23 16:24:18 gpu7 python[77]: ", "Feb 23 16:24:18 gpu7 root: kernel: ",
+        "[    1.000000] gpu7 python[77]: ", "6,5,100,-;audit: comm=", "6,5,100,-;x\\x0a",
+        " DEVICE=", " "}) {
+    EXPECT_THAT(must(scan(fmt::format("6,1,1,-;Linux\n{}{}\n", frame, kXid))).faults, IsEmpty())
+        << frame;
+  }
+}
+
+TEST(LogFormat, GarbledLinesAreSkippedAndCounted) {
+  const auto result =
+      must(scan(fmt::format("3,1,\n{}\n{}\n3,2,2,-;NVRM: Xid (PCI:zz\n3,3,3,-;{}",
+                            std::string("\0\xff\0", 3), std::string(100'000, 'x'), kXid)));
+  EXPECT_THAT(summary(result), ElementsAre(kOneFault));
+  EXPECT_EQ(result.skippedLines, 3);
+}
+
+TEST(LogFormat, AFileWithNoKernelLineIsNotHealthy) {
+  EXPECT_EQ(errorOf(scan("")), "it is empty");
+  EXPECT_THAT(errorOf(scan("\x1f\x8b\x08 ...")), HasSubstr("compressed"));
+  EXPECT_THAT(errorOf(scan("\xff\xfe[")), HasSubstr("UTF-16"));
+  for (const char* other : {"dmesg: read kernel buffer failed: Operation not permitted\n",
+                            "-- No entries --\n", "Feb 23 16:24:18 gpu7 sshd[1]: Accepted\n",
+                            "[2025-02-23 16:24:18] INFO epoch 3\n", "1,2,3,4\n"}) {
+    EXPECT_THAT(errorOf(scan(other)), HasSubstr("no kernel line")) << other;
+  }
+}
+
+TEST(LogFormat, AMessageOfThreeLinesIsOneFaultInEachForm) {
+  const std::string first = "NVRM: The NVIDIA GPU 0000:3b:00.0";
+  const std::string second = "NVRM: (PCI ID: 10de:2330) installed in this system has";
+  const std::string third = "NVRM: fallen off the bus and is not responding to commands.";
+  EXPECT_THAT(faultsFrom({first, second, third}), ElementsAre(kOneFault));
+  EXPECT_THAT(faultsFrom({first + "\\x0a" + second + "\\x0a" + third}), ElementsAre(kOneFault));
+  EXPECT_THAT(
+      summary(must(scan(fmt::format("[ 1.0] {}\n       {}\n       {}\n", first, second, third)))),
+      ElementsAre(kOneFault));
+  EXPECT_THAT(faultsFrom({first + " (PCI ID: 10de:2330)",
+                          "NVRM: installed in this system is not supported"}),
+              IsEmpty());
+}
+
+TEST(LogFormat, AFloodOfHarmlessCodesCannotCrowdOutAGraveOne) {
+  std::vector<std::string> messages;
+  for (int code = 1000; code < 2000; ++code)
+    messages.push_back(fmt::format("NVRM: Xid (PCI:0000:3b:00): {}, x", code));
+  messages.emplace_back(kXid);
+  EXPECT_THAT(faultsFrom(messages), AllOf(SizeIs(host::Detector::kMaxFaults), Contains(kOneFault)));
+}
+
+}  // namespace
+}  // namespace farrier::testing
