@@ -13,7 +13,7 @@
 namespace farrier::bench {
 namespace {
 
-constexpr int kRounds = 40;
+constexpr std::int64_t kRounds = 40;
 /// Between samples, so that none is timed against the writes that follow the last one's taint.
 constexpr Duration kQuiet = 150ms;
 

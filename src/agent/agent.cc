@@ -52,6 +52,7 @@ void Agent::publish() {
                           .gpus = gpus_.value_or(std::vector<Gpu>()),
                           .faults = state.faults,
                           .orders = orders_.results()};
+  sortGravestFirst(status.faults);
   if (!follower_.problem().empty()) status.blindSpots.push_back(printable(follower_.problem()));
   if (!gpus_) status.blindSpots.push_back(printable(gpus_.error().message));
   if (state.bootId.empty()) status.blindSpots.emplace_back("cannot read the boot id");

@@ -7,9 +7,10 @@ namespace farrier::agent {
 
 std::vector<kube::Need> needs() {
   return {{NodeReport::kResource, {"create", "patch"}},
-          {GpuNode::kResource, {"get", "list", "watch"}},
-          {FleetPolicy::kResource, {"get"}},
-          {Node::kResource, {"get"}}};
+          {GpuNode::kResource, {"list", "watch"}},
+          {FleetPolicy::kResource, {"list"}},
+          {Node::kResource, {"list"}},
+          {Pod::kResource, {"list"}}};
 }
 
 Result<int> runDaemon(const DaemonOptions& options) {

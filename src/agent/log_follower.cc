@@ -4,11 +4,11 @@
 
 namespace farrier::agent {
 
-LogFollower::LogFollower(io::Loop& loop, WatchReadable watchReadable, const io::Path& root,
+LogFollower::LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path root,
                          const host::RuleBook& rules, StateFile& file, io::Task onRead)
     : loop_(loop),
       watchReadable_(std::move(watchReadable)),
-      root_(root),
+      root_(std::move(root)),
       detector_(rules),
       file_(file),
       onRead_(std::move(onRead)),

@@ -14,7 +14,7 @@ using WatchReadable = std::function<io::Handle(int fd, io::Task)>;
 class LogFollower {
  public:
   /// `onRead` is called after each stretch of reading, and after a failure to read.
-  LogFollower(io::Loop& loop, WatchReadable watchReadable, const io::Path& root,
+  LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path root,
               const host::RuleBook& rules, StateFile& file, io::Task onRead);
 
   /// Opens the log if it is not open, and reads what is new.

@@ -1,8 +1,10 @@
 #include "agent/daemon.h"
 #include "io/command_line.h"
 
-int main(int argc, char** argv) {
-  using namespace farrier;
+namespace farrier {
+namespace {
+
+int run(int argc, char** argv) {
   agent::DaemonOptions options;
   io::CommandLine cli("farrier-agent",
                       "Watches one node's GPUs, reports their faults and carries out orders.");
@@ -19,4 +21,11 @@ int main(int argc, char** argv) {
   cli.add_option("--rules", options.ruleFiles,
                  "A file of fault rules that go before the built-in ones");
   return cli.run(argc, argv, [&] { return agent::runDaemon(options); });
+}
+
+}  // namespace
+}  // namespace farrier
+
+int main(int argc, char** argv) {
+  return farrier::io::guarded(farrier::run, argc, argv);
 }

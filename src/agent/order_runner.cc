@@ -1,7 +1,7 @@
 #include "agent/order_runner.h"
 
 #include "base/text.h"
-#include "kube/requests.h"
+#include "kube/list.h"
 
 namespace farrier::agent {
 namespace {
@@ -40,31 +40,47 @@ std::vector<OrderResult> OrderRunner::results() const {
 }
 
 template <class T>
-void OrderRunner::read(const std::string& name, std::optional<T>& object, io::Task then) {
-  checking_ = client_.send(kube::get(T::kResource, {.name = name}),
-                           [this, &object, then = std::move(then)](const kube::Reply& reply) {
-                             if (!reply && !reply.error().objectMissing) {
-                               complaints_.add(reply.error().message);
-                               checking_ = client_.loop().after(2s, [this] { check(); });
-                               return;
-                             }
-                             if (reply) object = fromJson<T>(reply->root());
-                             then();
-                           });
+void OrderRunner::read(const std::string& fieldSelector, std::function<void(T)> keep,
+                       io::Task then) {
+  checking_ = kube::list<T>(client_, fieldSelector,
+                            [this, keep = std::move(keep),
+                             then = std::move(then)](kube::ApiResult<kube::Listing<T>> listing) {
+                              if (!listing) {
+                                complaints_.add(listing.error().message);
+                                checking_ = client_.loop().after(2s, [this] { check(); });
+                                return;
+                              }
+                              for (T& object : listing->items) keep(std::move(object));
+                              then();
+                            });
 }
 
 // The order itself is read last, so that its withdrawal has the least time to go unseen.
 void OrderRunner::check() {
   facts_ = {};
-  read(order_.policy, facts_.policy, [this] {
-    read(nodeName_, facts_.node, [this] { read(nodeName_, facts_.record, [this] { decide(); }); });
-  });
+  const auto readOrder = [this] {
+    read<GpuNode>(
+        kube::byName(nodeName_), [this](GpuNode record) { facts_.record = std::move(record); },
+        [this] { decide(); });
+  };
+  const auto readNode = [this, readOrder] {
+    read<Node>(
+        kube::byName(nodeName_), [this](Node node) { facts_.node = std::move(node); }, readOrder);
+  };
+  const auto readPods = [this, readNode] {
+    read<Pod>(
+        "spec.nodeName=" + nodeName_, [this](Pod pod) { facts_.pods.push_back(std::move(pod)); },
+        readNode);
+  };
+  read<FleetPolicy>(
+      "", [this](const FleetPolicy& policy) { facts_.policies[policy.meta.name] = policy; },
+      readPods);
 }
 
 void OrderRunner::decide() {
   const AgentState& state = file_.state;
   facts_.ownBootId = state.bootId;
-  if (auto objection = decide::objectionTo(order_, facts_, client_.loop().now());
+  if (auto objection = decide::objectionTo(order_, std::exchange(facts_, {}), client_.loop().now());
       !objection.empty()) {
     return decline(OrderOutcome::Refused, std::move(objection));
   }

@@ -20,7 +20,7 @@ class OrderRunner {
 
  private:
   template <class T>
-  void read(const std::string& name, std::optional<T>& object, io::Task then);
+  void read(const std::string& fieldSelector, std::function<void(T)> keep, io::Task then);
   void check();
   void decide();
   void reboot();

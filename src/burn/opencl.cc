@@ -152,9 +152,10 @@ class OpenClDevice final : public Device {
     cl_int status = CL_SUCCESS;
     const Kernel kernel(clCreateKernel(program_.get(), name, &status));
     cl_uint index = 0;
-    const auto set = [&]<class T>(const T& value) {
+    const auto set = [&](const auto& value) {
+      const auto bytes = std::as_bytes(std::span(&value, 1));
       if (status == CL_SUCCESS)
-        status = clSetKernelArg(kernel.get(), index++, sizeof(T), static_cast<const void*>(&value));
+        status = clSetKernelArg(kernel.get(), index++, bytes.size(), bytes.data());
     };
     (set(arguments), ...);
     if (status != CL_SUCCESS) return status;

@@ -78,5 +78,5 @@ int run(int argc, char** argv) {
 }  // namespace farrier::cli
 
 int main(int argc, char** argv) {
-  return farrier::cli::run(argc, argv);
+  return farrier::io::guarded(farrier::cli::run, argc, argv);
 }

@@ -52,7 +52,7 @@ Result<int> scan(const ScanOptions& options) {
     return fail("could not tell from {}: {}", piped ? "standard input" : options.file,
                 result.error().message);
 
-  std::ranges::stable_sort(result->faults, std::greater(), &Fault::action);
+  sortGravestFirst(result->faults);
   const auto needAction = std::ranges::count_if(result->faults, &Fault::needsRepair);
   if (options.json) {
     fmt::print("{}\n", dump({{"faults", toJson(result->faults)},

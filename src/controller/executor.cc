@@ -120,7 +120,8 @@ io::Handle Executor::run(const decide::StartTestPod& start, Job job) {
 }
 
 io::Handle Executor::execute(const std::string& node, const decide::Effect& effect, Done done) {
-  return std::visit([&](const auto& each) { return run(each, {node, std::move(done)}); }, effect);
+  return std::visit([&](const auto& each) { return this->run(each, {node, std::move(done)}); },
+                    effect);
 }
 
 io::Handle Executor::writeStatus(const FleetPolicy& policy, Done done) {

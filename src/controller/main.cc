@@ -1,8 +1,10 @@
 #include "controller/daemon.h"
 #include "io/command_line.h"
 
-int main(int argc, char** argv) {
-  using namespace farrier;
+namespace farrier {
+namespace {
+
+int run(int argc, char** argv) {
   controller::DaemonOptions options{
       .controller = {.testImage = fmt::format("farrier:{}", kVersion)}};
   io::CommandLine cli("farrier-controller",
@@ -21,4 +23,11 @@ int main(int argc, char** argv) {
       ->check(CLI::Range(2, 600))
       ->capture_default_str();
   return cli.run(argc, argv, [&] { return controller::runDaemon(options); });
+}
+
+}  // namespace
+}  // namespace farrier
+
+int main(int argc, char** argv) {
+  return farrier::io::guarded(farrier::run, argc, argv);
 }

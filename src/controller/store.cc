@@ -51,20 +51,20 @@ void Store::open(log::Complaints& complaints, typename kube::Cache<T>::OnChange 
 
 template <class T>
 void Store::refile(Index& index, const T* before, const T* after) {
-  const std::string from = before == nullptr ? "" : nodeOf(*before);
   const std::string to = after == nullptr ? "" : nodeOf(*after);
-  if (!from.empty() && from != to) {
+  if (before != nullptr && !nodeOf(*before).empty() && nodeOf(*before) != to) {
+    const std::string& from = nodeOf(*before);
     index[from].erase(before->meta.key());
     if (index[from].empty()) index.erase(from);
     changed(from);
   }
-  if (!to.empty()) {
+  if (after != nullptr && !to.empty()) {
     index[to].insert(after->meta.key());
     changed(to);
   }
 }
 
-void Store::changed(const std::string& node) {
+void Store::changed(const std::string& node) const {
   if (synced_) listener_.onNodeChanged(node);
 }
 

@@ -50,7 +50,7 @@ class Store {
   void reread(Refresh& refresh, const std::string& fieldSelector, std::set<std::string> expected);
   template <class T>
   void refile(Index& index, const T* before, const T* after);
-  void changed(const std::string& node);
+  void changed(const std::string& node) const;
   void checkSynced();
 
   kube::Client& client_;

@@ -14,6 +14,10 @@ bool isFromThisBoot(const NodeReport& report, const Node& node) {
   return node.bootId.empty() || report.status.bootId == node.bootId;
 }
 
+std::string idOf(const NodeCondition& condition) {
+  return fmt::format("{}@{}", condition.type, formatTime(condition.since));
+}
+
 Cause causeFrom(const Fault& fault) {
   return {.id = fault.id(),
           .title = fault.title(),
@@ -26,7 +30,7 @@ Cause causeFrom(const Fault& fault) {
 }
 
 Cause causeFrom(const NodeCondition& condition, const Mapping& mapping) {
-  return {.id = fmt::format("{}@{}", condition.type, formatTime(condition.since)),
+  return {.id = idOf(condition),
           .condition = condition.type,
           .title = "condition " + condition.type,
           .action = mapping.physicalActionNeeded ? Action::Inspect : Action::Reboot,
@@ -83,6 +87,20 @@ std::vector<Cause> openCauses(const Snapshot& snapshot) {
     return snapshot.record != nullptr && contains(snapshot.record->status.dismissed, cause.id);
   });
   return causes;
+}
+
+std::vector<std::string> standingIds(const Snapshot& snapshot) {
+  std::vector<std::string> ids;
+  if (snapshot.report != nullptr) {
+    for (const Fault& fault : snapshot.report->status.faults) {
+      if (fault.needsRepair()) ids.push_back(fault.id());
+    }
+  }
+  if (snapshot.node == nullptr) return ids;
+  for (const NodeCondition& condition : snapshot.node->conditions) {
+    if (condition.status == "True" && condition.type != "Ready") ids.push_back(idOf(condition));
+  }
+  return ids;
 }
 
 std::string summarise(const std::vector<Cause>& causes) {

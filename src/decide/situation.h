@@ -29,6 +29,9 @@ std::vector<Cause> allCauses(const Snapshot& snapshot);
 /// Those that nobody dismissed.
 std::vector<Cause> openCauses(const Snapshot& snapshot);
 
+/// The id of all that is a cause, or would be under another policy.
+std::vector<std::string> standingIds(const Snapshot& snapshot);
+
 /// "Xid79 on 0000:3b:00.0 and 2 more".
 std::string summarise(const std::vector<Cause>& causes);
 

@@ -36,6 +36,16 @@ class CommandLine : public CLI::App {
   }
 };
 
+/// Reports what is thrown, such as a failure to write the output, instead of aborting.
+inline int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {
+  try {
+    return program(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+    return kExitCouldNotRun;
+  }
+}
+
 inline void addOutputFlag(CLI::App& command, bool& json) {
   command
       .add_option_function<std::string>(

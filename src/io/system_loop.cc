@@ -18,12 +18,16 @@ using Descriptor = asio::posix::stream_descriptor;
 /// Asio may already have queued a completion when it is cancelled, so each one checks this flag.
 template <class Source>
 struct Waiting {
+  template <class... Arguments>
+  explicit Waiting(asio::io_context& context, Arguments... arguments)
+      : source(context, arguments...) {}
+
   Source source;
   bool cancelled = false;
 };
 
 template <class Source>
-Handle waitOnce(std::shared_ptr<Waiting<Source>> waiting, Task task) {
+Handle waitOnce(const std::shared_ptr<Waiting<Source>>& waiting, Task task) {
   waiting->source.async_wait([waiting, task = std::move(task)](auto...) {
     if (!waiting->cancelled) task();
   });
@@ -66,9 +70,8 @@ double SystemLoop::random() {
 }
 
 Handle SystemLoop::after(Duration delay, Task task) {
-  return waitOnce(
-      std::make_shared<Waiting<asio::steady_timer>>(asio::steady_timer(state_->context, delay)),
-      std::move(task));
+  return waitOnce(std::make_shared<Waiting<asio::steady_timer>>(state_->context, delay),
+                  std::move(task));
 }
 
 Handle SystemLoop::offload(Task work, Task done) {
@@ -83,8 +86,8 @@ Handle SystemLoop::offload(Task work, Task done) {
   return Handle([pending] { *pending = nullptr; });
 }
 
-Handle SystemLoop::watch(int fd, Readiness wanted, std::function<void(Readiness)> onReady) {
-  auto waiting = std::make_shared<Waiting<Descriptor>>(Descriptor(state_->context, fd));
+Handle SystemLoop::watch(int fd, Readiness wanted, const std::function<void(Readiness)>& onReady) {
+  auto waiting = std::make_shared<Waiting<Descriptor>>(state_->context, fd);
   if (wanted.read) keepWatching(waiting, Descriptor::wait_read, onReady);
   if (wanted.write) keepWatching(waiting, Descriptor::wait_write, onReady);
   return Handle([waiting] {
@@ -94,12 +97,8 @@ Handle SystemLoop::watch(int fd, Readiness wanted, std::function<void(Readiness)
 }
 
 Handle SystemLoop::onShutdownSignal(Task task) {
-  struct Signals : asio::signal_set {
-    explicit Signals(asio::io_context* context) : asio::signal_set(*context, SIGINT, SIGTERM) {}
-  };
-  return waitOnce(
-      std::shared_ptr<Waiting<Signals>>(new Waiting<Signals>{Signals(&state_->context)}),
-      std::move(task));
+  return waitOnce(std::make_shared<Waiting<asio::signal_set>>(state_->context, SIGINT, SIGTERM),
+                  std::move(task));
 }
 
 void SystemLoop::runUntil(const std::function<bool()>& finished) {

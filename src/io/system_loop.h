@@ -24,7 +24,7 @@ class SystemLoop final : public Loop {
   Handle offload(Task work, Task done) override;
 
   /// Calls back for as long as `fd` is ready. Drop the handle before closing `fd`.
-  Handle watch(int fd, Readiness wanted, std::function<void(Readiness)> onReady);
+  Handle watch(int fd, Readiness wanted, const std::function<void(Readiness)>& onReady);
   /// Calls back once, on SIGINT or SIGTERM.
   Handle onShutdownSignal(Task task);
 

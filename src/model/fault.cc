@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
 namespace farrier {
 
 std::string Fault::id() const {
@@ -14,6 +17,12 @@ std::string Fault::title() const {
 
 bool Fault::needsRepair() const {
   return takesNodeOut(action) && !historical && !dismissed;
+}
+
+void sortGravestFirst(std::vector<Fault>& faults) {
+  std::ranges::sort(faults, [](const Fault& a, const Fault& b) {
+    return std::tie(b.action, a.address, a.code) < std::tie(a.action, b.address, b.code);
+  });
 }
 
 }  // namespace farrier

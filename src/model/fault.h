@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/enum.h"
 #include "base/time.h"
@@ -52,5 +53,7 @@ struct Fault {
   [[nodiscard]] bool needsRepair() const;
   bool operator==(const Fault&) const = default;
 };
+
+void sortGravestFirst(std::vector<Fault>& faults);
 
 }  // namespace farrier

@@ -20,8 +20,8 @@ struct Order {
   OrderAction action = OrderAction::Unknown;
   std::string nodeUid;
   std::string bootId;
-  /// The FleetPolicy that must still permit it.
-  std::string policy;
+  /// Where Farrier's own pods are, which a drain leaves.
+  std::string ownNamespace;
   /// Whether a person approved, which the policy may require.
   bool approved = false;
   /// Set where only node conditions call for the order. One of them must still be True.

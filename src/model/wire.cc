@@ -73,7 +73,7 @@ constexpr auto kFields<Order> = [](auto& order, auto field) {
   field("action", order.action);
   field("nodeUid", order.nodeUid);
   field("bootId", order.bootId);
-  field("policy", order.policy);
+  field("ownNamespace", order.ownNamespace);
   field("approved", order.approved);
   field("conditions", order.conditions);
   field("expiresAt", order.expiresAt);

@@ -75,5 +75,5 @@ int run(int argc, char** argv) {
 }  // namespace farrier::sim
 
 int main(int argc, char** argv) {
-  return farrier::sim::run(argc, argv);
+  return farrier::io::guarded(farrier::sim::run, argc, argv);
 }

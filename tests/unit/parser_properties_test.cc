@@ -91,9 +91,9 @@ TEST(Property, NothingThatAProgramLogsIsAFault) {
     const std::string text = oneLine(
         soupOf({"kernel: ", "3,1,1,-;", "[    1.000000] ", "NVRM: Xid (PCI:0000:01:00): 79, x",
                 "amdgpu 0000:01:00.0: amdgpu: device lost from bus!"}));
-    RC_ASSERT(faultsIn("12,1,1,-;" + text).empty());
-    RC_ASSERT(faultsIn("Mar  1 12:00:00 host job[7]: " + text).empty());
-    RC_ASSERT(faultsIn("Mar  1 12:00:00 host job: " + text).empty());
+    RC_ASSERT(faultsIn("12,1,1,-;" + text + "\n").empty());
+    RC_ASSERT(faultsIn("Mar  1 12:00:00 host job[7]: " + text + "\n").empty());
+    RC_ASSERT(faultsIn("Mar  1 12:00:00 host job: " + text + "\n").empty());
   });
 }
 

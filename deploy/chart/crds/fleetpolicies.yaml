@@ -87,10 +87,12 @@ spec:
                 remediation:
                   type: object
                   description: Repair of faulty nodes.
+                  default: {}
                   properties:
                     enable:
                       type: boolean
                       description: Repair is off unless this is true.
+                      default: false
                     maxUnavailable:
                       x-kubernetes-int-or-string: true
                       description: >-
@@ -233,6 +235,7 @@ spec:
                             description: The condition's type.
                             minLength: 1
                             maxLength: 316
+                            pattern: ^\S+$
                             x-kubernetes-validations:
                               - rule: self != 'Ready'
                                 message: Ready is True on healthy nodes; map a condition that is True on faulty ones

@@ -43,7 +43,7 @@ spec:
                   maxItems: 8
                   items:
                     type: object
-                    required: [id, action, nodeUid, bootId, policy, expiresAt]
+                    required: [id, action, nodeUid, bootId, expiresAt]
                     properties:
                       id:
                         type: string
@@ -58,9 +58,9 @@ spec:
                       bootId:
                         type: string
                         description: The boot that it is for.
-                      policy:
+                      ownNamespace:
                         type: string
-                        description: The FleetPolicy that must still permit it.
+                        description: Where Farrier's own pods are, which a drain leaves.
                       approved:
                         type: boolean
                         description: Whether a person approved.

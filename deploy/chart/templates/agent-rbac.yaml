@@ -12,9 +12,9 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
 rules:
   - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [create, patch]}
-  - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [get, list, watch]}
+  - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch]}
   # For the last check before a reboot.
-  - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [get]}
-  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
 ---
 {{ include "farrier.binding" (dict "kind" "ClusterRole" "name" "farrier-agent" "account" "farrier-agent" "accountNamespace" .Release.Namespace) }}

@@ -19,7 +19,14 @@ Decision finish(GpuTest test, Judgement judgement, Time now) {
                  .pod = test.status.pod,
                  .gpus = std::move(judgement.gpus),
                  .finishedAt = now};
-  return {.effect = WriteStatus<GpuTest>{std::move(test)}};
+  std::optional<Notice> notice;
+  // A repair announces its own test's end.
+  if (test.spec.remediation.empty()) {
+    notice = {judgement.verdict != Verdict::Passed,
+              fmt::format("Test{}", nameOf(judgement.verdict)),
+              fmt::format("GpuTest {}: {}", test.meta.name, test.status.reason)};
+  }
+  return {.effect = WriteStatus<GpuTest>{std::move(test)}, .notice = std::move(notice)};
 }
 
 /// Shows what the test waits for, or ends it for that reason at its deadline.

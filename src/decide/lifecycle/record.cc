@@ -7,18 +7,14 @@ namespace {
 
 constexpr std::size_t kMaxRebootsKept = 100;
 
-std::vector<std::string> idsOf(const std::vector<Cause>& causes) {
-  std::vector<std::string> ids;
-  ids.reserve(causes.size());
-  for (const Cause& cause : causes) ids.push_back(cause.id);
-  return ids;
-}
+constexpr std::string_view kNotTainted =
+    "It registered again and is NOT tainted, since no policy allows that. ";
 
 /// A person who untaints a node vouches for it as it is now.
 void acceptOverride(const Situation& at, GpuNodeStatus& status) {
   status.phase = NodePhase::InService;
   status.quarantinedUid.clear();
-  status.dismissed = idsOf(allCauses(at));
+  status.dismissed = standingIds(at);
   status.reboots.clear();
   status.gpus = at.report == nullptr ? 0 : at.report->status.testableGpus();
 }
@@ -60,26 +56,42 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
   return Notice{true, "Quarantined", fmt::format("{} {}", status.reason, howToRelease(at.name))};
 }
 
+std::string_view whyIgnored(const Fault& fault) {
+  if (fault.dismissed) return "a person dismissed it";
+  return fault.historical ? "it was logged before the agent first ran"
+                          : "it does not call for a repair";
+}
+
+/// The node's latest finished test, if a person asked for it and it failed.
+const GpuTest* failedByHand(const Situation& at) {
+  if (at.tests.empty()) return nullptr;
+  const GpuTest* latest =
+      std::ranges::max(at.tests, {}, [](const GpuTest* test) { return test->status.finishedAt; });
+  return latest->spec.remediation.empty() && latest->status.verdict == Verdict::Failed ? latest
+                                                                                       : nullptr;
+}
+
 std::string whyInService(const Situation& at) {
   if (!at.causes.empty()) return fmt::format("Saw {}.", summarise(at.causes));
+  if (const GpuTest* test = failedByHand(at)) {
+    return fmt::format("It failed GpuTest {}, which starts no repair. {}", test->meta.name,
+                       test->status.reason);
+  }
   if (!at.doubt.empty()) return fmt::format("Health unknown: {}.", at.doubt);
   if (const auto dismissed = allCauses(at); !dismissed.empty()) {
     return fmt::format("A person put it back in service in spite of {}.", summarise(dismissed));
   }
   const auto& faults = at.report->status.faults;
   if (faults.empty()) return "No faults.";
-  const Fault& fault = faults.front();
+  const Fault& gravest = *std::ranges::max_element(faults, {}, &Fault::action);
   const auto others = faults.size() > 1 ? fmt::format(" and {} more", faults.size() - 1) : "";
-  const auto* why = fault.dismissed    ? "a person dismissed it"
-                    : fault.historical ? "it was logged before the agent first ran"
-                                       : "it does not call for a repair";
-  return fmt::format("Ignoring {}{}: {}.", fault.title(), others, why);
+  return fmt::format("Ignoring {}{}: {}.", gravest.title(), others, whyIgnored(gravest));
 }
 
 // A dismissal is kept until its cause is known to be gone, or the agent has taken it over.
 void forgetDismissals(const Situation& at, GpuNodeStatus& status) {
   if (!at.doubt.empty()) return;
-  const auto standing = idsOf(allCauses(at));
+  const auto standing = standingIds(at);
   std::erase_if(status.dismissed, [&](const std::string& id) { return !contains(standing, id); });
 }
 
@@ -94,10 +106,20 @@ void followNode(const Situation& at, GpuNodeStatus& status) {
   if (at.isQuarantined() && at.node->isTainted()) status.quarantinedUid = at.node->meta.uid;
 }
 
+/// Says so when a quarantined node takes work, which rule 1 leaves Farrier no way to stop.
+std::optional<Notice> flagMissingTaint(const Situation& at, GpuNodeStatus& status) {
+  if (status.phase != NodePhase::Quarantined || at.node == nullptr) return std::nullopt;
+  const bool flagged = status.reason.starts_with(kNotTainted);
+  if (flagged && at.node->isTainted()) status.reason.erase(0, kNotTainted.size());
+  if (flagged || at.node->isTainted() || at.restraint.empty()) return std::nullopt;
+  status.reason.insert(0, kNotTainted);
+  return Notice{true, "QuarantineNotEnforced", status.reason};
+}
+
 /// Whether a person has removed the taint, with no open Remediation there to notice.
 bool isOverridden(const Situation& at, const GpuNodeStatus& status) {
   if (at.openRemediation() != nullptr || !at.taintWasLifted(status.quarantinedUid)) return false;
-  return status.phase == NodePhase::Quarantined || status.dismissed != idsOf(allCauses(at));
+  return status.phase == NodePhase::Quarantined || status.dismissed != standingIds(at);
 }
 
 }  // namespace
@@ -118,6 +140,7 @@ Decision keepRecord(const Situation& situation) {
     notice =
         Notice{false, "Released", "Someone removed the taint, so the node is back in service."};
   }
+  if (auto warning = flagMissingTaint(situation, status)) notice = std::move(warning);
   if (status.phase == NodePhase::InService && situation.openRemediation() == nullptr) {
     status.reason = whyInService(situation);
   }

@@ -26,7 +26,7 @@ bool makesRoom(const Standing& before, const Standing& after) {
 }  // namespace
 
 Standing standingOf(const Snapshot& snapshot) {
-  if (snapshot.node == nullptr || !(snapshot.isGpuNode() || snapshot.record != nullptr)) return {};
+  if (snapshot.node == nullptr || (!snapshot.isGpuNode() && snapshot.record == nullptr)) return {};
   const Remediation* open = snapshot.openRemediation();
   Standing standing{.pool = snapshot.policy == nullptr ? "" : snapshot.policy->meta.name,
                     .tainted = snapshot.node->isTainted(),

@@ -1,6 +1,8 @@
 #include "decide/repair/order_check.h"
 
 #include "base/text.h"
+#include "decide/policies.h"
+#include "decide/repair/steps.h"
 
 namespace farrier::decide {
 
@@ -18,12 +20,15 @@ std::string objectionTo(const Order& order, const OrderFacts& facts, Time now) {
   if (!order.conditions.empty() && std::ranges::none_of(order.conditions, isTrue)) {
     return "the condition is no longer True";
   }
-  if (!facts.policy || !facts.policy->nodeSelector.matches(facts.node->labels)) {
-    return fmt::format("policy {} no longer selects the node", order.policy);
+  Snapshot snapshot{.ownNamespace = order.ownNamespace};
+  for (const Pod& pod : facts.pods) snapshot.pods.push_back(&pod);
+  if (const auto left = steps::podsToDrain(snapshot); !left.empty()) {
+    return fmt::format("pod {} has not been drained", left.front()->meta.key());
   }
-  if (facts.policy->mode == Mode::Approve && !order.approved)
-    return "its policy now needs approval";
-  return facts.policy->restraint();
+  const FleetPolicy* policy = policyFor(*facts.node, facts.policies);
+  if (policy == nullptr) return "no policy selects the node any longer";
+  if (policy->mode == Mode::Approve && !order.approved) return "its policy now needs approval";
+  return policy->restraint();
 }
 
 }  // namespace farrier::decide

@@ -3,6 +3,7 @@
 #include "model/fleet_policy.h"
 #include "model/gpu_node.h"
 #include "model/node.h"
+#include "model/pod.h"
 
 namespace farrier::decide {
 
@@ -11,7 +12,8 @@ struct OrderFacts {
   std::string ownBootId;
   std::optional<GpuNode> record;
   std::optional<Node> node;
-  std::optional<FleetPolicy> policy;
+  std::map<std::string, FleetPolicy> policies;
+  std::vector<Pod> pods;
 };
 
 /// Why the order must not be carried out now; empty if it may. The controller checked all of this

@@ -80,6 +80,8 @@ Decision Progress::enter(Step step, std::string message) {
 }
 
 Decision Progress::wait(std::string_view forWhat, std::string_view advice) {
+  // It may end in someone else's sentence.
+  if (forWhat.ends_with('.')) forWhat.remove_suffix(1);
   if (status.deadline && at.now >= *status.deadline) {
     return fail(fmt::format("Gave up waiting {}.", forWhat), advice);
   }

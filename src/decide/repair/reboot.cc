@@ -20,7 +20,7 @@ Order orderFor(const Progress& repair) {
       .action = OrderAction::Reboot,
       .nodeUid = at.node->meta.uid,
       .bootId = repair.status.rebootFrom,
-      .policy = at.policy->meta.name,
+      .ownNamespace = at.ownNamespace,
       .approved = repair.remediation.spec.approved,
       .expiresAt = std::min(at.now + kOrderLifetime, repair.status.deadline.value_or(at.now))};
   if (areAllConditions(at.causes)) {

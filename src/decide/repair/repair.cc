@@ -29,8 +29,11 @@ Decision loseNode(Progress& repair) {
 
 Decision yieldToPerson(Progress& repair) {
   repair.status.overridden = true;
-  return onceConfirmed(
-      repair.end(RepairPhase::Aborted, "Someone removed the taint, so the repair has stopped."));
+  std::string reason = "Someone removed the taint, so the repair has stopped.";
+  if (repair.status.step == Step::Reboot && repair.rebootStarted()) {
+    reason += " The reboot had begun, so the node may yet go down.";
+  }
+  return onceConfirmed(repair.end(RepairPhase::Aborted, reason));
 }
 
 /// Why the repair may not go on for now; empty if it may.

@@ -75,6 +75,9 @@ Decision test(Progress& repair) {
   const Situation& at = repair.at;
   const std::string& name = repair.status.test;
   if (auto move = setback(repair)) return *move;
+  // From here on, a condition that is True again has come back, as some do only under load.
+  if (at.causes.empty() && at.doubt.empty() && !repair.status.quietSince)
+    repair.status.quietSince = at.now;
   const auto found =
       std::ranges::find(at.tests, name, [](const GpuTest* test) { return test->meta.name; });
   if (found == at.tests.end() || !(*found)->status.verdict) {

@@ -33,7 +33,7 @@ void add(Sighting seen, std::string_view line, std::vector<Fault>& faults) {
   const auto known = std::ranges::find_if(faults, [&](const Fault& other) {
     return other.code == fault.code && other.address == fault.address;
   });
-  const std::int64_t events = seen.counting == Counting::Echo ? 0 : 1;
+  const std::int64_t events = seen.counting == Counting::Echo ? 0 : fault.count;
   if (known != faults.end() && !supersedes(seen, *known)) {
     known->count += events;
     known->lastSeen = fault.lastSeen;
@@ -54,6 +54,7 @@ bool Detector::read(const Record& record, const Occasion& occasion, std::vector<
   if (!message) return false;
   if (auto seen = rules_.judge(*message)) {
     seen->fault.firstSeen = seen->fault.lastSeen = occasion.time;
+    seen->fault.count = record.times;
     seen->fault.bootId = occasion.bootId;
     seen->fault.historical = occasion.historical;
     add(std::move(*seen), record.text, faults);

@@ -56,6 +56,18 @@ bool consumeKernelTag(std::string_view& text) {
   return true;
 }
 
+/// rsyslog folds repeats into `message repeated 5 times: [ text]`.
+Record fromSyslog(std::string_view text) {
+  static const Pattern kRepeated(R"(message repeated (\d{1,9}) times: \[ ?)");
+  Record record{Origin::Kernel};
+  if (text.ends_with(']') && kRepeated.consume(text, &record.times)) {
+    text.remove_suffix(1);
+    consumeDmesgStamp(text);
+  }
+  record.text = text;
+  return record;
+}
+
 /// `host program[pid]: `. Driver prefixes look alike, but have one word before the colon, or an
 /// address.
 bool hasProgramTag(std::string_view text) {
@@ -76,7 +88,7 @@ Record parseRecord(std::string_view line) {
   const bool fromDmesg = consumeDmesgStamp(text);
   if (!fromDmesg) consumeClockStamp(text);
 
-  if (consumeKernelTag(text)) return {Origin::Kernel, text};
+  if (consumeKernelTag(text)) return fromSyslog(text);
   if (hasProgramTag(text)) return {Origin::Program, text};
   return {fromDmesg || facility ? Origin::Kernel : Origin::Unframed, text};
 }

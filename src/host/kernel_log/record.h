@@ -26,6 +26,8 @@ struct Record {
   std::string_view text;
   /// Only raw kmsg has one.
   std::optional<std::int64_t> sequence;
+  /// How many messages it stands for.
+  std::int64_t times = 1;
 };
 
 Record parseRecord(std::string_view line);

@@ -92,6 +92,14 @@ std::optional<Sighting> RuleBook::judge(const DriverMessage& message) const {
   if (finder == rules_.end()) return std::nullopt;
 
   const std::string code = codeOf(*finder, message);
+  // A line that stands for an Xid is judged as that Xid, so that one override covers both.
+  if (std::string_view number = code; message.source != Source::Xid && consume(number, "Xid")) {
+    auto seen = judge({.source = Source::Xid,
+                       .address = message.address,
+                       .number = parseInteger(number).value_or(0)});
+    if (seen) seen->counting = finder->counting;
+    return seen;
+  }
   const auto adjustment = std::ranges::find_if(rules_, [&](const Rule& rule) {
     return rule.isAdjustment() &&
            (rule.source ? applies(rule, message) : lowercase(rule.code) == lowercase(code));

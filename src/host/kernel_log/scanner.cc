@@ -18,7 +18,14 @@ std::string_view whyNoKernelLine(std::string_view firstBytes) {
 }  // namespace
 
 void Scanner::feed(std::string_view bytes) {
+  if (firstBytes_.empty()) endsLinesWithCr_ = bytes.contains('\r') && !bytes.contains('\n');
   if (firstBytes_.size() < 2) firstBytes_ += bytes.substr(0, 2);
+  std::string converted;
+  if (endsLinesWithCr_) {
+    converted = bytes;
+    std::ranges::replace(converted, '\r', '\n');
+    bytes = converted;
+  }
   lines_.feed(bytes, [this](std::string_view line) { read(line); });
 }
 
@@ -33,9 +40,10 @@ void Scanner::read(std::string_view line) {
   if (trim(line).empty()) return;
 
   Record record = parseRecord(line);
-  // An indent continues the line above, unless the whole log was indented as it was pasted.
-  if (record.origin == Origin::Continuation && !sawUnindentedRecord_) {
-    record = parseRecord(record.text);
+  // An indent continues the line above, unless the log was indented as it was pasted.
+  if (record.origin == Origin::Continuation) {
+    const Record inner = parseRecord(record.text);
+    if (inner.origin == Origin::Kernel || !sawUnindentedRecord_) record = inner;
   } else if (record.origin != Origin::Unframed) {
     sawUnindentedRecord_ = true;
   }

@@ -29,6 +29,7 @@ class Scanner {
   Scan scan_;
   std::string firstBytes_;
   bool sawUnindentedRecord_ = false;
+  bool endsLinesWithCr_ = false;
 };
 
 }  // namespace farrier::host

@@ -15,22 +15,21 @@ AgentFixture::AgentFixture() {
 }
 
 std::optional<FakeApi::Answer> AgentFixture::serve(const kube::Request& request) {
-  const auto object = [](const std::string& text) {
-    return text.empty() ? notFound() : kube::Response{200, text};
+  const auto list = [&](const std::string& items) {
+    return kube::Response{
+        200, fmt::format(R"({{"metadata": {{"resourceVersion": "{}"}}, "items": [{}]}})", version_,
+                         items)};
   };
   if (request.onData) return std::nullopt;
   if (!reachable) return fail("down");
-  if (request.path.contains("/gpunodes?")) {
-    return object(fmt::format(R"({{"metadata": {{"resourceVersion": "{}"}}, "items": [{}]}})",
-                              version_, record));
-  }
-  if (request.path.contains("/gpunodes/")) return object(record);
-  if (request.path.contains("/nodes/")) return object(node);
-  if (request.path.contains("/fleetpolicies/")) return object(policy);
+  if (request.path.contains("/gpunodes?")) return list(record);
+  if (request.path.contains("/nodes?")) return list(node);
+  if (request.path.contains("/fleetpolicies?")) return list(policy);
+  if (request.path.contains("/pods?")) return list(pods);
   ++reportWrites;
   const auto status = json(request.body).root().items().at(0)["value"].source();
   report = fromJson<NodeReport>(json(fmt::format(R"({{"status": {}}})", status)).root()).status;
-  return object("{}");
+  return kube::Response{200, "{}"};
 }
 
 void AgentFixture::start(const std::string& rebootCommand) {
@@ -64,7 +63,9 @@ void AgentFixture::logs(std::string_view message, int times) {
 void AgentFixture::setRecord(std::string_view members) {
   record = fmt::format(R"({{"metadata": {{"name": "n", "resourceVersion": "{}"}}, {}}})",
                        ++version_, members);
-  if (running) api.stream(fmt::format(R"({{"type": "MODIFIED", "object": {}}})", record) + "\n");
+  if (running)
+    api.stream(fmt::format(R"({{"type": "MODIFIED", "object": {}}})", record) + "\n",
+               "gpunodes?watch");
   api.loop.advance(3s);
 }
 

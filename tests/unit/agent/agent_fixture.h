@@ -30,6 +30,7 @@ class AgentFixture : public ::testing::Test {
   std::string policy =
       R"({"metadata": {"name": "p"}, "spec": {"mode": "Auto", "remediation": {"enable": true}}})";
   std::string record;
+  std::string pods;
   bool reachable = true;
   NodeReportStatus report;
   int reportWrites = 0;

@@ -28,7 +28,7 @@ class Orders : public AgentFixture {
               .action = OrderAction::Reboot,
               .nodeUid = "u",
               .bootId = "boot-1",
-              .policy = "p",
+              .ownNamespace = "farrier-system",
               .expiresAt = kEpoch + 1h};
 };
 
@@ -71,7 +71,17 @@ TEST_F(Orders, AreRefusedIfThePolicyNoLongerPermits) {
   policy = R"({"spec": {"mode": "Approve", "remediation": {"enable": true}}})";
   expectRefused("needs approval");
   policy.clear();
-  expectRefused("no longer selects");
+  expectRefused("no policy selects");
+}
+
+TEST_F(Orders, AreRefusedIfAnotherPolicyHasWonTheNode) {
+  policy += R"(, {"metadata": {"name": "stop"}, "spec": {"priority": 100}})";
+  expectRefused("policy stop is in mode Observe");
+}
+
+TEST_F(Orders, AreRefusedIfAPodHasArrivedSinceTheDrain) {
+  pods = R"({"metadata": {"name": "late", "namespace": "ml"}, "spec": {"nodeName": "n"}})";
+  expectRefused("pod ml/late has not been drained");
 }
 
 TEST_F(Orders, AreRefusedIfTheConditionHasCleared) {

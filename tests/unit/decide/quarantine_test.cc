@@ -68,6 +68,53 @@ TEST_F(Quarantine, FollowsAFaultThatIsBackAfterTheReboot) {
   expectQuarantined("Xid79 on a again");
 }
 
+TEST_F(Quarantine, FollowsAConditionThatComesBackUnderTheTestsLoad) {
+  setCondition("True");
+  runTo(Step::Test);
+  setCondition("False");
+  settle();
+  setCondition("True");
+  expectQuarantined("AMDGPUUnhealthy again");
+}
+
+TEST_F(Quarantine, WarnsWhenNoPolicyLetsItTaintANodeThatRegistersAgain) {
+  fault("Xid54", Action::Inspect);
+  runTo(Step::End);
+  node = Node{.meta = {.name = "n", .uid = "node-2"}, .bootId = node.value().bootId};
+  const auto before = std::exchange(policy, std::nullopt);
+  settle();
+  EXPECT_THAT(record.value().status.reason, HasSubstr("NOT tainted"));
+  EXPECT_EQ(notices.back().reason, "QuarantineNotEnforced");
+  policy = before;
+  settle();
+  EXPECT_TRUE(tainted());
+  EXPECT_THAT(record.value().status.reason, StartsWith("The node is drained"));
+}
+
+TEST_F(Quarantine, APersonsReleaseOutlivesThePolicy) {
+  rules().mappings = {{.nodeCondition = "Bad"}};
+  setCondition("True", "Bad");
+  settle();
+  personUntaints();
+  settle();
+  const auto before = std::exchange(policy, std::nullopt);
+  settle();
+  policy = before;
+  settle();
+  EXPECT_FALSE(tainted());
+}
+
+TEST_F(Quarantine, DoesNotFollowAPersonsOwnTestButTheFailureIsShown) {
+  tests.push_back(
+      {.meta = {.name = "mine", .uid = "t", .createdAt = now}, .spec = {.nodeName = "n"}});
+  settle();
+  endTestPod(R"({"verdict": "Failed", "gpus": [{"id": "0", "verdict": "Failed"}]})",
+             PodPhase::Failed);
+  settle();
+  EXPECT_THAT(record.value().status.reason, StartsWith("It failed GpuTest mine"));
+  EXPECT_EQ(notices.back().reason, "TestFailed");
+}
+
 TEST_F(Quarantine, FollowsAConditionThatNeverClears) {
   setCondition("True");
   runTo(Step::Settle);

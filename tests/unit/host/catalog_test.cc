@@ -177,6 +177,14 @@ TEST(Rules, TheExampleFileOverridesAndExtendsTheCatalog) {
   EXPECT_THAT(result.faults.at(0).rule, HasSubstr("examples/rules.yaml"));
 }
 
+TEST(Rules, AnXidsOverrideCoversTheLineThatEchoesIt) {
+  const TempDir dir;
+  const auto rules = must(host::RuleBook::load({dir.write("r.yaml", "[{xid: 79, action: None}]")}));
+  EXPECT_THAT(summary(must(scan(
+                  kmsg({xid(79), "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus."}), rules))),
+              ElementsAre("Xid79 on 0000:3b:00.0 None x1"));
+}
+
 TEST(Rules, AcceptAFileAsPeopleSaveIt) {
   const auto rules = must(host::parseRules(
       "\xef\xbb\xbf# Ours\r\n\r\nRules:\r\n  - Xid: 79\r\n    Action: none\r\n", "f"));

@@ -42,6 +42,15 @@ TEST(LogFormat, EveryWayOfSavingALogGivesTheSameFault) {
   }
 }
 
+TEST(LogFormat, OldLineEndsPastedIndentsAndFoldedRepeatsHideNothing) {
+  const auto faults = [](const std::string& log) { return summary(must(scan(log))); };
+  EXPECT_THAT(faults(fmt::format("[ 0.0] Linux\r[ 1.0] {}\r", kXid)), ElementsAre(kOneFault));
+  EXPECT_THAT(faults(fmt::format("[ 0.0] Linux\n  [ 1.0] {}\n", kXid)), ElementsAre(kOneFault));
+  EXPECT_THAT(
+      faults(fmt::format("Feb 23 16:24:18 gpu7 kernel: message repeated 5 times: [ {}]", kXid)),
+      ElementsAre("Xid79 on 0000:3b:00.0 Reboot x5"));
+}
+
 TEST(LogFormat, XidTextFromAProgramIsNoFault) {
   for (const char* frame :
        {"11,5,100,-;", "<11>[    1.000000] ", "user  :err   : [    1.000000] ",
