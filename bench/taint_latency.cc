@@ -1,9 +1,9 @@
 // The time from a fault to its taint, beside one bare write. docs/performance.md has the method.
 
-#include <cstdio>
 #include <list>
 #include <nlohmann/json.hpp>
 
+#include "bench.h"
 #include "kube/cache.h"
 #include "kube/connection.h"
 #include "model/fleet_policy.h"
@@ -16,12 +16,6 @@ namespace {
 constexpr std::int64_t kRounds = 40;
 /// Between samples, so that none is timed against the writes that follow the last one's taint.
 constexpr Duration kQuiet = 150ms;
-
-template <class T, class E>
-T must(std::expected<T, E> result) {
-  if (!result) throw std::runtime_error(result.error().message);
-  if constexpr (!std::is_void_v<T>) return std::move(*result);
-}
 
 class Bench {
  public:
@@ -40,7 +34,7 @@ class Bench {
            std::to_string(2 * kRounds), "--no-jobs", "--boot-time", "1h"});
     await([&] {
       return 2 * kRounds == std::ranges::count_if(records_.all(), [](const auto& entry) {
-               return entry.second.status.reason == "No faults.";
+               return entry.second.status.reason.starts_with("No faults");
              });
     });
     for (const auto& [name, node] : nodes_.all()) unused_.push_back(name);
@@ -63,7 +57,7 @@ class Bench {
  private:
   void start(std::vector<std::string> argv) {
     const io::Path log = bed_ / (argv.front() + ".log");
-    argv.front() = io::Path(FARRIER_BIN) / argv.front();
+    argv.front() = testing::program(argv.front());
     children_.push_back(must(io::Child::start({.argv = std::move(argv)}, log)));
   }
 
@@ -111,11 +105,6 @@ class Bench {
   std::vector<std::string> unused_;
 };
 
-double percentile(std::vector<double> samples, std::size_t percent) {
-  std::ranges::sort(samples);
-  return samples.at(samples.size() * percent / 100);
-}
-
 void run() {
   Bench bench(io::environment("FARRIER_TESTBED"));
   bench.setUp();
@@ -132,10 +121,7 @@ void run() {
   const auto row = [&](std::string_view name, const std::vector<double>& samples, double target) {
     const double ratio = percentile(samples, 50) / percentile(bare, 50);
     fmt::print("{:<22} {:>6.1f} ms {:>5.1f} ms   {:.2f}{}\n", name, percentile(samples, 50),
-               percentile(samples, 90), ratio,
-               target == 0
-                   ? ""
-                   : fmt::format(" (target {}: {})", target, ratio <= target ? "met" : "missed"));
+               percentile(samples, 90), ratio, target == 0 ? "" : " " + against(ratio, target));
   };
   row("One bare write", bare, 0);
   row("Condition to taint", condition, 3);
@@ -146,11 +132,5 @@ void run() {
 }  // namespace farrier::bench
 
 int main() {
-  try {
-    farrier::bench::run();
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "bench: %s\n", error.what());
-    return 1;
-  }
+  return farrier::bench::report(farrier::bench::run);
 }

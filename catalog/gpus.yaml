@@ -48,3 +48,6 @@ nvidia:
   "2335": H200 SXM
   26b9: L40S
   "2901": B200
+
+# NVIDIA devices that sit on boards with every NVLink wired up. A name with SXM in it also counts.
+nvlinkBoards: [20b0, 20b2, "2330", "2335", "2901"]

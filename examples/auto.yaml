@@ -6,6 +6,9 @@ spec:
   priority: 10
   nodeSelector: {matchLabels: {pool: training}}
   mode: Auto
+  faults:
+    - {code: Xid63, action: ResetGpu}
+    - {code: PortFlapping, silence: true}
   remediation:
     enable: true
     maxUnavailable: 10%

@@ -1,4 +1,4 @@
-# For --rules, or the chart's agent.rules. These go before the built-in rules.
+# For --rules, or the chart's agent.rules and agent.sensors. These go before the built-in rules.
 rules:
   - {xid: 63, action: ResetGpu}
   - {code: AmdThrottled, action: Inspect, advice: Open a cooling ticket.}
@@ -7,3 +7,5 @@ rules:
     code: SiteVramLost
     action: Reboot
     meaning: A reset lost the GPU's memory.
+sensors:
+  - {code: PortFlapping, risesBy: 5}

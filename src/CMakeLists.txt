@@ -1,15 +1,15 @@
 farrier_library(base fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::re2)
 target_compile_definitions(farrier_base PUBLIC FARRIER_VERSION="${PROJECT_VERSION}")
-farrier_library(io farrier_base spdlog::spdlog yaml-cpp PkgConfig::httplib Threads::Threads)
+farrier_library(io farrier_base spdlog::spdlog yaml-cpp PkgConfig::httplib prometheus-cpp::core Threads::Threads)
 farrier_library(model farrier_base)
 farrier_library(kube farrier_io farrier_model CURL::libcurl)
-farrier_library(host farrier_io farrier_model)
+farrier_library(host farrier_io farrier_model ${CMAKE_DL_LIBS})
 farrier_embed_catalog(farrier_host)
 farrier_library(decide farrier_model)
 
 farrier_program(farrier-agent agent farrier_decide farrier_host farrier_kube)
 farrier_program(farrier-controller controller farrier_decide farrier_kube)
-farrier_program(farrier cli farrier_host farrier_kube)
+farrier_program(farrier cli farrier_decide farrier_host farrier_kube)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK farrier ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-farrier SYMBOLIC)
 

@@ -27,3 +27,10 @@ farrier_tests(programs LIBRARIES farrier_burn)
 farrier_tests(cluster LIBRARIES farrier_agent farrier_controller farrier_sim PROPERTIES RESOURCE_LOCK testbed)
 add_dependencies(programs_tests programs)
 add_dependencies(cluster_tests programs)
+
+# A stand-in for NVML, compiled against NVIDIA's own header. `./dev test` supplies that.
+if(NVML_INCLUDE_DIR)
+  add_library(fake_nvml MODULE nvml/fake_nvml.cc)
+  target_include_directories(fake_nvml SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
+  add_dependencies(programs_tests fake_nvml)
+endif()

@@ -17,12 +17,29 @@ controller:
     requests: {cpu: 50m, memory: 96Mi}
 
 agent:
-  # Run by /bin/sh in the agent's container. Empty takes away the agent's means to reboot, and its
-  # share in the host's process namespace.
+  # Run by /bin/sh in the agent's container. Empty takes away the agent's means to reboot.
   rebootCommand: nsenter --target 1 --mount --pid -- systemctl reboot
   # Fault rules that go before the built-in ones, such as [{xid: 63, action: ResetGpu}].
   rules: []
+  # Changes to the sensor rules, such as [{code: PortFlapping, risesBy: 5}].
+  sensors: []
+  # Where to look for NVML. /host/proc/1/root is the host's file system.
+  nvmlLibraries:
+    - libnvidia-ml.so.1
+    - /host/proc/1/root/run/nvidia/driver/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1
+    - /host/proc/1/root/usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1
+    - /host/proc/1/root/usr/lib/aarch64-linux-gnu/libnvidia-ml.so.1
+    - /host/proc/1/root/usr/lib64/libnvidia-ml.so.1
   # Set this to a label of your GPU nodes to keep the agent off the others.
   nodeSelector: {}
   resources:
     requests: {cpu: 10m, memory: 32Mi}
+
+# A PrometheusRule and a PodMonitor, for the Prometheus Operator.
+monitoring:
+  # true, false, or auto for where the cluster has the operator's CRDs.
+  enabled: auto
+  # For your Prometheus's rule and monitor selectors.
+  labels: {}
+  # Goes in front of each runbook's path, docs/runbooks/NAME.md: where you host this repository.
+  runbookBaseUrl: ""

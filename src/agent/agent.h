@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/log_follower.h"
+#include "agent/metrics.h"
 #include "agent/order_runner.h"
 #include "agent/reporter.h"
 #include "kube/cache.h"
@@ -9,44 +9,31 @@ namespace farrier::agent {
 
 struct Options {
   std::string nodeName;
-  io::Path hostRoot = "/";
   /// Run by /bin/sh.
   std::string rebootCommand;
 };
 
-/// All that the agent takes from the world outside its host root.
-struct Services {
-  kube::Client& client;
-  io::ProcessRunner runProcess;
-  WatchReadable watchReadable;
-};
-
-/// Reads one host, reports on it and carries out its orders, for as long as it lives.
+/// Watches one host for a cluster: reports on it and carries out its orders, for as long as it
+/// lives.
 class Agent {
  public:
-  Agent(const Services& services, Options options, const host::RuleBook& rules, StateFile file);
+  Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& options, Watch watch);
 
   [[nodiscard]] bool isReady() const { return reporter_.hasReported() && records_.synced(); }
+  [[nodiscard]] const Observer& observer() const { return observer_; }
+  [[nodiscard]] ClusterView clusterView() const;
 
  private:
-  void tick();
-  void takeRecord(const GpuNode* record);
-  void publish();
-  void save();
+  void takeRecord(const GpuNode* stored);
+  void report();
 
-  io::Loop& loop_;
-  Options options_;
-  StateFile file_;
   log::Complaints complaints_;
-  Result<std::vector<Gpu>> gpus_;
-  Duration nextInventory_{};
-  AgentState saved_;
+  std::vector<FaultOverride> overrides_;
   Reporter reporter_;
-  LogFollower follower_;
+  Observer observer_;
   OrderRunner orders_;
   kube::Cache<GpuNode> records_;
-  io::Handle ticker_;
-  io::Handle saving_;
+  kube::Cache<Pod> pods_;
 };
 
 }  // namespace farrier::agent

@@ -1,44 +1,101 @@
 #include "agent/daemon.h"
 
+#include <malloc.h>
+
 #include "host/gpus.h"
-#include "io/health_server.h"
+#include "io/status_server.h"
 
 namespace farrier::agent {
+namespace {
+
+/// Two samples this far apart give watts from energy, and confirm what one alone does not.
+constexpr Duration kOnceInterval = 250ms;
+
+Result<Watch> prepareWatch(io::SystemLoop& loop, const DaemonOptions& options) {
+  const io::Path& root = options.host.root;
+  auto rules = host::loadRules(options.host.ruleFiles);
+  if (!rules) return std::unexpected(rules.error());
+  auto file = host::StateFile::open(root, host::readBootId(root));
+  if (!file) return std::unexpected(file.error());
+  const auto watchReadable = [&loop](int fd, const io::Task& task) {
+    return loop.watch(fd, {.read = true}, [task](io::Readiness) { task(); });
+  };
+  return Watch{root,          std::move(*rules), host::allVendors(options.host.nvmlLibraries),
+               watchReadable, std::move(*file),  options.once ? kOnceInterval : options.interval};
+}
+
+// The draft's name does not end in .prom, so node_exporter never reads half a file.
+Result<> writeTextfile(const std::string& file, const std::string& metrics) {
+  return io::replaceFile(std::filesystem::absolute(file), metrics);
+}
+
+Result<int> runOnce(io::SystemLoop& loop, Watch watch, const std::string& textfile) {
+  std::int64_t samples = 0;
+  Observer observer(loop, std::move(watch), [&] { samples = observer.samplesTaken(); });
+  loop.runUntil([&] { return samples >= 2; });
+  if (observer.logProblem().empty()) observer.save();
+  const std::string metrics = renderMetrics(observer, {});
+  if (textfile.empty()) fmt::print("{}", metrics);
+  const auto written = textfile.empty() ? Result<>() : writeTextfile(textfile, metrics);
+  return written ? Result<int>(0) : std::unexpected(written.error());
+}
+
+/// Runs the loop until a signal, publishing the metrics after each sample. `agent` may be null.
+void serve(io::SystemLoop& loop, const DaemonOptions& options, const Observer& observer,
+           const Agent* agent, io::Published& published) {
+  log::Complaints complaints(loop);
+  bool stopping = false;
+  const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
+  std::int64_t shown = -1;
+  loop.runUntil([&] {
+    published.ready = agent == nullptr ? observer.samplesTaken() > 0 : agent->isReady();
+    const bool wanted = !options.listen.empty() || !options.textfile.empty();
+    if (!wanted || std::exchange(shown, observer.samplesTaken()) == observer.samplesTaken())
+      return stopping;
+    std::string metrics =
+        renderMetrics(observer, agent == nullptr ? ClusterView() : agent->clusterView());
+    if (!options.textfile.empty() && shown > 0) {
+      if (const auto written = writeTextfile(options.textfile, metrics); !written)
+        complaints.add(written.error().message);
+    }
+    published.setMetrics(std::move(metrics));
+    return stopping;
+  });
+}
+
+}  // namespace
 
 std::vector<kube::Need> needs() {
   return {{NodeReport::kResource, {"create", "patch"}},
           {GpuNode::kResource, {"list", "watch"}},
           {FleetPolicy::kResource, {"list"}},
           {Node::kResource, {"list"}},
-          {Pod::kResource, {"list"}}};
+          {Pod::kResource, {"list", "watch"}}};
 }
 
 Result<int> runDaemon(const DaemonOptions& options) {
-  const io::Path& root = options.agent.hostRoot;
-  const auto rules = host::RuleBook::load(options.ruleFiles);
-  if (!rules) return std::unexpected(rules.error());
+  // Each sample's workers are brief, and an arena for each would keep megabytes.
+  ::mallopt(M_ARENA_MAX, 1);
   io::SystemLoop loop;
+  auto watch = prepareWatch(loop, options);
+  if (!watch) return std::unexpected(watch.error());
+  if (options.once) return runOnce(loop, std::move(*watch), options.textfile);
+  io::Published published;
+  const auto server = io::serveStatus(options.listen, published);
+  if (!server) return std::unexpected(server.error());
+  if (options.standalone) {
+    const auto observer = std::make_unique<Observer>(loop, std::move(*watch), [] {});
+    serve(loop, options, *observer, nullptr, published);
+    return 0;
+  }
+
   const auto connection = kube::Connection::open(loop, options.connection);
   if (!connection) return std::unexpected(connection.error());
-  auto file = StateFile::open(root, host::readBootId(root));
-  if (!file) return std::unexpected(file.error());
-  std::atomic<bool> ready = false;
-  const auto health = io::serveHealth(options.listen, ready);
-  if (!health) return std::unexpected(health.error());
   if (!kube::awaitAccess(loop, **connection, needs())) return 1;
-
-  const Services services{
-      (*connection)->client(), io::processRunner(loop), [&loop](int fd, io::Task task) {
-        return loop.watch(fd, {.read = true}, [task = std::move(task)](io::Readiness) { task(); });
-      }};
-  const Agent agent(services, options.agent, *rules, std::move(*file));
+  const auto agent = std::make_unique<Agent>((*connection)->client(), io::processRunner(loop),
+                                             options.agent, std::move(*watch));
   log::info(fmt::format("watching node {}", options.agent.nodeName));
-  bool stopping = false;
-  const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
-  loop.runUntil([&] {
-    ready = agent.isReady();
-    return stopping;
-  });
+  serve(loop, options, agent->observer(), agent.get(), published);
   return 0;
 }
 

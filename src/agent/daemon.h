@@ -1,15 +1,20 @@
 #pragma once
 
 #include "agent/agent.h"
+#include "host/options.h"
 #include "kube/preflight.h"
 
 namespace farrier::agent {
 
 struct DaemonOptions {
   Options agent;
+  host::Options host;
   kube::ConnectionFlags connection;
-  std::vector<std::string> ruleFiles;
+  Duration interval = kDefaultInterval;
   std::string listen;
+  std::string textfile;
+  bool standalone = false;
+  bool once = false;
 };
 
 /// All that the agent does through the API. The chart's role grants exactly this.

@@ -5,7 +5,7 @@
 namespace farrier::agent {
 
 LogFollower::LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path root,
-                         const host::RuleBook& rules, StateFile& file, io::Task onRead)
+                         const host::RuleBook& rules, host::StateFile& file, io::Task onRead)
     : loop_(loop),
       watchReadable_(std::move(watchReadable)),
       root_(std::move(root)),
@@ -16,7 +16,7 @@ LogFollower::LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path r
 
 void LogFollower::poll() {
   // A real host never changes its boot id under a running agent, but a simulated one may.
-  enterBoot(file_.state, host::readBootId(root_));
+  host::enterBoot(file_.state, host::readBootId(root_));
   if (!log_ || log_->wasReplaced()) {
     wakeUp_ = {};
     // A replaced file holds new lines, whatever their numbers.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "agent/state_file.h"
 #include "host/kernel_log/detector.h"
 #include "host/kernel_log/live_log.h"
+#include "host/state_file.h"
 #include "io/loop.h"
 
 namespace farrier::agent {
@@ -15,7 +15,7 @@ class LogFollower {
  public:
   /// `onRead` is called after each stretch of reading, and after a failure to read.
   LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path root,
-              const host::RuleBook& rules, StateFile& file, io::Task onRead);
+              const host::RuleBook& rules, host::StateFile& file, io::Task onRead);
 
   /// Opens the log if it is not open, and reads what is new.
   void poll();
@@ -33,7 +33,7 @@ class LogFollower {
   WatchReadable watchReadable_;
   io::Path root_;
   host::Detector detector_;
-  StateFile& file_;
+  host::StateFile& file_;
   io::Task onRead_;
   std::optional<host::LiveLog> log_;
   std::string problem_;

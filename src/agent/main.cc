@@ -1,26 +1,42 @@
 #include "agent/daemon.h"
+#include "host/nvidia/nvml_helper.h"
 #include "io/command_line.h"
 
 namespace farrier {
 namespace {
 
 int run(int argc, char** argv) {
+  host::nvidia::serveIfHelper({argv, static_cast<std::size_t>(argc)});
   agent::DaemonOptions options;
   io::CommandLine cli("farrier-agent",
                       "Watches one node's GPUs, reports their faults and carries out orders.");
-  cli.add_option("--node-name", options.agent.nodeName, "This node's name in the cluster")
-      ->required();
+  cli.add_option("--node-name", options.agent.nodeName, "This node's name in the cluster");
   cli.add_option("--kubeconfig", options.connection.kubeconfig,
                  "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
-  cli.add_option("--host-root", options.agent.hostRoot,
-                 "Where the host's sys, proc, dev and var are. Default: /")
-      ->check(CLI::ExistingDirectory);
-  cli.add_option("--listen", options.listen, "HOST:PORT for /healthz and /readyz. Default: none");
   cli.add_option("--reboot-command", options.agent.rebootCommand,
                  "A shell command that reboots the host. Without one, no order is carried out");
-  cli.add_option("--rules", options.ruleFiles,
-                 "A file of fault rules that go before the built-in ones");
-  return cli.run(argc, argv, [&] { return agent::runDaemon(options); });
+  cli.add_option("--listen", options.listen,
+                 "HOST:PORT for /metrics, /healthz and /readyz. Default: none");
+  cli.add_option("--textfile", options.textfile,
+                 "Also write the metrics to this file, for node_exporter");
+  auto* standalone =
+      cli.add_flag("--standalone", options.standalone, "Only give metrics, with no cluster");
+  cli.add_flag("--once", options.once, "Write the metrics once, to the textfile or standard output")
+      ->needs(standalone);
+  io::addDuration(cli, "--interval", options.interval, "Between samples of the sensors");
+  io::addHostFlags(cli, options.host);
+  return cli.run(argc, argv, [&]() -> Result<int> {
+    if (!options.standalone && options.agent.nodeName.empty())
+      return fail("give --node-name, or --standalone");
+    if (options.standalone && !options.once && options.listen.empty() && options.textfile.empty()) {
+      return fail(
+          "--standalone needs somewhere for its metrics: give --textfile, --listen or --once");
+    }
+    // An Intel GPU's energy counter wraps unless it is read every few minutes.
+    if (options.interval < 100ms || options.interval > 2min)
+      return fail("--interval must be from 100ms to 2m");
+    return agent::runDaemon(options);
+  });
 }
 
 }  // namespace

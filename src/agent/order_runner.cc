@@ -12,7 +12,7 @@ constexpr std::size_t kOrdersKept = 32;
 }  // namespace
 
 OrderRunner::OrderRunner(kube::Client& client, log::Complaints& complaints,
-                         io::ProcessRunner runProcess, StateFile& file, std::string nodeName,
+                         io::ProcessRunner runProcess, host::StateFile& file, std::string nodeName,
                          std::string rebootCommand, io::Task onResult)
     : client_(client),
       complaints_(complaints),

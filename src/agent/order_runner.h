@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/state_file.h"
 #include "decide/repair/order_check.h"
+#include "host/state_file.h"
 #include "io/log.h"
 #include "kube/client.h"
 
@@ -11,7 +11,8 @@ namespace farrier::agent {
 class OrderRunner {
  public:
   OrderRunner(kube::Client& client, log::Complaints& complaints, io::ProcessRunner runProcess,
-              StateFile& file, std::string nodeName, std::string rebootCommand, io::Task onResult);
+              host::StateFile& file, std::string nodeName, std::string rebootCommand,
+              io::Task onResult);
 
   /// Takes the orders that now stand, in place of any before.
   void consider(const std::vector<Order>& orders);
@@ -30,7 +31,7 @@ class OrderRunner {
   kube::Client& client_;
   log::Complaints& complaints_;
   io::ProcessRunner runProcess_;
-  StateFile& file_;
+  host::StateFile& file_;
   std::string nodeName_;
   std::string rebootCommand_;
   io::Task onResult_;

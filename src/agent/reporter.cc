@@ -7,9 +7,11 @@
 namespace farrier::agent {
 namespace {
 
-/// What the controller acts on: all but counts, and the faults that leave the node in service.
+/// What the controller acts on. The rest may flicker, or come in storms.
 NodeReportStatus newsIn(NodeReportStatus status) {
   std::erase_if(status.faults, [](const Fault& fault) { return !takesNodeOut(fault.action); });
+  status.unreadable.clear();
+  for (Gpu& gpu : status.gpus) gpu = {.address = gpu.address, .driver = gpu.driver};
   for (Fault& fault : status.faults) {
     fault.count = 0;
     fault.lastSeen.reset();

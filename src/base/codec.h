@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -33,15 +34,20 @@ template <class T>
 constexpr bool kIsList<std::vector<T>> = true;
 
 template <class T>
+constexpr bool kIsMap = false;
+template <class T>
+constexpr bool kIsMap<std::map<std::string, T>> = true;
+
+template <class T>
 bool isUnknown(const T& value) {
-  if constexpr (kIsList<T> || std::is_same_v<T, std::string>) return value.empty();
+  if constexpr (kIsList<T> || kIsMap<T> || std::is_same_v<T, std::string>) return value.empty();
   if constexpr (kIsOptional<T> || std::is_same_v<T, bool>) return !value;
   return false;
 }
 
 template <class T>
 Json write(const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+  if constexpr (std::is_arithmetic_v<T> || kIsMap<T> || std::is_same_v<T, std::string>) {
     return value;
   } else if constexpr (std::is_same_v<T, Time>) {
     return formatTime(value);
@@ -83,6 +89,8 @@ void read(JsonView json, T& value) {
   } else if constexpr (kIsList<T>) {
     value.clear();
     for (const JsonView item : json.items()) read(item, value.emplace_back());
+  } else if constexpr (kIsMap<T>) {
+    for (const auto& [key, item] : json.members()) read(item, value[std::string(key)]);
   } else {
     kFields<T>(value, [&](const char* key, auto& field) { read(json[key], field); });
   }

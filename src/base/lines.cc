@@ -4,10 +4,15 @@ namespace farrier {
 
 void LineSplitter::feed(std::string_view bytes, const OnLine& onLine) {
   for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-    hold(bytes.substr(0, end));
+    std::string_view line = bytes.substr(0, end);
     bytes.remove_prefix(end + 1);
-    if (held_.ends_with('\r')) held_.pop_back();
-    if (!dropping_) onLine(held_);
+    // Most lines lie whole in one piece, and need no copy.
+    if (!held_.empty() || line.size() > maxLineBytes_) {
+      hold(line);
+      line = held_;
+    }
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (!dropping_) onLine(line);
     held_.clear();
     dropping_ = false;
   }

@@ -20,6 +20,10 @@ Result<Story> gather(kube::Connection& cluster, const std::string& node) {
                     [](const Remediation& each) { return each.spec.incident; });
 
   Story story{std::move(*record), std::move(*report), std::move(*incidents)};
+  if (auto& stored = story.report) {
+    stored->status.faults =
+        withOverrides(stored->status.faults, story.record.status.faultOverrides);
+  }
   if (story.incidents.empty() || story.incidents.front().status.test.empty()) return story;
   auto test = find<GpuTest>(cluster, story.incidents.front().status.test);
   if (!test) return std::unexpected(test.error());

@@ -1,7 +1,9 @@
 #include "cli/approve.h"
 #include "cli/explain.h"
+#include "cli/inspect.h"
 #include "cli/scan.h"
 #include "cli/status.h"
+#include "host/nvidia/nvml_helper.h"
 #include "io/command_line.h"
 
 namespace farrier::cli {
@@ -31,8 +33,10 @@ void addConnectionFlags(CLI::App& app, kube::ConnectionFlags& flags) {
 }
 
 int run(int argc, char** argv) {
+  host::nvidia::serveIfHelper({argv, static_cast<std::size_t>(argc)});
   kube::ConnectionFlags connection;
   ScanOptions scanOptions;
+  host::Options host;
   std::string node;
   bool json = false;
 
@@ -49,7 +53,10 @@ int run(int argc, char** argv) {
       *cli.add_subcommand("scan",
                           "Find GPU faults in a saved kernel log. Exit 0: healthy, 1: a fault "
                           "needs action, 2: could not tell");
-  for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand})
+  CLI::App& inspectCommand = *cli.add_subcommand(
+      "inspect", "Show this host's GPUs, NICs and faults, with no cluster. Exits as scan does");
+  io::addHostFlags(inspectCommand, host);
+  for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand, &inspectCommand})
     io::addOutputFlag(*command, json);
   for (CLI::App* command : {&explainCommand, &approveCommand})
     command->add_option("NODE", node, "The node's name")->required();
@@ -65,6 +72,7 @@ int run(int argc, char** argv) {
   return cli.run(argc, argv, [&]() -> Result<int> {
     scanOptions.json = json;
     if (scanCommand) return scan(scanOptions);
+    if (inspectCommand) return inspect(host, json);
     io::SystemLoop loop;
     const auto cluster = kube::Connection::open(loop, connection);
     if (!cluster) return std::unexpected(cluster.error());

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/fault_text.h"
 #include "host/kernel_log/scanner.h"
+#include "host/rules.h"
 #include "io/file.h"
 #include "model/meta.h"
 
@@ -42,12 +43,12 @@ void printText(const host::Scan& scan, std::int64_t needAction) {
 }  // namespace
 
 Result<int> scan(const ScanOptions& options) {
-  const auto rules = host::RuleBook::load(options.ruleFiles);
+  const auto rules = host::loadRules(options.ruleFiles);
   if (!rules) return std::unexpected(rules.error());
   const bool piped = options.file == "-";
   const auto file = piped ? io::File(::dup(STDIN_FILENO)) : io::File::open(options.file, O_RDONLY);
   if (!file) return fail("could not tell: {}", file.error().message);
-  auto result = scanStream(file->fd(), *rules);
+  auto result = scanStream(file->fd(), host::RuleBook(rules->log));
   if (!result)
     return fail("could not tell from {}: {}", piped ? "standard input" : options.file,
                 result.error().message);

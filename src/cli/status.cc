@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
+#include "cli/table.h"
 #include "model/gpu_node.h"
 
 namespace farrier::cli {
@@ -19,21 +19,13 @@ void printJson(const std::vector<GpuNode>& records) {
 }
 
 void printTable(const std::vector<GpuNode>& records) {
-  std::size_t nameWidth = 4;
-  std::size_t policyWidth = 6;
-  for (const GpuNode& record : records) {
-    nameWidth = std::max(nameWidth, record.meta.name.size());
-    policyWidth = std::max(policyWidth, record.status.policy.size());
-  }
-  const auto row = [&](auto name, auto phase, auto gpus, auto policy, auto reason) {
-    fmt::print("{:<{}}   {:<11}   {:<4}   {:<{}}   {}\n", name, nameWidth, phase, gpus, policy,
-               policyWidth, reason);
-  };
-  row("NAME", "PHASE", "GPUS", "POLICY", "REASON");
+  Table table{{"NAME", "PHASE", "GPUS", "POLICY", "REASON"}};
   for (const auto& [meta, spec, status] : records) {
-    row(meta.name, nameOf(status.phase), status.gpus == 0 ? "?" : std::to_string(status.gpus),
-        status.policy.empty() ? "<none>" : printable(status.policy), printable(status.reason));
+    table.push_back({meta.name, std::string(nameOf(status.phase)),
+                     status.gpus == 0 ? "?" : std::to_string(status.gpus),
+                     status.policy.empty() ? "<none>" : status.policy, status.reason});
   }
+  fmt::print("{}", render(std::move(table)));
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ void tellPresent(Page& page, const Story& story, Time now) {
 void tellCause(Page& page, const Cause& cause) {
   page.line("  Cause: {}. {}", cause.title, cause.message);
   if (cause.condition.empty()) {
-    page.line("    The kernel logged: {}", cause.evidence);
+    page.line("    {}: {}", cause.measured ? "The agent read" : "The kernel logged",
+              cause.evidence);
     page.line("    A rule in {} gives it the action {}.", cause.rule, nameOf(cause.action));
     return;
   }

@@ -20,7 +20,7 @@ class Controller {
  public:
   Controller(kube::Client& client, const Options& options);
 
-  [[nodiscard]] bool synced() const { return store_.synced(); }
+  [[nodiscard]] const Store& store() const { return store_; }
 
  private:
   using Done = kube::WorkQueue::Done;

@@ -1,6 +1,7 @@
 #include "controller/daemon.h"
 
-#include "io/health_server.h"
+#include "controller/metrics.h"
+#include "io/status_server.h"
 #include "kube/leader_election.h"
 
 namespace farrier::controller {
@@ -14,7 +15,7 @@ std::string uniqueIdentity(io::Loop& loop) {
 }
 
 void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
-           std::atomic<bool>& ready) {
+           io::Published& published) {
   // Each term has a controller of its own, so a new leader starts from fresh lists.
   std::optional<Controller> controller;
   const auto setLeading = [&](bool leading) {
@@ -36,13 +37,21 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
     setLeading(true);
   }
 
+  io::Handle publishing;
+  const io::Task publish = [&] {
+    publishing = loop.after(5s, publish);
+    published.setMetrics(
+        renderMetrics(controller && controller->store().synced() ? &controller->store() : nullptr));
+  };
+  if (!options.listen.empty()) publish();
+
   bool stopped = false;
   const io::Handle shutdown = loop.onShutdownSignal([&] {
     stopped = !election;
     if (election) election->resign([&] { stopped = true; });
   });
   loop.runUntil([&] {
-    ready = !controller || controller->synced();
+    published.ready = !controller || controller->store().synced();
     return stopped;
   });
 }
@@ -60,6 +69,7 @@ std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
                               {GpuTest::kResource, {"list", "watch", "create", "delete"}},
                               {GpuTest::kResource, {"update"}, "status"},
                               {Node::kResource, {"list", "watch", "patch"}},
+                              {Node::kResource, {"patch"}, "status"},
                               {Pod::kResource, {"list", "watch"}},
                               {Pod::kResource, {"create"}, "eviction"},
                               {.resource = Pod::kResource, .verbs = {"create", "delete"}, .ns = ns},
@@ -81,12 +91,12 @@ Result<int> runDaemon(DaemonOptions options) {
   options.controller.identity = uniqueIdentity(loop);
   const auto connection = kube::Connection::open(loop, options.connection);
   if (!connection) return std::unexpected(connection.error());
-  std::atomic<bool> ready = false;
-  const auto health = io::serveHealth(options.listen, ready);
+  io::Published published;
+  const auto health = io::serveStatus(options.listen, published);
   if (!health) return std::unexpected(health.error());
   if (!kube::awaitAccess(loop, **connection, needs(options.controller.ns, options.leaderElect)))
     return 1;
-  serve(loop, (*connection)->client(), options, ready);
+  serve(loop, (*connection)->client(), options, published);
   return 0;
 }
 

@@ -85,6 +85,22 @@ io::Handle Executor::run(const decide::MarkNode& marks, Job job) {
                      std::move(job.done));
 }
 
+io::Handle Executor::run(const decide::SetCondition& set, Job job) {
+  Json entry{{"type", kFaultCondition}, {"$patch", "delete"}};
+  if (const auto& condition = set.condition) {
+    entry = {{"type", condition->type},
+             {"status", condition->status},
+             {"reason", condition->reason},
+             {"message", condition->message},
+             {"lastTransitionTime", formatTime(condition->since)},
+             {"lastHeartbeatTime", formatTime(client_.loop().now())}};
+  }
+  return write<Node>(
+      kube::strategicPatch(Node::kResource, set.node,
+                           {{"status", {{"conditions", Json::array({entry})}}}}, "status"),
+      set.node, std::move(job.done));
+}
+
 io::Handle Executor::run(const decide::WriteOrders& update, Job job) {
   const Json patch{{"spec", {{"orders", update.orders.empty() ? Json() : toJson(update.orders)}}}};
   return write<GpuNode>(kube::mergePatch(GpuNode::kResource, update.record, patch), update.record,

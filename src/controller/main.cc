@@ -13,7 +13,8 @@ int run(int argc, char** argv) {
                  "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
   cli.add_option("--namespace", options.controller.ns, "For test pods and the Lease")
       ->capture_default_str();
-  cli.add_option("--listen", options.listen, "HOST:PORT for /healthz and /readyz. Default: none");
+  cli.add_option("--listen", options.listen,
+                 "HOST:PORT for /metrics, /healthz and /readyz. Default: none");
   cli.add_option("--test-image", options.controller.testImage,
                  "An image with farrier-burn on its PATH")
       ->capture_default_str();

@@ -15,6 +15,12 @@ struct MarkNode {
   std::string phaseLabel;
 };
 
+/// Set Farrier's condition on the Node, or remove it.
+struct SetCondition {
+  Meta node;
+  std::optional<NodeCondition> condition;
+};
+
 template <class T>
 struct Create {
   T object;
@@ -44,10 +50,11 @@ struct StartTestPod {
   GpuResources gpus;
 };
 
-using Effect = std::variant<MarkNode, WriteOrders, Evict, StartTestPod, Create<GpuNode>,
-                            Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
-                            WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>,
-                            Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
+using Effect =
+    std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, Create<GpuNode>,
+                 Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
+                 WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>,
+                 Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
 
 /// An Event about the node, for once the effect has succeeded.
 struct Notice {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "decide/checks/tests.h"
+#include "decide/lifecycle/condition.h"
 #include "decide/lifecycle/marks.h"
 #include "decide/lifecycle/record.h"
 #include "decide/lifecycle/tidy.h"
@@ -18,8 +19,8 @@ Decision decideNode(Snapshot snapshot, Time now) {
 
   // The first with something to write has the turn, so each may count on those before it: no taint
   // comes off while an order stands, and no repair moves on before the record shows its last step.
-  constexpr std::array kStages{taintAtOnce, withdrawOrders, keepRecord, keepMarks,
-                               repair,      runTests,       tidy};
+  constexpr std::array kStages{taintAtOnce, withdrawOrders, keepRecord,   keepMarks,
+                               repair,      runTests,       mirrorFaults, tidy};
   Decision idle;
   for (const auto stage : kStages) {
     Decision decision = stage(situation);

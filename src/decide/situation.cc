@@ -26,6 +26,7 @@ Cause causeFrom(const Fault& fault) {
           .advice = fault.advice,
           .rule = fault.rule,
           .evidence = fault.line,
+          .measured = fault.measured,
           .since = fault.firstSeen.value_or(Time{})};
 }
 
@@ -62,12 +63,23 @@ std::string findDoubt(const Snapshot& snapshot, Time now) {
 
 }  // namespace
 
+const std::vector<FaultOverride>& overridesOf(const Snapshot& snapshot) {
+  static const std::vector<FaultOverride> kNone;
+  return snapshot.policy == nullptr || !snapshot.policy->problems.empty() ? kNone
+                                                                          : snapshot.policy->faults;
+}
+
+std::vector<Fault> faultsOf(const Snapshot& snapshot) {
+  if (snapshot.report == nullptr) return {};
+  return withOverrides(snapshot.report->status.faults, overridesOf(snapshot));
+}
+
 std::vector<Cause> allCauses(const Snapshot& snapshot) {
   std::vector<Cause> causes;
   if (snapshot.node == nullptr) return causes;
   if (snapshot.report != nullptr) {
     const bool current = isFromThisBoot(*snapshot.report, *snapshot.node);
-    for (const Fault& fault : snapshot.report->status.faults) {
+    for (const Fault& fault : faultsOf(snapshot)) {
       const bool stands = current || fault.action == Action::Inspect;
       if (fault.needsRepair() && stands) causes.push_back(causeFrom(fault));
     }
@@ -90,15 +102,19 @@ std::vector<Cause> openCauses(const Snapshot& snapshot) {
 }
 
 std::vector<std::string> standingIds(const Snapshot& snapshot) {
+  const auto causes = allCauses(snapshot);
   std::vector<std::string> ids;
   if (snapshot.report != nullptr) {
     for (const Fault& fault : snapshot.report->status.faults) {
-      if (fault.needsRepair()) ids.push_back(fault.id());
+      const auto isCause = [&](const Cause& cause) { return cause.id == fault.id(); };
+      if (fault.needsRepair() || std::ranges::any_of(causes, isCause)) ids.push_back(fault.id());
     }
   }
   if (snapshot.node == nullptr) return ids;
   for (const NodeCondition& condition : snapshot.node->conditions) {
-    if (condition.status == "True" && condition.type != "Ready") ids.push_back(idOf(condition));
+    if (condition.status == "True" && condition.type != "Ready" &&
+        condition.type != kFaultCondition)
+      ids.push_back(idOf(condition));
   }
   return ids;
 }

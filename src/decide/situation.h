@@ -24,6 +24,10 @@ struct Situation : Snapshot {
   [[nodiscard]] bool taintWasLifted(const std::string& taintedUid) const;
 };
 
+const std::vector<FaultOverride>& overridesOf(const Snapshot& snapshot);
+/// The agent's faults, as the policy has them.
+std::vector<Fault> faultsOf(const Snapshot& snapshot);
+
 /// Every fault and mapped condition that calls for repair, whether or not a person dismissed it.
 std::vector<Cause> allCauses(const Snapshot& snapshot);
 /// Those that nobody dismissed.

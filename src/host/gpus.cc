@@ -1,6 +1,7 @@
 #include "host/gpus.h"
 
 #include "base/text.h"
+#include "host/amd/topology.h"
 #include "host/catalog.h"
 #include "host/pci.h"
 #include "io/yaml.h"
@@ -8,7 +9,15 @@
 namespace farrier::host {
 namespace {
 
-std::string_view vendorName(std::int64_t id) {
+JsonView catalog() {
+  static const JsonDocument kModels = [] {
+    const auto files = builtInCatalog();
+    return io::parseYaml(std::ranges::find(files, "gpus.yaml", &CatalogFile::name)->text).value();
+  }();
+  return kModels.root();
+}
+
+std::string vendorName(std::int64_t id) {
   switch (id) {
     case 0x1002: return "amd";
     case 0x10de: return "nvidia";
@@ -17,52 +26,103 @@ std::string_view vendorName(std::int64_t id) {
   }
 }
 
-std::string catalogModel(std::string_view vendor, std::string_view deviceId) {
-  static const JsonDocument kModels = [] {
-    const auto files = builtInCatalog();
-    return io::parseYaml(std::ranges::find(files, "gpus.yaml", &CatalogFile::name)->text).value();
-  }();
-  return kModels[vendor][deviceId].string();
-}
-
-bool isGpuClass(const PciDevice& device, std::string_view vendor) {
+bool isGpuClass(std::int64_t pciClass, std::string_view vendor) {
   constexpr std::array<std::int64_t, 3> kDisplayClasses{0x0300, 0x0302, 0x0380};
   // The MI300 is a "processing accelerator", but so are Intel's NPUs.
-  return contains(kDisplayClasses, device.kind) || (device.kind == 0x1200 && vendor == "amd");
+  return contains(kDisplayClasses, pciClass / 0x100) ||
+         (pciClass / 0x100 == 0x1200 && vendor == "amd");
 }
 
 // No flag says so. Intel's sit on the root bus; AMD's have sensors but no power cap.
-bool looksIntegrated(const PciDevice& device, std::string_view vendor) {
-  if (vendor == "intel") return device.address == "0000:00:02.0";
-  const auto monitors = io::listFolder(device.folder / "hwmon");
-  return vendor == "amd" && monitors && !monitors->empty() &&
-         !io::exists(monitors->front() / "power1_cap");
+bool looksIntegrated(const io::Path& folder, const Gpu& gpu) {
+  if (gpu.vendor == "intel") return gpu.address == "0000:00:02.0";
+  const auto monitors = Probe::entries(folder / "hwmon");
+  return gpu.vendor == "amd" && !monitors.empty() && !io::exists(monitors.front() / "power1_cap") &&
+         !io::exists(monitors.front() / "power1_cap_max");
 }
 
-std::optional<Gpu> asGpu(const PciDevice& device) {
-  const auto vendor = vendorName(device.vendor);
-  const bool isVirtualFunction = io::exists(device.folder / "physfn");
-  if (vendor.empty() || !isGpuClass(device, vendor) || isVirtualFunction) return std::nullopt;
+/// Unknown if the device cannot be read, and with no vendor if it is no discrete GPU.
+std::optional<Gpu> identify(Probe& probe, const io::Path& folder, const std::string& address) {
+  const auto hex = [&](const char* file) {
+    return probe.parsed(folder / file, Need::Expected,
+                        [](std::string_view text) { return parseInteger(trim(text), 16); });
+  };
+  const auto vendor = hex("vendor");
+  if (!vendor) return std::nullopt;
+  Gpu gpu{.address = address, .vendor = vendorName(*vendor)};
+  const bool isVirtualFunction = io::exists(folder / "physfn");
+  if (gpu.vendor.empty() || isVirtualFunction) return Gpu{};
+  const auto pciClass = hex("class");
+  if (!pciClass) return std::nullopt;
+  if (!isGpuClass(*pciClass, gpu.vendor)) return Gpu{};
 
-  Gpu gpu{.address = device.address,
-          .vendor = std::string(vendor),
-          .deviceId = fmt::format("{:04x}", device.device),
-          .driver = printable(device.driver)};
-  gpu.model = catalogModel(vendor, gpu.deviceId);
-  if (gpu.model.empty() && looksIntegrated(device, vendor)) return std::nullopt;
-  return gpu;
+  if (const auto device = hex("device")) gpu.deviceId = fmt::format("{:04x}", *device);
+  gpu.model = catalog()[gpu.vendor][gpu.deviceId].string();
+  return gpu.model.empty() && looksIntegrated(folder, gpu) ? Gpu{} : gpu;
+}
+
+void readBinding(const io::Path& folder, GpuState& gpu) {
+  std::error_code unbound;
+  gpu.driver =
+      printable(std::filesystem::read_symlink(folder / "driver", unbound).filename().native());
+  const auto cards = Probe::numbered(folder / "drm", "card");
+  if (!cards.empty()) gpu.card = cards.front().filename();
+}
+
+/// Where the PCI bus cannot be seen at all, the topology alone says which AMD GPUs there are.
+void addTopology(Probe& probe, HostSample& sample) {
+  for (GpuState& found : amd::readTopology(probe)) {
+    const auto known = std::ranges::find(sample.gpus, found.address, &Gpu::address);
+    if (known != sample.gpus.end()) {
+      known->hive = found.hive;
+      known->partitions = found.partitions;
+    } else if (!sample.pciAddresses) {
+      found.vendor = "amd";
+      found.model = catalog()["amd"][found.deviceId].string();
+      sample.gpus.push_back(std::move(found));
+    }
+  }
 }
 
 }  // namespace
 
-Result<std::vector<Gpu>> findGpus(const io::Path& root) {
-  const auto folders = io::listFolder(root / "sys/bus/pci/devices");
-  if (!folders) return std::unexpected(folders.error());
-  std::vector<Gpu> gpus;
-  for (const io::Path& folder : *folders) {
-    if (auto gpu = asGpu(readPciDevice(folder))) gpus.push_back(std::move(*gpu));
+void findGpus(Probe& probe, const HostSample& previous, HostSample& sample) {
+  const io::Path bus = probe.root() / "sys/bus/pci/devices";
+  const auto folders = io::listFolder(bus);
+  if (folders) {
+    sample.pciAddresses.emplace();
+  } else {
+    probe.note(bus, {.cause = "it cannot be listed"});
   }
-  return gpus;
+  for (const io::Path& folder : folders.value_or(std::vector<io::Path>())) {
+    const std::string address = folder.filename();
+    const GpuState* known = previous.gpu(address);
+    std::optional<Gpu> gpu = Gpu{};
+    if (known != nullptr) {
+      gpu = static_cast<const Gpu&>(*known);
+    } else if (!std::ranges::binary_search(previous.otherDevices, address) &&
+               normalAddress(address) == address) {
+      gpu = identify(probe, folder, address);
+    }
+    if (gpu && gpu->vendor.empty()) {
+      sample.otherDevices.push_back(address);
+    } else if (std::error_code ignored; !std::filesystem::exists(folder, ignored)) {
+      continue;
+    } else if (gpu) {
+      readBinding(folder, sample.gpus.emplace_back(*gpu));
+    }
+    if (sample.pciAddresses) sample.pciAddresses->push_back(address);
+  }
+  addTopology(probe, sample);
+}
+
+io::Path deviceFolder(const io::Path& root, const std::string& address) {
+  return root / "sys/bus/pci/devices" / address;
+}
+
+bool isAlwaysLinked(const Gpu& gpu) {
+  return std::ranges::any_of(catalog()["nvlinkBoards"].items(),
+                             [&](JsonView id) { return id.text() == gpu.deviceId; });
 }
 
 std::string readBootId(const io::Path& root) {

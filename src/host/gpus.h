@@ -1,14 +1,17 @@
 #pragma once
 
-#include <vector>
-
-#include "io/file.h"
-#include "model/node_report.h"
+#include "host/sensors/probe.h"
 
 namespace farrier::host {
 
-/// The discrete NVIDIA, AMD and Intel GPUs under `root`, by address. It wakes none of them.
-Result<std::vector<Gpu>> findGpus(const io::Path& root);
+/// Finds the discrete NVIDIA, AMD and Intel GPUs, by address, and wakes none of them. Devices that
+/// `previous` has already told apart are not read again.
+void findGpus(Probe& probe, const HostSample& previous, HostSample& sample);
+
+io::Path deviceFolder(const io::Path& root, const std::string& address);
+
+/// Whether the model sits on a board that wires up all its NVLinks.
+bool isAlwaysLinked(const Gpu& gpu);
 
 /// Empty when it cannot be read.
 std::string readBootId(const io::Path& root);

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "base/version.h"
 
 /// What the programs' command lines share. CLI11 is slow to compile: include this only in main.cc.
@@ -44,6 +45,31 @@ inline int guarded(int (*program)(int, char**), int argc, char** argv) noexcept 
     std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
     return kExitCouldNotRun;
   }
+}
+
+/// For the programs that read a host.
+template <class HostOptions>
+void addHostFlags(CLI::App& command, HostOptions& host) {
+  command
+      .add_option("--host-root", host.root,
+                  "Where the host's sys, proc, dev and var are. Default: /")
+      ->check(CLI::ExistingDirectory);
+  command.add_option("--rules", host.ruleFiles,
+                     "A file of fault rules that go before the built-in ones");
+  command
+      .add_option("--nvml-library", host.nvmlLibraries,
+                  "Where to look for NVML, in order; none turns it off")
+      ->capture_default_str();
+}
+
+inline void addDuration(CLI::App& command, const std::string& name, Duration& target,
+                        const std::string& help) {
+  const auto set = [name, &target](const std::string& text) {
+    const auto parsed = parseDuration(text);
+    if (!parsed) throw CLI::ValidationError(name, "expected a duration such as 3s");
+    target = *parsed;
+  };
+  command.add_option_function<std::string>(name, set, help)->default_str(formatDuration(target));
 }
 
 inline void addOutputFlag(CLI::App& command, bool& json) {

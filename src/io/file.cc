@@ -26,6 +26,14 @@ Result<> writeWith(int flags, const Path& path, std::string_view content) {
   return {};
 }
 
+Result<> replaceWith(int flags, const Path& path, std::string_view content) {
+  const Path draft = Path(path).concat(".new");
+  if (auto written = writeWith(O_TRUNC | flags, draft, content); !written) return written;
+  return ::rename(draft.c_str(), path.c_str()) == 0
+             ? Result<>()
+             : fail("cannot write {}: {}", path.string(), systemError());
+}
+
 }  // namespace
 
 File& File::operator=(File&& other) noexcept {
@@ -79,15 +87,16 @@ Result<> appendFile(const Path& path, std::string_view content) {
   return writeWith(O_APPEND, path, content);
 }
 
+Result<> replaceFile(const Path& path, std::string_view content) {
+  return replaceWith(0, path, content);
+}
+
 Result<> writeFileDurably(const Path& path, std::string_view content) {
-  const Path draft = Path(path).concat(".new");
-  if (auto written = writeWith(O_TRUNC | O_SYNC, draft, content); !written) return written;
+  if (auto replaced = replaceWith(O_SYNC, path, content); !replaced) return replaced;
   const auto folder = File::open(path.parent_path(), O_RDONLY | O_DIRECTORY);
   if (!folder) return std::unexpected(folder.error());
-  if (::rename(draft.c_str(), path.c_str()) != 0 || ::fsync(folder->fd()) != 0) {
-    return fail("cannot write {}: {}", path.string(), systemError());
-  }
-  return {};
+  return ::fsync(folder->fd()) == 0 ? Result<>()
+                                    : fail("cannot write {}: {}", path.string(), systemError());
 }
 
 bool exists(const Path& path) {

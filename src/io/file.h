@@ -43,7 +43,9 @@ std::string readValue(const Path& path);
 // These create missing folders.
 Result<> writeFile(const Path& path, std::string_view content);
 Result<> appendFile(const Path& path, std::string_view content);
-/// Replaces the file in one step, and returns only once a power cut would not undo it.
+/// Replaces the file in one step, through a draft beside it whose name ends in ".new".
+Result<> replaceFile(const Path& path, std::string_view content);
+/// The same, and returns only once a power cut would not undo it.
 Result<> writeFileDurably(const Path& path, std::string_view content);
 
 bool exists(const Path& path);

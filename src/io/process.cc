@@ -1,8 +1,10 @@
 #include "io/process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -154,6 +156,44 @@ int Child::stop(int signal) {
     code_ = reap(pid_, 0);
   }
   return code_.value_or(-1);
+}
+
+Helper::Helper(const Command& command) {
+  std::array<int, 2> ends{-1, -1};
+  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  socket_ = File(ends[0]);
+  const File theirs(ends[1]);
+  const File errors(::open("/dev/null", O_WRONLY | O_CLOEXEC));
+  pid_ = theirs.fd() < 0 ? fail("{}", systemError())
+                         : spawn(command, {{theirs.fd(), theirs.fd(), errors.fd()}});
+}
+
+Result<std::string> Helper::ask(const std::string& question, Duration deadline) {
+  constexpr std::size_t kMaxAnswerBytes = std::size_t{1} << 20U;
+  if (!pid_) return fail("did not start: {}", pid_.error().message);
+  const std::string line = question + "\n";
+  ::send(socket_.fd(), line.data(), line.size(), MSG_NOSIGNAL);
+  std::string answer;
+  std::array<char, 4096> buffer{};
+  while (!answer.ends_with('\n')) {
+    pollfd readable{.fd = socket_.fd(), .events = POLLIN};
+    if (TEMP_FAILURE_RETRY(::poll(&readable, 1, static_cast<int>(deadline.count()))) <= 0) {
+      return fail("did not answer within {}", formatDuration(deadline));
+    }
+    const auto size = ::read(socket_.fd(), buffer.data(), buffer.size());
+    if (size <= 0 || answer.size() > kMaxAnswerBytes) return fail("crashed");
+    answer.append(buffer.data(), static_cast<std::size_t>(size));
+  }
+  return answer;
+}
+
+void Helper::kill() {
+  if (!hasEnded()) ::kill(*pid_, SIGKILL);
+}
+
+bool Helper::hasEnded() {
+  if (pid_ && reap(*pid_, WNOHANG)) pid_ = fail("it has ended");
+  return !pid_;
 }
 
 }  // namespace farrier::io

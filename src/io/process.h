@@ -62,4 +62,22 @@ class Child {
   std::optional<int> code_;
 };
 
+/// A child that answers each line with a line. It is never waited for, as it may be unkillable.
+class Helper {
+ public:
+  explicit Helper(const Command& command);
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper() { kill(); }
+
+  /// Blocks. An error reads on from "its helper process".
+  Result<std::string> ask(const std::string& question, Duration deadline);
+  void kill();
+  bool hasEnded();
+
+ private:
+  File socket_;
+  Result<pid_t> pid_;
+};
+
 }  // namespace farrier::io

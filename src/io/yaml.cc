@@ -1,5 +1,6 @@
 #include "io/yaml.h"
 
+#include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
@@ -88,7 +89,10 @@ class RestIsEmpty final : public YAML::EventHandler {
 
 Result<JsonDocument> parseYaml(std::string_view text) {
   try {
-    const std::string whole(text);
+    std::string whole(text);
+    // A lone CR ends a line in YAML, but yaml-cpp would read on, through a whole file as one
+    // comment.
+    RE2::GlobalReplace(&whole, RE2("\r\n?", RE2::Latin1), "\n");
     RestIsEmpty().check(whole);
     return JsonDocument::parse(dump(Converter().convert(YAML::Load(whole), 0)));
   } catch (const YAML::Exception& error) {

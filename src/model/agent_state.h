@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "model/node_report.h"
 
 namespace farrier {
@@ -17,6 +19,15 @@ struct AgentState {
   std::vector<OrderResult> orders;
   /// A boot in which `orders` was lost, so that no order can be known to be new.
   std::string ordersLostInBoot;
+
+  /// The addresses at which a GPU is expected.
+  std::vector<std::string> knownGpus;
+  // The rest is of this boot only.
+  std::vector<std::string> portsSeenUp;
+  std::optional<std::int64_t> mostPortsUp;
+  /// The last value of some error counters, and how far each has risen.
+  std::map<std::string, double> counterValues;
+  std::map<std::string, double> counterRises;
 
   bool operator==(const AgentState&) const = default;
 };

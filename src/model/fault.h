@@ -25,6 +25,8 @@ constexpr bool takesNodeOut(Action action) {
 struct Fault {
   /// As 0000:9b:00.0; empty where the driver did not say.
   std::string address;
+  /// What it is on where that is no GPU: a port such as mlx5_0/1, or "host".
+  std::string device;
   std::string code;
   Action action = Action::None;
   std::int64_t count = 0;
@@ -32,10 +34,12 @@ struct Fault {
   std::string advice;
   /// The file that holds the rule.
   std::string rule;
-  /// The log line that set the action.
+  /// The log line or the reading that set the action.
   std::string line;
   /// Chosen by a workload, so only ever shown.
   std::string process;
+  /// From a sensor, so it closes on a good reading and not with a boot.
+  bool measured = false;
 
   // The rest is known to an agent, and not from a saved log.
   std::optional<Time> firstSeen;
@@ -48,12 +52,31 @@ struct Fault {
 
   /// The same for as long as the fault is open, and new when it comes back.
   [[nodiscard]] std::string id() const;
+  [[nodiscard]] const std::string& where() const { return device.empty() ? address : device; }
   /// "Xid119 on 0000:9b:00.0".
   [[nodiscard]] std::string title() const;
   [[nodiscard]] bool needsRepair() const;
   bool operator==(const Fault&) const = default;
 };
 
+/// Past this, only a fault that takes the node out is kept, in place of one that does not.
+inline constexpr std::size_t kMaxFaults = 512;
+
+void openFault(Fault fault, std::vector<Fault>& faults);
 void sortGravestFirst(std::vector<Fault>& faults);
+
+/// A policy's say on every fault with one code.
+struct FaultOverride {
+  std::string code;
+  std::optional<Action> action;
+  bool silence = false;
+
+  bool operator==(const FaultOverride&) const = default;
+};
+
+std::vector<Fault> withOverrides(std::vector<Fault> faults,
+                                 const std::vector<FaultOverride>& overrides);
+
+std::string_view usualAdvice(Action action);
 
 }  // namespace farrier

@@ -95,10 +95,22 @@ Mapping readMapping(const Field& field) {
   if (mapping.nodeCondition.empty() || mapping.nodeCondition == "Ready") {
     field["nodeCondition"].reject("a condition that is True on a faulty node");
   }
+  if (mapping.nodeCondition == kFaultCondition)
+    field["nodeCondition"].reject("another tool's condition");
   if (json["validationTestsProfile"].exists()) {
     mapping.test = readTestProfile(field["validationTestsProfile"]);
   }
   return mapping;
+}
+
+FaultOverride readOverride(const Field& field) {
+  const JsonView json = field.json();
+  FaultOverride change{json["code"].string(), parseEnum<Action>(json["action"].text()),
+                       json["silence"].isTrue()};
+  if (change.code.empty() || change.action.has_value() == change.silence) {
+    field.reject("a code with either an action or silence");
+  }
+  return change;
 }
 
 Breaker readBreaker(const Field& field) {
@@ -159,6 +171,7 @@ FleetPolicy fromJson<FleetPolicy>(JsonView json) {
   spec["mode"].read(policy.mode, parseEnum<Mode>(spec["mode"].json().text()),
                     "Observe, Approve or Auto");
   policy.remediation = readRemediation(spec["remediation"]);
+  for (const Field& change : spec["faults"].items()) policy.faults.push_back(readOverride(change));
   return policy;
 }
 

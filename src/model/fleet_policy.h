@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/enum.h"
+#include "model/fault.h"
 #include "model/gpu_test.h"
 #include "model/selector.h"
 
@@ -94,6 +95,7 @@ struct FleetPolicy {
   Selector nodeSelector;
   Mode mode = Mode::Observe;
   RemediationPolicy remediation;
+  std::vector<FaultOverride> faults;
   /// What is wrong with the spec, each naming its field. A policy with any permits nothing.
   std::vector<std::string> problems;
   FleetPolicyStatus status;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/enum.h"
+#include "model/fault.h"
 #include "model/meta.h"
 
 namespace farrier {
@@ -46,6 +47,8 @@ struct GpuNodeStatus {
   NodePhase phase = NodePhase::InService;
   std::string reason;
   std::string policy;
+  /// The policy's, for the agent's metrics and for `farrier explain`.
+  std::vector<FaultOverride> faultOverrides;
   /// The most GPUs that the node has reported, all of which must pass a test.
   std::int64_t gpus = 0;
   /// The latest Remediation, and its number.

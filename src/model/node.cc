@@ -17,12 +17,13 @@ GpuResources readGpuResources(JsonView quantities) {
 }
 
 NodeCondition readCondition(JsonView json) {
-  constexpr std::size_t kMaxMessageBytes = 512;
   NodeCondition condition{.type = json["type"].string(),
                           .status = json["status"].string(),
                           .since = parseTime(json["lastTransitionTime"].text()).value_or(Time{})};
-  if (condition.status == "True" && condition.type != "Ready") {
-    condition.message = shorten(printable(json["message"].text()), kMaxMessageBytes);
+  if ((condition.status == "True" && condition.type != "Ready") ||
+      condition.type == kFaultCondition) {
+    condition.reason = json["reason"].text();
+    condition.message = shorten(printable(json["message"].text()), kMaxConditionBytes);
   }
   return condition;
 }

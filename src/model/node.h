@@ -10,6 +10,8 @@ namespace farrier {
 
 inline constexpr std::string_view kTaintKey = "farrier.dev/unhealthy";
 inline constexpr std::string_view kPhaseLabel = "farrier.dev/phase";
+/// Mirrors the agent's faults for other tools to see.
+inline constexpr std::string_view kFaultCondition = "FarrierHardwareFault";
 /// Written in the same patch as the taint, to tell Farrier's own from one that a person set.
 inline constexpr std::string_view kTaintOwnerAnnotation = "farrier.dev/tainted-for";
 
@@ -35,13 +37,16 @@ struct Taint {
   bool operator==(const Taint&) const = default;
 };
 
+inline constexpr std::size_t kMaxConditionBytes = 512;
+
 struct NodeCondition {
   std::string type;
   /// True, False or Unknown.
   std::string status;
-  /// Kept only while the status is True.
+  /// Kept only while the status is True, or the condition is Farrier's.
   std::string message;
   Time since;
+  std::string reason;
 };
 
 /// The parts of a Node that Farrier reads.

@@ -19,6 +19,10 @@ struct Gpu {
   std::string model;
   /// Empty while no driver is bound.
   std::string driver;
+  std::string serial;
+  std::string uuid;
+  std::string driverVersion;
+  std::string firmware;
 
   bool operator==(const Gpu&) const = default;
 };
@@ -50,6 +54,8 @@ struct NodeReportStatus {
   std::vector<Fault> faults;
   /// Why a source cannot be read. While there is any, the lack of a fault proves nothing.
   std::vector<std::string> blindSpots;
+  /// Readings that failed. Unlike a blind spot, they do not put the node's health in doubt.
+  std::vector<std::string> unreadable;
   std::vector<OrderResult> orders;
 
   /// The GPUs that a test pod can be given, which leaves out those passed to virtual machines.

@@ -74,7 +74,8 @@ Pod fromJson<Pod>(JsonView json) {
           .tiedToNode = controllerOf(metadata)["kind"].text() == "DaemonSet" ||
                         metadata["annotations"]["kubernetes.io/config.mirror"].exists(),
           .labelledFarrier = metadata["labels"][kPartOfLabel].text() == "farrier",
-          .usesGpu = usesGpu(json["spec"])};
+          .usesGpu = usesGpu(json["spec"]),
+          .manifestHash = metadata["annotations"]["kubernetes.io/config.mirror"].string()};
   if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);
   return pod;
 }

@@ -40,6 +40,8 @@ struct Pod {
   /// Anyone can set the label, so it counts only in Farrier's namespace.
   bool labelledFarrier = false;
   bool usesGpu = false;
+  /// For a static pod, what its cgroup has in place of the uid.
+  std::string manifestHash;
   std::optional<TestPodDetails> test;
 
   [[nodiscard]] bool isFinished() const { return phase >= PodPhase::Succeeded; }

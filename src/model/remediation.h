@@ -17,8 +17,9 @@ struct Cause {
   std::string message;
   std::string advice;
   std::string rule;
-  /// The log line, or the condition's message.
+  /// The log line, the reading, or the condition's message.
   std::string evidence;
+  bool measured = false;
   Time since;
 
   bool operator==(const Cause&) const = default;

@@ -14,6 +14,7 @@ namespace codec {
 template <>
 constexpr auto kFields<Fault> = [](auto& fault, auto field) {
   field("address", fault.address);
+  field("device", fault.device);
   field("code", fault.code);
   field("action", fault.action);
   field("count", fault.count);
@@ -22,11 +23,19 @@ constexpr auto kFields<Fault> = [](auto& fault, auto field) {
   field("rule", fault.rule);
   field("line", fault.line);
   field("process", fault.process);
+  field("measured", fault.measured);
   field("firstSeen", fault.firstSeen);
   field("lastSeen", fault.lastSeen);
   field("bootId", fault.bootId);
   field("historical", fault.historical);
   field("dismissed", fault.dismissed);
+};
+
+template <>
+constexpr auto kFields<FaultOverride> = [](auto& change, auto field) {
+  field("code", change.code);
+  field("action", change.action);
+  field("silence", change.silence);
 };
 
 template <>
@@ -36,6 +45,10 @@ constexpr auto kFields<Gpu> = [](auto& gpu, auto field) {
   field("deviceId", gpu.deviceId);
   field("model", gpu.model);
   field("driver", gpu.driver);
+  field("serial", gpu.serial);
+  field("uuid", gpu.uuid);
+  field("driverVersion", gpu.driverVersion);
+  field("firmware", gpu.firmware);
 };
 
 template <>
@@ -54,6 +67,7 @@ constexpr auto kFields<NodeReportStatus> = [](auto& status, auto field) {
   field("gpus", status.gpus);
   field("faults", status.faults);
   field("blindSpots", status.blindSpots);
+  field("unreadable", status.unreadable);
   field("orders", status.orders);
 };
 
@@ -65,6 +79,11 @@ constexpr auto kFields<AgentState> = [](auto& state, auto field) {
   field("faults", state.faults);
   field("orders", state.orders);
   field("ordersLostInBoot", state.ordersLostInBoot);
+  field("knownGpus", state.knownGpus);
+  field("portsSeenUp", state.portsSeenUp);
+  field("mostPortsUp", state.mostPortsUp);
+  field("counterValues", state.counterValues);
+  field("counterRises", state.counterRises);
 };
 
 template <>
@@ -87,6 +106,7 @@ constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("phase", status.phase);
   field("reason", status.reason);
   field("policy", status.policy);
+  field("faultOverrides", status.faultOverrides);
   field("gpus", status.gpus);
   field("remediation", status.remediation);
   field("incidents", status.incidents);
@@ -108,6 +128,7 @@ constexpr auto kFields<Cause> = [](auto& cause, auto field) {
   field("advice", cause.advice);
   field("rule", cause.rule);
   field("evidence", cause.evidence);
+  field("measured", cause.measured);
   field("since", cause.since);
 };
 

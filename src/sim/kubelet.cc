@@ -55,10 +55,11 @@ void Kubelet::keepAgent() {
   nextAgentStart_ = now + 500ms;
   const std::string& kubeconfig =
       options_.agentKubeconfig.empty() ? options_.connection.kubeconfig : options_.agentKubeconfig;
-  auto started = io::Child::start({.argv = {options_.bin / "farrier-agent", "--node-name", name_,
-                                            "--host-root", machine_.root(), "--reboot-command",
-                                            machine_.rebootCommand(), "--kubeconfig", kubeconfig}},
-                                  machine_.file("agent.log"));
+  auto started = io::Child::start(
+      {.argv = {options_.bin / "farrier-agent", "--node-name", name_, "--host-root",
+                machine_.root(), "--reboot-command", machine_.rebootCommand(), "--kubeconfig",
+                kubeconfig, "--interval", "2s", "--nvml-library", "none"}},
+      machine_.file("agent.log"));
   const auto noted = started
                          ? io::writeFile(machine_.file("agent.pid"), std::to_string(started->pid()))
                          : std::unexpected(started.error());

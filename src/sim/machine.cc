@@ -45,7 +45,8 @@ Result<> Machine::addGpu(const Vendor& vendor, int index) const {
       root_ / fmt::format("sys/bus/pci/devices/0000:{:02x}:00.0", kFirstBus + (index * kBusStep));
   for (const auto& [name, value] :
        {std::pair("vendor", vendor.pciVendor), std::pair("device", vendor.pciDevice),
-        std::pair("class", vendor.pciClass)}) {
+        std::pair("class", vendor.pciClass),
+        std::pair("hwmon/hwmon0/temp2_input", std::string_view("55000"))}) {
     if (auto written = io::writeFile(device / name, fmt::format("{}\n", value)); !written)
       return written;
   }

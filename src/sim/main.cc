@@ -13,16 +13,6 @@ constexpr const char* kInjections = R"(Faults:
   dead-agent     the node's agent stays down
   heal           ends the three above)";
 
-void addDuration(CLI::App& command, const std::string& name, Duration& target,
-                 const std::string& help) {
-  const auto set = [name, &target](const std::string& text) {
-    const auto parsed = parseDuration(text);
-    if (!parsed) throw CLI::ValidationError(name, "expected a duration such as 3s");
-    target = *parsed;
-  };
-  command.add_option_function<std::string>(name, set, help)->default_str(formatDuration(target));
-}
-
 void addLiveFlags(CLI::App& live, LiveOptions& options) {
   live.add_option("--kubeconfig", options.connection.kubeconfig,
                   "With the rights of kubelets and a job controller");
@@ -35,8 +25,8 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
       ->check(CLI::Range(1, 8))
       ->capture_default_str();
   live.add_flag("--jobs,!--no-jobs", options.jobs, "Keep a job for each node. Default: on");
-  addDuration(live, "--boot-time", options.bootTime, "How long a reboot takes");
-  addDuration(live, "--stop-time", options.stopTime, "How long a pod takes to stop");
+  io::addDuration(live, "--boot-time", options.bootTime, "How long a reboot takes");
+  io::addDuration(live, "--stop-time", options.stopTime, "How long a pod takes to stop");
 }
 
 int run(int argc, char** argv) {

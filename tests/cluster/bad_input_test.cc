@@ -16,7 +16,8 @@ class BadInput : public Cluster {
     io::Child& controller = start("farrier-controller", {"--kubeconfig", config});
     io::Child& agent = start("farrier-agent",
                              {"--kubeconfig", config, "--node-name", "n", "--host-root", dir.path});
-    await("both to give up", [&] { return controller.exitCode() > 0 && agent.exitCode() > 0; });
+    eventually("both to give up",
+               [&] { return controller.exitCode() > 0 && agent.exitCode() > 0; });
     for (const char* file : {"farrier-controller.log", "farrier-agent.log"}) {
       const std::string log = io::readValue(dir.path / file);
       EXPECT_THAT(split(log, '\n'), ElementsAre(HasSubstr(part)));
@@ -55,7 +56,7 @@ TEST_F(BadInput, AMissingCrd) {
     kubectl({"create", "-f", FARRIER_SOURCE "/deploy/chart/crds/gpunodes.yaml"});
     kubectl({"wait", "--for", "condition=Established", "crd/gpunodes.farrier.dev"});
   });
-  await("discovery", [&] {
+  eventually("discovery", [&] {
     return !kubectl({"get", "--raw", "/apis/farrier.dev/v1alpha1"}).output.contains("gpunodes");
   });
   expectOneMessage(kubeconfig("admin"), "the CRD gpunodes.farrier.dev is not installed");
@@ -79,6 +80,7 @@ TEST_F(BadInput, AWrongPolicyIsRefusedWithItsFieldNamed) {
             "spec.remediation.mappings[0].nodeCondition"},
            {"remediation: {mappings: [{nodeCondition: A}, {nodeCondition: A}]}",
             "spec.remediation.mappings[1]"},
+           {"faults: [{code: Xid79}]", "spec.faults[0]"},
            {"nodeSelector: {pool: training}", "spec.nodeSelector.pool"}}) {
     const auto exit = tryApply(fmt::format(
         "apiVersion: farrier.dev/v1alpha1\nkind: FleetPolicy\nmetadata: {{name: p}}\nspec: {{{}}}",
@@ -98,7 +100,7 @@ TEST_F(BadInput, AWrongPolicyThatTheSchemaAdmitsIsMarkedAndDisruptsNothing) {
   startNodes(1);
   inject("gpu-error");
   awaitReason("policy wrong is invalid");
-  await("the status", [&] { return !get<FleetPolicy>("wrong").status.conditions.empty(); });
+  eventually("the status", [&] { return !get<FleetPolicy>("wrong").status.conditions.empty(); });
   EXPECT_THAT(kubectl({"get", "fleetpolicy", "wrong"}).output,
               AllOf(HasSubstr("False"), HasSubstr("spec.nodeSelector.matchExpressions[0]")));
   EXPECT_FALSE(get<Node>().isTainted());

@@ -48,7 +48,7 @@ void Cluster::TearDown() {
     if (entry.path().extension() == ".log")
       logs += fmt::format("--- {}\n{}\n", entry.path().string(), io::readValue(entry));
   }
-  if (HasFailure()) fmt::print("{}", logs);
+  if (HasFailure()) fmt::print("{}{}", logs, farrier({"status"}).output);
 }
 
 std::string Cluster::kubeconfig(std::string_view who) {
@@ -100,7 +100,7 @@ void Cluster::startNodes(int count) {
   start("farrier-sim", {"live", "--kubeconfig", kubeconfig("admin"), "--agent-kubeconfig",
                         kubeconfig("agent"), "--dir", dir.path, "--nodes", std::to_string(count),
                         "--boot-time", "1200ms", "--stop-time", "400ms"});
-  await("the nodes", [&] {
+  eventually("the nodes", [&] {
     return std::ssize(must(api.list<NodeReport>())) == count &&
            std::ssize(must(api.list<Pod>("status.phase=Running"))) == count;
   });
@@ -120,30 +120,19 @@ void Cluster::setCondition(const std::string& status, const std::string& name) {
                                      "status")));
 }
 
-void Cluster::await(std::string_view what, const std::function<bool()>& condition) {
-  for (const Duration deadline = loop.monotonic() + 90s; !condition();) {
-    if (loop.monotonic() > deadline)
-      throw std::runtime_error(
-          fmt::format("gave up waiting for {}:\n{}", what, farrier({"status"}).output));
-    bool lookAgain = false;
-    const io::Handle timer = loop.after(15ms, [&] { lookAgain = true; });
-    loop.runUntil([&] { return lookAgain; });
-  }
-}
-
 void Cluster::awaitStep(Step step, const std::string& name) {
-  await(nameOf(step), [&] {
+  eventually(nameOf(step), [&] {
     return std::ranges::any_of(repair(name).steps,
                                [&](const StepRecord& taken) { return taken.name == step; });
   });
 }
 
 void Cluster::awaitReason(const std::string& part, const std::string& name) {
-  await(part, [&] { return get<GpuNode>(name).status.reason.contains(part); });
+  eventually(part, [&] { return get<GpuNode>(name).status.reason.contains(part); });
 }
 
 void Cluster::expectRepaired(const std::string& name) {
-  await("the repair to end", [&] { return get<GpuNode>(name).status.settledIncidents > 0; });
+  eventually("the repair to end", [&] { return get<GpuNode>(name).status.settledIncidents > 0; });
   const auto record = get<GpuNode>(name);
   EXPECT_EQ(repair(name).phase, RepairPhase::Succeeded) << repair(name).reason;
   EXPECT_EQ(record.status.phase, NodePhase::InService);

@@ -10,6 +10,7 @@
 #include "model/remediation.h"
 #include "sim/machine.h"
 #include "support/helpers.h"
+#include "support/monitoring.h"
 
 namespace farrier::testing {
 
@@ -39,8 +40,6 @@ class Cluster : public ::testing::Test {
   void inject(const std::string& fault, const std::string& name = kNode);
   void setCondition(const std::string& status, const std::string& name = kNode);
 
-  /// Throws if it is not so within 90 s.
-  void await(std::string_view what, const std::function<bool()>& condition);
   /// Waits until the first Remediation has been through `step`.
   void awaitStep(Step step, const std::string& name = kNode);
   void awaitReason(const std::string& part, const std::string& name = kNode);

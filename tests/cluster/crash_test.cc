@@ -44,7 +44,7 @@ TEST_P(CrashAtStep, OfTheAgent) {
   inject("gpu-error");
   awaitStep(GetParam());
   // A reboot may have just ended it, so the id is used only while it is still that agent's.
-  await("an agent to kill", [&] {
+  eventually("an agent to kill", [&] {
     const auto pid = io::readValue(machine().file("agent.pid"));
     return io::readValue(io::Path("/proc") / pid / "cmdline").contains(dir.path.string()) &&
            ::kill(static_cast<pid_t>(parseInteger(pid).value()), SIGKILL) == 0;
@@ -62,8 +62,8 @@ TEST_F(Crash, OfTheControllerAsSoonAsItHasWrittenAnything) {
   for (std::string before = versions(); get<GpuNode>().status.settledIncidents == 0;
        before = versions(), ++crashes) {
     io::Child& controller = startController();
-    await("a write",
-          [&] { return versions() != before || get<GpuNode>().status.settledIncidents > 0; });
+    eventually("a write",
+               [&] { return versions() != before || get<GpuNode>().status.settledIncidents > 0; });
     controller.stop(SIGKILL);
   }
   EXPECT_GE(crashes, 5);
@@ -85,7 +85,7 @@ TEST_F(Crash, OfTheApiServer) {
 TEST_F(Crash, OfTheLeaderOrItsPoliteExit) {
   const std::vector<std::string> flags{"--leader-elect", "--lease-seconds", "3"};
   io::Child* leading = &startController(flags);
-  await("a leader", [&] { return !leader().empty(); });
+  eventually("a leader", [&] { return !leader().empty(); });
   inject("gpu-error");
   for (const auto& [step, signal] :
        {std::pair(Step::Reboot, SIGKILL), std::pair(Step::Test, SIGTERM)}) {
@@ -93,7 +93,7 @@ TEST_F(Crash, OfTheLeaderOrItsPoliteExit) {
     awaitStep(step);
     const std::string before = leader();
     EXPECT_EQ(leading->stop(signal), signal == SIGTERM ? 0 : 128 + SIGKILL);
-    await("the handover", [&] { return !leader().empty() && leader() != before; });
+    eventually("the handover", [&] { return !leader().empty() && leader() != before; });
     leading = &standby;
   }
   expectRepaired();
@@ -109,7 +109,7 @@ TEST_F(Crash, OfALeaderThatFreezesAndWakesToFindASuccessor) {
   awaitStep(Step::Test);
   ::kill(frozen.pid(), SIGCONT);
   expectRepaired();
-  await("it to stand down", [&] {
+  eventually("it to stand down", [&] {
     return io::readValue(dir.path / "farrier-controller.log").contains("no longer the leader");
   });
 }

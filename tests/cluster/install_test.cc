@@ -62,7 +62,7 @@ TEST_F(Install, TheWorkloadsTolerateTheTaintAndTheirProgramsTakeTheirArguments) 
   }
   const auto rules = kubectl({"get", "configmap", "farrier-rules", "-n", "farrier-system", "-o",
                               "jsonpath={.data.rules\\.yaml}"});
-  EXPECT_TRUE(host::parseRules(rules.output, "rules.yaml"));
+  EXPECT_TRUE(host::loadRules({dir.write("rules.yaml", rules.output)}));
 }
 
 TEST_F(Install, TheExamplesApplyAndAreValid) {

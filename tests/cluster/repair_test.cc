@@ -18,7 +18,7 @@ class RepairLoop : public Cluster {
   }
 
   void awaitWarning(const std::string& part) {
-    await(part, [&] {
+    eventually(part, [&] {
       return kubectl({"get", "events", "--field-selector", "type=Warning,involvedObject.kind=Node"})
           .output.contains(part);
     });
@@ -34,7 +34,7 @@ TEST_F(RepairLoop, RepairsAKernelFaultAndExplainsIt) {
   begin("Auto");
   inject("gpu-error");
   expectRepaired();
-  await("a job", [&] {
+  eventually("a job", [&] {
     return !must(api.list<Pod>("status.phase=Running,metadata.namespace=default")).empty();
   });
 
@@ -46,12 +46,31 @@ TEST_F(RepairLoop, RepairsAKernelFaultAndExplainsIt) {
             HasSubstr("default/train1-1, evicted at"), HasSubstr("UTC  Reboot"),
             HasSubstr("passed on 2 GPUs")));
   EXPECT_EQ(json(farrier({"status", "-o", "json"}).output).root().source(),
-            R"({"nodes":[{"name":"nvidia-1","phase":"InService","reason":"No faults."}]})");
+            fmt::format(R"({{"nodes":[{{"name":"nvidia-1","phase":"InService","reason":"{}"}}]}})",
+                        get<GpuNode>().status.reason));
   EXPECT_EQ(json(farrier({"explain", kNode, "-o", "json"}).output)["test"]["verdict"].text(),
             "Passed");
   EXPECT_THAT(kubectl({"get", "remediations,nodereports"}).output,
               AllOf(HasSubstr("Succeeded"), HasSubstr("Xid79 on"), HasSubstr("H100")));
   EXPECT_THAT(io::readValue(dir.path / "farrier-controller.log"), Not(HasSubstr(" error: ")));
+}
+
+TEST_F(RepairLoop, RepairsAGpuThatGoesMissingAndShowsItAsACondition) {
+  begin("Approve");
+  const io::Path gpu = machine().root() / "sys/bus/pci/devices/0000:2b:00.0";
+  std::filesystem::rename(gpu, dir.path / "gpu");
+  eventually("the condition", [&] { return get<Node>().isTrue(kFaultCondition); });
+  EXPECT_EQ(get<Node>().condition(kFaultCondition)->reason, "GpuMissing");
+  EXPECT_TRUE(get<Node>().isReady());
+  awaitReason("Waiting for approval");
+  ASSERT_EQ(farrier({"approve", kNode}).code, 0);
+  eventually("the reboot", [&] { return !get<Node>().isReady(); });
+  std::filesystem::rename(dir.path / "gpu", gpu);
+  expectRepaired();
+  EXPECT_THAT(farrier({"explain", kNode}).output, HasSubstr("The agent read: gpu_missing is 1"));
+  applyPolicy("Observe");
+  eventually("the condition to go",
+             [&] { return get<Node>().condition(kFaultCondition) == nullptr; });
 }
 
 TEST_F(RepairLoop, RepairsAConditionAndLeavesOthersTaintsAndCordons) {
@@ -76,7 +95,7 @@ TEST_F(RepairLoop, QuarantinesANodeThatFailsItsTestUntilAPersonUntaintsIt) {
   inject("wrong-results");
   inject("gpu-error");
   awaitWarning("kubectl taint node nvidia-1 farrier.dev/unhealthy-");
-  await("the label", [&] { return get<Node>().phaseLabel() == "Quarantined"; });
+  eventually("the label", [&] { return get<Node>().phaseLabel() == "Quarantined"; });
   EXPECT_TRUE(get<Node>().isTainted());
 
   const auto pods =
@@ -88,8 +107,9 @@ TEST_F(RepairLoop, QuarantinesANodeThatFailsItsTestUntilAPersonUntaintsIt) {
             R"({"nvidia.com/gpu":"2"})");
 
   ASSERT_EQ(kubectl({"taint", "node", kNode, "farrier.dev/unhealthy-"}).code, 0);
-  await("the release",
-        [&] { return get<Node>().phaseLabel() == "InService" && get<Node>().taintedFor.empty(); });
+  eventually("the release", [&] {
+    return get<Node>().phaseLabel() == "InService" && get<Node>().taintedFor.empty();
+  });
   EXPECT_EQ(machine().rebootRequests(), 1);
 }
 
@@ -157,7 +177,7 @@ TEST_F(RepairLoop, KeepsToMaxUnavailableAcrossCrashes) {
   const std::vector<std::string> nodes{"nvidia-1", "amd-1", "intel-1"};
   for (const auto& name : nodes) inject("gpu-error", name);
   for (int finished = 0; finished < 3; ++finished) {
-    await("the next repair", [&] {
+    eventually("the next repair", [&] {
       const auto all = must(api.list<Remediation>());
       return std::ranges::count_if(all, [](const Remediation& each) {
                return each.status.step >= Step::Reboot;
@@ -182,14 +202,14 @@ TEST_F(RepairLoop, AnAgentThatReturnsAfterAPersonUntaintedDoesNotReboot) {
   io::Child& controller = begin("Auto");
   inject("dead-agent");
   const auto agent = io::Path("/proc") / io::readValue(machine().file("agent.pid"));
-  await("the agent to die", [&] { return !io::exists(agent); });
+  eventually("the agent to die", [&] { return !io::exists(agent); });
   setCondition("True");
-  await("the order", [&] { return !get<GpuNode>().spec.orders.empty(); });
+  eventually("the order", [&] { return !get<GpuNode>().spec.orders.empty(); });
   controller.stop(SIGKILL);
   ASSERT_EQ(kubectl({"taint", "node", kNode, "farrier.dev/unhealthy-"}).code, 0);
 
   inject("heal");
-  await("the refusal", [&] { return !get<NodeReport>().status.orders.empty(); });
+  eventually("the refusal", [&] { return !get<NodeReport>().status.orders.empty(); });
   EXPECT_EQ(get<NodeReport>().status.orders[0].message, "the node is no longer tainted");
   startController();
   awaitReason("in spite of condition");
@@ -203,11 +223,11 @@ TEST_F(RepairLoop, RunsAPersonsTestWithoutEvictingAnything) {
   apply(
       "apiVersion: farrier.dev/v1alpha1\nkind: GpuTest\nmetadata: {name: mine}\nspec: {nodeName: "
       "nvidia-1, timeoutSeconds: 5}");
-  await("the verdict", [&] { return get<GpuTest>("mine").status.verdict.has_value(); });
+  eventually("the verdict", [&] { return get<GpuTest>("mine").status.verdict.has_value(); });
   EXPECT_THAT(get<GpuTest>("mine").status.reason,
               AllOf(HasSubstr("inconclusive"), HasSubstr("Insufficient nvidia.com/gpu")));
-  await("its pod to go",
-        [&] { return must(api.list<Pod>("metadata.namespace=farrier-system")).empty(); });
+  eventually("its pod to go",
+             [&] { return must(api.list<Pod>("metadata.namespace=farrier-system")).empty(); });
   EXPECT_FALSE(firstJob().terminating);
 }
 

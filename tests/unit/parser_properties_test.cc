@@ -1,6 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "host/amd/gpu_metrics.h"
+#include "host/memory/fdinfo.h"
 #include "io/yaml.h"
 #include "model/node.h"
 #include "support/helpers.h"
@@ -107,12 +109,40 @@ TEST(Property, GarbageNeverHidesTheNextLine) {
   });
 }
 
+TEST(Property, TheQuickParserOfFramesAgreesWithTheWholeOne) {
+  forAll([] {
+    host::RecordParser parser;
+    for (int i = 0; i < 20; ++i) {
+      const auto frame =
+          *rc::gen::element<std::string>("[    1.000000] ", "[    2.500000] ",
+                                         "Mar  1 12:00:00 a kernel: ", "<3>", "<9>", "kernel: ");
+      const std::string line =
+          frame + oneLine(soupOf({"a kernel: ", "a job[1]: ", "[ T1] ", " [ T1] ", "NVRM: ", " ",
+                                  "message repeated 2 times: [ x]"}));
+      RC_ASSERT(parser.parse(line).origin == host::parseRecord(line).origin);
+      RC_ASSERT(parser.parse(line).text == host::parseRecord(line).text);
+    }
+  });
+}
+
+TEST(Property, DriversTablesAndFdinfoAreReadWithinBounds) {
+  forAll([](const std::string& bytes) {
+    const std::string table =
+        std::string("\x10\x00\x01", 3) + *rc::gen::inRange<char>(2, 11) + bytes;
+    for (const auto& [name, value] : host::amd::parseGpuMetrics(table).value_or(Readings()))
+      RC_ASSERT(value >= 0);
+    const auto client =
+        host::parseFdinfo(soupOf({"drm-resident-vram0:", "\t", "12", " KiB", " MiB", "-", "\n"}));
+    RC_ASSERT(client.value_or(host::DrmClient()).holder.vramBytes >= 0);
+  });
+}
+
 TEST(Property, RuleFilesAreReadOrRefusedWithTheFileNamed) {
   forAll([] {
     const std::string text =
         soupOf({"rules:\n", "- ", "{", "}", "[", "]", "xid: 13", "action: None", ", ", "\n", "  ",
                 "when: ", "match: '('", "&a ", "*a ", "driver: xe", "---\n"});
-    const auto parsed = host::parseRules(text, "site.yaml");
+    const auto parsed = parseRules(text, "site.yaml");
     if (!parsed) RC_ASSERT(parsed.error().message.starts_with("site.yaml: "));
   });
 }

@@ -84,6 +84,34 @@ spec:
                     approve`. Auto repairs with no person.
                   enum: [Observe, Approve, Auto]
                   default: Observe
+                faults:
+                  type: array
+                  description: >-
+                    Changes to what the agent's rules say, for the nodes that this policy wins.
+                  maxItems: 256
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [code]
+                  items:
+                    type: object
+                    required: [code]
+                    x-kubernetes-validations:
+                      - rule: has(self.action) != (has(self.silence) && self.silence)
+                        message: "give either action or silence: true"
+                    properties:
+                      code:
+                        type: string
+                        description: A fault's code, such as Xid63 or PortDown.
+                        pattern: ^\S+$
+                        maxLength: 400
+                      action:
+                        type: string
+                        description: Replaces its action.
+                        enum: [None, RestartApp, ResetGpu, Reboot, Inspect]
+                      silence:
+                        type: boolean
+                        description: >-
+                          Hides it from the node's reason, its condition, `farrier explain` and the
+                          metrics.
                 remediation:
                   type: object
                   description: Repair of faulty nodes.

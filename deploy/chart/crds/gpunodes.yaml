@@ -86,6 +86,22 @@ spec:
                 policy:
                   type: string
                   description: The FleetPolicy that wins the node.
+                faultOverrides:
+                  type: array
+                  description: A copy of that policy's spec.faults, for the agent's metrics.
+                  items:
+                    type: object
+                    properties:
+                      code:
+                        type: string
+                        description: The fault's code.
+                      action:
+                        type: string
+                        description: Replaces its action.
+                        enum: [None, RestartApp, ResetGpu, Reboot, Inspect]
+                      silence:
+                        type: boolean
+                        description: Hides it.
                 gpus:
                   type: integer
                   description: The most GPUs that it has reported, all of which must pass a test.

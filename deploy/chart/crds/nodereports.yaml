@@ -67,6 +67,18 @@ spec:
                       driver:
                         type: string
                         description: Absent if none is bound.
+                      serial:
+                        type: string
+                        description: The board's serial number, if it has a real one.
+                      uuid:
+                        type: string
+                        description: The chip's identifier, if it has a real one.
+                      driverVersion:
+                        type: string
+                        description: Absent for a driver that is part of the kernel.
+                      firmware:
+                        type: string
+                        description: The VBIOS version.
                 faults:
                   type: array
                   description: Open faults, one for each code and device.
@@ -77,9 +89,15 @@ spec:
                       address:
                         type: string
                         description: The PCI address, if the driver gave one.
+                      device:
+                        type: string
+                        description: "What it is on where that is no GPU: a port, or host."
                       code:
                         type: string
                         description: Such as Xid119.
+                      measured:
+                        type: boolean
+                        description: From a sensor, so it closes on a good reading.
                       action:
                         type: string
                         description: Only the last three take a node out.
@@ -98,7 +116,7 @@ spec:
                         description: The file that holds the rule.
                       line:
                         type: string
-                        description: The log line that set the action.
+                        description: The log line or the reading that set the action.
                       process:
                         type: string
                         description: The last process named with it. A workload chooses this text.
@@ -123,6 +141,11 @@ spec:
                   type: array
                   description: >-
                     What the agent cannot read. While there is any, the node's health is unknown.
+                  maxItems: 64
+                  items: {type: string}
+                unreadable:
+                  type: array
+                  description: Readings that failed. `farrier inspect` on the node says why.
                   maxItems: 64
                   items: {type: string}
                 orders:

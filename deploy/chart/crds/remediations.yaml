@@ -114,7 +114,10 @@ spec:
                         description: The file that holds the rule.
                       evidence:
                         type: string
-                        description: The log line, or the condition's message.
+                        description: The log line, the reading, or the condition's message.
+                      measured:
+                        type: boolean
+                        description: From a sensor.
                       since:
                         type: string
                         format: date-time

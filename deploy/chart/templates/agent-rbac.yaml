@@ -15,6 +15,8 @@ rules:
   - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch]}
   # For the last check before a reboot.
   - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [list]}
-  - {apiGroups: [""], resources: [nodes, pods], verbs: [list]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  # For that, and to name the pods in its metrics.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 ---
 {{ include "farrier.binding" (dict "kind" "ClusterRole" "name" "farrier-agent" "account" "farrier-agent" "accountNamespace" .Release.Namespace) }}

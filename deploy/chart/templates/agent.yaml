@@ -5,7 +5,7 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
 data:
-  rules.yaml: | {{- dict "rules" .Values.agent.rules | toYaml | nindent 4 }}
+  rules.yaml: | {{- dict "rules" .Values.agent.rules "sensors" .Values.agent.sensors | toYaml | nindent 4 }}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -21,11 +21,12 @@ spec:
       labels: {{- include "farrier.labels" "farrier-agent" | nindent 8 }}
       annotations:
         # The agent reads its rules when it starts.
-        farrier.dev/rules-checksum: {{ toJson .Values.agent.rules | sha256sum | quote }}
+        farrier.dev/rules-checksum: {{ list .Values.agent.rules .Values.agent.sensors | toJson | sha256sum | quote }}
     spec:
       serviceAccountName: farrier-agent
       priorityClassName: system-node-critical
-      hostPID: {{ not (empty .Values.agent.rebootCommand) }}
+      # For the reboot command, and so that NVML's process ids are those of /host/proc.
+      hostPID: true
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {{ toJson .Values.agent.nodeSelector }}
       tolerations:
@@ -40,6 +41,9 @@ spec:
             - --host-root=/host
             - --listen=:8080
             - --rules=/etc/farrier/rules.yaml
+            {{- range .Values.agent.nvmlLibraries }}
+            - --nvml-library={{ . }}
+            {{- end }}
             {{- with .Values.agent.rebootCommand }}
             - {{ printf "--reboot-command=%s" . | quote }}
             {{- end }}

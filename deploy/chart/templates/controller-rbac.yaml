@@ -21,6 +21,7 @@ rules:
     resources: [fleetpolicies/status, gpunodes/status, remediations/status, gputests/status]
     verbs: [update]
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 ---

@@ -81,8 +81,13 @@ std::string whyInService(const Situation& at) {
   if (const auto dismissed = allCauses(at); !dismissed.empty()) {
     return fmt::format("A person put it back in service in spite of {}.", summarise(dismissed));
   }
-  const auto& faults = at.report->status.faults;
-  if (faults.empty()) return "No faults.";
+  const auto faults = faultsOf(at);
+  const auto& unreadable = at.report->status.unreadable;
+  if (faults.empty()) {
+    return unreadable.empty()
+               ? "No faults."
+               : fmt::format("No faults seen, but its agent cannot read {}.", unreadable.front());
+  }
   const Fault& gravest = *std::ranges::max_element(faults, {}, &Fault::action);
   const auto others = faults.size() > 1 ? fmt::format(" and {} more", faults.size() - 1) : "";
   return fmt::format("Ignoring {}{}: {}.", gravest.title(), others, whyIgnored(gravest));
@@ -97,6 +102,7 @@ void forgetDismissals(const Situation& at, GpuNodeStatus& status) {
 
 void followNode(const Situation& at, GpuNodeStatus& status) {
   status.policy = at.policy == nullptr ? "" : at.policy->meta.name;
+  status.faultOverrides = overridesOf(at);
   status.gpus = at.expectedGpus();
   if (at.node == nullptr) {
     status.nodeDeletedAt = status.nodeDeletedAt.value_or(at.now);

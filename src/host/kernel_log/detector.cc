@@ -9,61 +9,72 @@ namespace {
 
 constexpr std::size_t kMaxLineBytes = 400;
 constexpr std::size_t kMaxProcessBytes = 80;
+constexpr std::size_t kMaxRemembered = 256;
+
+/// A quick first look, since nearly all of a log is about other things.
+bool mayBeDrivers(std::string_view text) {
+  constexpr std::array<std::string_view, 7> kStarts{
+      "NVRM", "nvidia-nvswitch", "amdgpu", "kfd ", "[drm:", "xe ", "i915 "};
+  return std::ranges::any_of(kStarts,
+                             [&](std::string_view start) { return text.starts_with(start); });
+}
 
 /// Whether `seen` starts the fault afresh, instead of only adding to its count.
-bool supersedes(const Sighting& seen, const Fault& known) {
-  const Fault& fault = seen.fault;
-  if (known.historical && !fault.historical) return true;
-  if (seen.counting == Counting::State) return fault.action != known.action;
-  return fault.action > known.action;
+bool supersedes(const Sighting& seen, const Occasion& occasion, const Fault& known) {
+  if (known.historical && !occasion.historical) return true;
+  if (seen.counting == Counting::State) return seen.fault.action != known.action;
+  return seen.fault.action > known.action;
 }
 
-void open(Fault fault, std::vector<Fault>& faults) {
-  if (faults.size() >= Detector::kMaxFaults) {
-    const auto harmless = std::ranges::find_if_not(faults, &Fault::needsRepair);
-    if (!fault.needsRepair() || harmless == faults.end()) return;
-    faults.erase(harmless);
-  }
-  faults.push_back(std::move(fault));
-}
-
-void add(Sighting seen, std::string_view line, std::vector<Fault>& faults) {
-  Fault& fault = seen.fault;
-  fault.process = shorten(printable(fault.process), kMaxProcessBytes);
+void add(const Sighting& seen, const Record& record, const Occasion& occasion,
+         std::vector<Fault>& faults) {
   const auto known = std::ranges::find_if(faults, [&](const Fault& other) {
-    return other.code == fault.code && other.address == fault.address;
+    return other.code == seen.fault.code && other.address == seen.fault.address && !other.measured;
   });
-  const std::int64_t events = seen.counting == Counting::Echo ? 0 : fault.count;
-  if (known != faults.end() && !supersedes(seen, *known)) {
+  const std::int64_t events = seen.counting == Counting::Echo ? 0 : record.times;
+  if (known != faults.end() && !supersedes(seen, occasion, *known)) {
     known->count += events;
-    known->lastSeen = fault.lastSeen;
-    known->bootId = fault.bootId;
-    if (!fault.process.empty()) known->process = fault.process;
+    known->lastSeen = occasion.time;
+    known->bootId = occasion.bootId;
+    if (!seen.fault.process.empty()) known->process = seen.fault.process;
     return;
   }
-  fault.line = shorten(printable(trim(line)), kMaxLineBytes);
-  if (known == faults.end()) return open(std::move(fault), faults);
-  fault.count = known->count + events;
+  Fault fault = seen.fault;
+  fault.count = known == faults.end() ? record.times : known->count + events;
+  fault.line = shorten(printable(trim(record.text)), kMaxLineBytes);
+  fault.firstSeen = fault.lastSeen = occasion.time;
+  fault.bootId = occasion.bootId;
+  fault.historical = occasion.historical;
+  if (known == faults.end()) return openFault(std::move(fault), faults);
   *known = std::move(fault);
 }
 
 }  // namespace
 
 bool Detector::read(const Record& record, const Occasion& occasion, std::vector<Fault>& faults) {
+  if (record.origin == Origin::Program || !mayBeDrivers(record.text)) return false;
+  const auto known =
+      record.origin == Origin::Continuation ? remembered_.end() : remembered_.find(record.text);
+  if (known != remembered_.end()) {
+    if (const auto& seen = known->second) add(*seen, record, occasion, faults);
+    return true;
+  }
   const auto message = driverMessage(record);
   if (!message) return false;
-  if (auto seen = rules_.judge(*message)) {
-    seen->fault.firstSeen = seen->fault.lastSeen = occasion.time;
-    seen->fault.count = record.times;
-    seen->fault.bootId = occasion.bootId;
-    seen->fault.historical = occasion.historical;
-    add(std::move(*seen), record.text, faults);
+  auto seen = rules_.judge(*message);
+  if (seen) {
+    seen->fault.process = shorten(printable(seen->fault.process), kMaxProcessBytes);
+    add(*seen, record, occasion, faults);
+  }
+  // What NVIDIA's other messages mean can depend on the lines before.
+  if (message->source != Source::Nvidia && record.text.size() <= kMaxLineBytes) {
+    if (remembered_.size() >= kMaxRemembered) remembered_.clear();
+    remembered_.emplace(record.text, std::move(seen));
   }
   return true;
 }
 
 std::optional<DriverMessage> Detector::driverMessage(const Record& record) {
-  if (record.origin == Origin::Program) return std::nullopt;
   if (record.origin == Origin::Continuation) return nvidia_.readContinuation(record.text);
   if (auto message = nvidia_.read(record.text)) return message;
   if (auto message = amd::readLogLine(record.text)) return message;

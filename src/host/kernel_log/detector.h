@@ -16,9 +16,6 @@ struct Occasion {
 /// Turns a log's records, in order, into faults: one for each code and device.
 class Detector {
  public:
-  /// Past this, only a fault that takes the node out is kept, in place of one that does not.
-  static constexpr std::size_t kMaxFaults = 512;
-
   explicit Detector(const RuleBook& rules) : rules_(rules) {}
 
   /// Adds the record's fault, if any, to `faults`. Returns whether a GPU driver wrote the record.
@@ -29,6 +26,8 @@ class Detector {
 
   const RuleBook& rules_;
   nvidia::LogReader nvidia_;
+  /// What recent lines meant. A storm repeats a few lines very many times.
+  std::map<std::string, std::optional<Sighting>, std::less<>> remembered_;
 };
 
 }  // namespace farrier::host

@@ -1,5 +1,7 @@
 #include "host/kernel_log/record.h"
 
+#include <array>
+
 #include "base/text.h"
 #include "host/kernel_log/pattern.h"
 
@@ -11,13 +13,25 @@ Origin originOf(std::optional<std::int64_t> priority) {
   return priority && *priority < 8 ? Origin::Kernel : Origin::Program;
 }
 
+bool isDigit(char c) {
+  return c >= '0' && c <= '9';
+}
+
 /// `priority,sequence,microseconds,flags;text`
 std::optional<Record> parseKmsg(std::string_view line) {
-  static const Pattern kHeader(R"(\d{1,4},\d{1,18},\d{1,20},[^;]*;)");
-  std::string_view text = line;
-  if (!kHeader.consume(text)) return std::nullopt;
-  const auto fields = split(line.substr(0, line.size() - text.size()), ',');
-  return Record{originOf(parseInteger(fields[0])), text, parseInteger(fields[1])};
+  constexpr std::size_t kMaxDigits = 18;
+  std::array<std::int64_t, 3> numbers{};
+  for (std::int64_t& number : numbers) {
+    std::size_t digits = 0;
+    for (; digits < std::min(line.size(), kMaxDigits) && isDigit(line[digits]); ++digits) {
+      number = (number * 10) + (line[digits] - '0');
+    }
+    line.remove_prefix(digits);
+    if (digits == 0 || !consume(line, ",")) return std::nullopt;
+  }
+  const auto end = line.find(';');
+  if (end == std::string_view::npos) return std::nullopt;
+  return Record{originOf(numbers[0]), line.substr(end + 1), numbers[1]};
 }
 
 /// Drops what dmesg puts in front: seconds since boot, -T, -H or ISO time, and the caller's id.
@@ -91,6 +105,27 @@ Record parseRecord(std::string_view line) {
   if (consumeKernelTag(text)) return fromSyslog(text);
   if (hasProgramTag(text)) return {Origin::Program, text};
   return {fromDmesg || facility ? Origin::Kernel : Origin::Unframed, text};
+}
+
+Record RecordParser::parse(std::string_view line) {
+  if (const auto record = parseKmsg(line)) return *record;
+  const auto isAlike = [](char a, char b) { return a == b || (isDigit(a) && isDigit(b)); };
+  if (!frame_.empty() && line.size() > frame_.size() &&
+      std::ranges::equal(frame_, line.substr(0, frame_.size()), isAlike)) {
+    // These could be more of the frame, or a program's tag, which only a whole parse can tell.
+    const std::string_view text = line.substr(frame_.size());
+    const bool isPlain = !text.starts_with('[') && !text.starts_with(' ') &&
+                         !text.starts_with("message repeated") && !text.contains("kernel:") &&
+                         !text.contains("kernel - ") && !text.contains("]: ");
+    if (isPlain) return {Origin::Kernel, text};
+  }
+  const Record record = parseRecord(line);
+  // A frame that begins with a priority has digits that matter.
+  if (record.origin == Origin::Kernel && record.text.end() == line.end() &&
+      !line.starts_with('<')) {
+    frame_ = line.substr(0, line.size() - record.text.size());
+  }
+  return record;
 }
 
 }  // namespace farrier::host

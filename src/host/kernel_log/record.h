@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace farrier::host {
@@ -31,5 +32,16 @@ struct Record {
 };
 
 Record parseRecord(std::string_view line);
+
+/// Parses the lines of one log. A frame that differs from the last kernel line's only in the digits
+/// of its time is the same kind of frame, and that is much quicker to see than to parse.
+class RecordParser {
+ public:
+  /// Leaves out the sequence number.
+  Record parse(std::string_view line);
+
+ private:
+  std::string frame_;
+};
 
 }  // namespace farrier::host

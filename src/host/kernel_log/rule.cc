@@ -2,32 +2,12 @@
 
 #include "base/text.h"
 #include "host/kernel_log/pattern.h"
-#include "io/yaml.h"
+#include "host/rule_fields.h"
 
 namespace farrier::host {
 namespace {
 
-constexpr std::size_t kMaxRulesInFile = 2000;
-constexpr std::size_t kMaxTextBytes = 400;
 constexpr std::int64_t kHighestNumber = 999'999;
-
-template <NamedEnum E>
-Result<> readChoice(JsonView value, E& target, std::size_t from = 0) {
-  const auto all = enumNames(E{});
-  const std::vector<std::string> names(all.begin() + from, all.end());
-  const auto found = std::ranges::find(names, lowercase(trim(value.text())), lowercase);
-  if (found == names.end()) return fail("{} is not one of {}", value.source(), join(names));
-  target = parseEnum<E>(*found).value_or(target);
-  return {};
-}
-
-Result<> readText(JsonView value, std::string& target) {
-  target = printable(trim(value.text()));
-  if (target.empty() || target.size() > kMaxTextBytes) {
-    return fail("expected text of 1 to {} bytes", kMaxTextBytes);
-  }
-  return {};
-}
 
 Result<> readPattern(JsonView value, std::shared_ptr<const Pattern>& target) {
   if (value.text().empty()) return fail("expected a regular expression");
@@ -100,6 +80,8 @@ Result<> checkShape(const Rule& rule) {
   return {};
 }
 
+}  // namespace
+
 Result<Rule> readRule(JsonView json, const std::string& file) {
   Rule rule{.file = file};
   bool hasAction = false;
@@ -112,30 +94,6 @@ Result<Rule> readRule(JsonView json, const std::string& file) {
   if (!hasAction) return fail("it has no action");
   if (auto shape = checkShape(rule); !shape) return std::unexpected(shape.error());
   return rule;
-}
-
-}  // namespace
-
-Result<std::vector<Rule>> parseRules(std::string_view yaml, const std::string& file) {
-  const auto document = io::parseYaml(yaml);
-  if (!document) return fail("{}: {}", file, document.error().message);
-  const auto top = document->root().members();
-  const JsonView list = top.size() == 1 && lowercase(top.front().first) == "rules"
-                            ? top.front().second
-                            : document->root();
-  const auto items = list.items();
-  if (items.empty() && list.exists() && list.source() != "[]") {
-    return fail("{}: expected a list of rules under the one key \"rules\"", file);
-  }
-  if (items.size() > kMaxRulesInFile) return fail("{}: more than {} rules", file, kMaxRulesInFile);
-
-  std::vector<Rule> rules;
-  for (const JsonView item : items) {
-    auto rule = readRule(item, file);
-    if (!rule) return fail("{}: rule {}: {}", file, rules.size() + 1, rule.error().message);
-    rules.push_back(std::move(*rule));
-  }
-  return rules;
 }
 
 }  // namespace farrier::host

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/result.h"
+#include "base/json.h"
 #include "host/kernel_log/driver_message.h"
 #include "model/fault.h"
 
@@ -43,7 +43,6 @@ struct Rule {
   [[nodiscard]] bool isAdjustment() const { return meaning.empty(); }
 };
 
-/// Refuses the whole file for any mistake, naming the rule and the field.
-Result<std::vector<Rule>> parseRules(std::string_view yaml, const std::string& file);
+Result<Rule> readRule(JsonView json, const std::string& file);
 
 }  // namespace farrier::host

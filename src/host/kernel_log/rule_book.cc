@@ -1,23 +1,10 @@
 #include "host/kernel_log/rule_book.h"
 
 #include "base/text.h"
-#include "host/catalog.h"
 #include "host/kernel_log/pattern.h"
-#include "io/file.h"
 
 namespace farrier::host {
 namespace {
-
-std::string_view usualAdvice(Action action) {
-  switch (action) {
-    case Action::None: return "Nothing needs doing.";
-    case Action::RestartApp: return "Restart the application. The node can stay in service.";
-    case Action::ResetGpu: return "Drain the node, then reset the GPU or reboot.";
-    case Action::Reboot: return "Drain the node and reboot it.";
-    case Action::Inspect: return "Take the node out of service and have its hardware inspected.";
-  }
-  return {};
-}
 
 bool applies(const Rule& rule, const DriverMessage& message) {
   if (rule.source != message.source) return false;
@@ -52,39 +39,7 @@ std::string processOf(const Rule& rule, const DriverMessage& message) {
   return describeProcess(captured("process"), captured("pid"));
 }
 
-bool isGiven(const std::string& code, const std::vector<Rule>& rules) {
-  static const Pattern kNumbered(R"((?i)s?xid\d+)");
-  return RE2::FullMatch(code, kNumbered) || std::ranges::any_of(rules, [&](const Rule& rule) {
-           return !rule.isAdjustment() && lowercase(rule.code) == lowercase(code);
-         });
-}
-
 }  // namespace
-
-Result<RuleBook> RuleBook::load(const std::vector<std::string>& files) {
-  constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20U;
-  std::vector<std::pair<std::string, std::string>> sources;
-  for (const std::string& file : files) {
-    auto text = io::readFile(file, kMaxFileBytes);
-    if (!text) return std::unexpected(text.error());
-    sources.emplace_back(printable(file), std::move(*text));
-  }
-  for (const auto& [name, text] : builtInCatalog()) {
-    if (name.starts_with("rules/")) sources.emplace_back(fmt::format("catalog/{}", name), text);
-  }
-
-  std::vector<Rule> rules;
-  for (const auto& [name, text] : sources) {
-    auto parsed = parseRules(text, name);
-    if (!parsed) return std::unexpected(parsed.error());
-    std::ranges::move(*parsed, std::back_inserter(rules));
-  }
-  for (const Rule& rule : rules) {
-    if (rule.source || isGiven(rule.code, rules)) continue;
-    return fail("{}: no rule has the code {}", rule.file, rule.code);
-  }
-  return RuleBook(std::move(rules));
-}
 
 std::optional<Sighting> RuleBook::judge(const DriverMessage& message) const {
   const auto finder = std::ranges::find_if(

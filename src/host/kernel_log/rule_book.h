@@ -15,9 +15,6 @@ class RuleBook {
  public:
   explicit RuleBook(std::vector<Rule> rules) : rules_(std::move(rules)) {}
 
-  /// The rules in `files`, ahead of the built-in ones.
-  static Result<RuleBook> load(const std::vector<std::string>& files);
-
   [[nodiscard]] std::optional<Sighting> judge(const DriverMessage& message) const;
 
  private:

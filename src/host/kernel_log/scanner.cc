@@ -39,7 +39,7 @@ void Scanner::read(std::string_view line) {
   }
   if (trim(line).empty()) return;
 
-  Record record = parseRecord(line);
+  Record record = parser_.parse(line);
   // An indent continues the line above, unless the log was indented as it was pasted.
   if (record.origin == Origin::Continuation) {
     const Record inner = parseRecord(record.text);

@@ -24,6 +24,7 @@ class Scanner {
  private:
   void read(std::string_view line);
 
+  RecordParser parser_;
   Detector detector_;
   LineSplitter lines_{kMaxLogLineBytes};
   Scan scan_;

@@ -1,7 +1,7 @@
 #include "unit/agent/agent_fixture.h"
 
 #include "host/gpus.h"
-#include "unit/host/logs.h"
+#include "unit/host/sampling.h"
 
 namespace farrier::testing {
 
@@ -34,15 +34,16 @@ std::optional<FakeApi::Answer> AgentFixture::serve(const kube::Request& request)
 
 void AgentFixture::start(const std::string& rebootCommand) {
   running.reset();
-  const agent::Services services{
-      api.client,
-      [this](const io::Command&, const auto& done) {
-        reboots.push_back(io::readValue(root.path / "var/lib/farrier/state.json"));
-        return api.loop.after(1s, [this, done] { done(rebootResult); });
-      },
-      [](int, const io::Task&) { return io::Handle(); }};
-  running.emplace(services, agent::Options{"n", root.path, rebootCommand}, builtInRules(),
-                  must(agent::StateFile::open(root.path, host::readBootId(root.path))));
+  const auto runProcess = [this](const io::Command&, const auto& done) {
+    reboots.push_back(io::readValue(root.path / "var/lib/farrier/state.json"));
+    return api.loop.after(1s, [this, done] { done(rebootResult); });
+  };
+  static const auto kRules = must(host::loadRules({}));
+  running.emplace(
+      api.client, runProcess, agent::Options{"n", rebootCommand},
+      agent::Watch{root.path, kRules, vendorsWithoutNvml(),
+                   [](int, const io::Task&) { return io::Handle(); },
+                   must(host::StateFile::open(root.path, host::readBootId(root.path)))});
   api.loop.advance(3s);
 }
 

@@ -2,7 +2,7 @@
 
 #include "agent/agent.h"
 #include "support/fake_api.h"
-#include "support/helpers.h"
+#include "support/fake_host.h"
 
 namespace farrier::testing {
 
@@ -23,7 +23,7 @@ class AgentFixture : public ::testing::Test {
   static constexpr std::string_view kXid79 =
       "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.";
 
-  TempDir root;
+  FakeHost root;
   FakeApi api;
   std::string node =
       R"({"metadata": {"uid": "u"}, "spec": {"taints": [{"key": "farrier.dev/unhealthy", "effect": "NoSchedule"}]}})";

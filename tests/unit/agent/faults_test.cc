@@ -96,6 +96,23 @@ TEST_F(Agent, AnUnreadableLogIsABlindSpotUntilItCanBeRead) {
   EXPECT_TRUE(onlyFault().historical);
 }
 
+TEST_F(Agent, ASensorsFaultIsInDoubtAfterARebootUntilItIsReadAgain) {
+  const io::Path counter = root.addInstinct("0000:05:00.0") / "aer_dev_fatal";
+  start();
+  root.write(counter, "TOTAL_ERR_FATAL 1\n");
+  api.loop.advance(10s);
+  EXPECT_EQ(onlyFault().code, "PcieFatalErrors");
+  boot("boot-2");
+  root.write(counter, "");
+  start();
+  EXPECT_THAT(report.faults, IsEmpty());
+  EXPECT_THAT(report.blindSpots, ElementsAre(HasSubstr("whether PcieFatalErrors")));
+  EXPECT_THAT(report.unreadable, ElementsAre(HasSubstr("aer_dev_fatal")));
+  root.write(counter, "TOTAL_ERR_FATAL 0\n");
+  api.loop.advance(10s);
+  EXPECT_THAT(report.blindSpots, IsEmpty());
+}
+
 TEST_F(Agent, AFaultSeenDuringAnOutageIsReportedAfterIt) {
   start();
   reachable = false;
@@ -109,12 +126,12 @@ TEST_F(Agent, AFaultSeenDuringAnOutageIsReportedAfterIt) {
 TEST_F(Agent, OpensTheStateOfFormat1AndRefusesALaterOne) {
   const auto stored = must(io::readFile(FARRIER_SOURCE "/tests/fixtures/agent-state-1.json"));
   root.write("var/lib/farrier/state.json", stored);
-  auto file = must(agent::StateFile::open(root.path, "boot-1"));
+  auto file = must(host::StateFile::open(root.path, "boot-1"));
   must(file.save());
   EXPECT_EQ(must(io::readFile(root.path / "var/lib/farrier/state.json")), stored);
 
   root.write("var/lib/farrier/state.json", R"({"version": 2})");
-  EXPECT_THAT(errorOf(agent::StateFile::open(root.path, "boot-1")), HasSubstr("later release"));
+  EXPECT_THAT(errorOf(host::StateFile::open(root.path, "boot-1")), HasSubstr("later release"));
 }
 
 }  // namespace

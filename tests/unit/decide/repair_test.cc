@@ -37,6 +37,39 @@ TEST_F(Repair, NothingIsWrittenWhileNothingChanges) {
   EXPECT_THAT(record.value().status.reason, HasSubstr("Ignoring Xid13"));
 }
 
+TEST_F(Repair, FaultsShowAsAConditionUnlessTheNodeIsOnlyObserved) {
+  const auto shown = [&] {
+    settle();
+    const NodeCondition* condition = node.value().condition(kFaultCondition);
+    return condition == nullptr ? "absent" : condition->status + " " + condition->reason;
+  };
+  rules().enable = false;
+  EXPECT_EQ(shown(), "False NoFault");
+  report.value().status.blindSpots = {"cannot read"};
+  EXPECT_EQ(shown(), "Unknown HealthUnknown");
+  fault();
+  EXPECT_EQ(shown(), "True Xid79");
+  policy.value().mode = Mode::Observe;
+  EXPECT_EQ(shown(), "absent");
+}
+
+TEST_F(Repair, APolicyCanSilenceAFaultOrChangeItsAction) {
+  policy.value().faults = {{.code = "xid79", .silence = true}, {"Xid119", Action::None}};
+  fault();
+  settle();
+  EXPECT_EQ(record.value().status.reason, "No faults.");
+  fault("Xid119");
+  fault("Xid63", Action::None);
+  settle();
+  EXPECT_FALSE(tainted());
+  policy.value().faults.push_back({"Xid63", Action::Reboot});
+  settle();
+  EXPECT_TRUE(tainted());
+  personUntaints();
+  pass(1h);
+  EXPECT_FALSE(tainted());
+}
+
 TEST_F(Repair, ANodeWithNoGpuIsLeftAlone) {
   node.value().capacity.clear();
   report.value().status.gpus.clear();

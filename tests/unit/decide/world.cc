@@ -72,6 +72,15 @@ void World::apply(const decide::MarkNode& marks) {
   }
 }
 
+void World::apply(const decide::SetCondition& set) {
+  auto& conditions = node.value().conditions;
+  std::erase_if(conditions,
+                [](const NodeCondition& condition) { return condition.type == kFaultCondition; });
+  if (!set.condition) return;
+  EXPECT_TRUE(policy && policy->mode != Mode::Observe && policy->problems.empty()) << "rule 1";
+  conditions.push_back(*set.condition);
+}
+
 void World::apply(const decide::WriteOrders& write) {
   record.value().spec.orders = write.orders;
   for (const Order& order : write.orders) {

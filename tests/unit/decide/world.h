@@ -68,6 +68,7 @@ class World : public ::testing::Test {
  private:
   decide::Snapshot snapshot() const;
   void apply(const decide::MarkNode& marks);
+  void apply(const decide::SetCondition& set);
   void apply(const decide::WriteOrders& write);
   void apply(const decide::Evict& evict);
   void apply(const decide::StartTestPod& start);

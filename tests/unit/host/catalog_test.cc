@@ -165,7 +165,7 @@ TEST(Intel, AHangCountsOnlyIfTheGpuIsWedged) {
 }
 
 TEST(Rules, TheExampleFileOverridesAndExtendsTheCatalog) {
-  const auto rules = must(host::RuleBook::load({FARRIER_SOURCE "/examples/rules.yaml"}));
+  const auto rules = logRules({FARRIER_SOURCE "/examples/rules.yaml"});
   const auto result =
       must(scan(kmsg({xid(63), amd("WARN: GPU is throttled, expect performance decrease. HBM."),
                       amd("VRAM is lost due to GPU reset!")}),
@@ -179,22 +179,21 @@ TEST(Rules, TheExampleFileOverridesAndExtendsTheCatalog) {
 
 TEST(Rules, AnXidsOverrideCoversTheLineThatEchoesIt) {
   const TempDir dir;
-  const auto rules = must(host::RuleBook::load({dir.write("r.yaml", "[{xid: 79, action: None}]")}));
+  const auto rules = logRules({dir.write("r.yaml", "[{xid: 79, action: None}]")});
   EXPECT_THAT(summary(must(scan(
                   kmsg({xid(79), "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus."}), rules))),
               ElementsAre("Xid79 on 0000:3b:00.0 None x1"));
 }
 
 TEST(Rules, AcceptAFileAsPeopleSaveIt) {
-  const auto rules = must(host::parseRules(
-      "\xef\xbb\xbf# Ours\r\n\r\nRules:\r\n  - Xid: 79\r\n    Action: none\r\n", "f"));
-  EXPECT_THAT(rules.at(0).numbers, ElementsAre(std::pair(79, 79)));
+  const auto rules = must(
+      parseRules("\xef\xbb\xbf# Ours\r\n\r\nRules:\r\n  - Xid: 79\r\n    Action: none\r\n", "f"));
+  EXPECT_THAT(rules.log.at(0).numbers, ElementsAre(std::pair(79, 79)));
 }
 
 TEST(Rules, AMistakeNamesTheRuleAndTheField) {
   const auto problem = [](std::string_view rule) {
-    return errorOf(
-        host::parseRules(fmt::format("rules: [{{xid: 1, action: None}}, {}]", rule), "f"));
+    return errorOf(parseRules(fmt::format("rules: [{{xid: 1, action: None}}, {}]", rule), "f"));
   };
   EXPECT_THAT(problem("{xid: 13, action: Restart}"),
               StartsWith("f: rule 2: action: \"Restart\" is not one of None,"));
@@ -204,13 +203,13 @@ TEST(Rules, AMistakeNamesTheRuleAndTheField) {
   EXPECT_THAT(problem("{xid: 13, match: Fatal, action: Reboot}"), HasSubstr("a workload chooses"));
   EXPECT_THAT(problem("{driver: xe, match: '(', code: A, meaning: b, action: None}"),
               HasSubstr("match: missing )"));
-  EXPECT_THAT(errorOf(host::parseRules("rule: []", "f")), HasSubstr("expected a list of rules"));
+  EXPECT_THAT(errorOf(parseRules("rule: []", "f")), HasSubstr("expected a list of rules"));
 }
 
 TEST(Rules, AnOverrideOfACodeThatNoRuleGivesIsAMistake) {
   const TempDir dir;
   const auto load = [&](std::string_view code) {
-    return host::RuleBook::load(
+    return host::loadRules(
         {dir.write("r.yaml", fmt::format("[{{code: {}, action: None}}]", code))});
   };
   EXPECT_THAT(errorOf(load("XeWeged")), HasSubstr("no rule has the code XeWeged"));

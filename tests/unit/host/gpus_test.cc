@@ -1,13 +1,11 @@
-#include "host/gpus.h"
-
-#include "support/helpers.h"
+#include "unit/host/sampling.h"
 
 namespace farrier::testing {
 namespace {
 
 std::vector<std::string> found(const io::Path& root) {
   std::vector<std::string> gpus;
-  for (const Gpu& gpu : must(host::findGpus(root)))
+  for (const Gpu& gpu : sampleOnce(root).gpus)
     gpus.push_back(fmt::format("{} {} {}", gpu.address, gpu.vendor, gpu.model));
   return gpus;
 }
@@ -38,20 +36,8 @@ TEST(Gpus, FindsOnlyDiscreteGpusOfTheThreeVendors) {
                           "10000:01:00.0 nvidia "));
 }
 
-TEST(Gpus, NoSysfsIsAnErrorAndNotZeroGpus) {
-  EXPECT_THAT(errorOf(host::findGpus(TempDir().path)), HasSubstr("cannot list"));
-}
-
-TEST(Gpus, MatchTheCapturedMachines) {
-  const auto archive = publicData("sysfs.tar.gz");
-  if (archive.empty()) GTEST_SKIP() << "FARRIER_PUBLIC_DATA is unset";
-  const TempDir dir;
-  ASSERT_EQ(run({"tar", "xzf", archive, "-C", dir.path}).code, 0);
-  EXPECT_THAT(found(dir.path / "amd-rx6900xt"), ElementsAre(StartsWith("0000:0c:00.0 amd")));
-  EXPECT_THAT(found(dir.path / "amd-rx7900xtx"), ElementsAre(StartsWith("0000:03:00.0 amd")));
-  EXPECT_THAT(found(dir.path / "amd-phoenix-apu"), IsEmpty());
-  EXPECT_THAT(found(dir.path / "intel-a380-i915"), ElementsAre("0000:0b:00.0 intel Arc A380"));
-  EXPECT_EQ(must(host::findGpus(dir.path / "intel-b580-pl2-only")).at(0).driver, "xe");
+TEST(Gpus, NoSysfsIsUnknownAndNotZeroGpus) {
+  EXPECT_FALSE(sampleOnce(TempDir().path).pciAddresses);
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ TEST(LogFormat, AFloodOfHarmlessCodesCannotCrowdOutAGraveOne) {
   for (int code = 1000; code < 2000; ++code)
     messages.push_back(fmt::format("NVRM: Xid (PCI:0000:3b:00): {}, x", code));
   messages.emplace_back(kXid);
-  EXPECT_THAT(faultsFrom(messages), AllOf(SizeIs(host::Detector::kMaxFaults), Contains(kOneFault)));
+  EXPECT_THAT(faultsFrom(messages), AllOf(SizeIs(kMaxFaults), Contains(kOneFault)));
 }
 
 }  // namespace

@@ -1,12 +1,23 @@
 #pragma once
 
 #include "host/kernel_log/scanner.h"
+#include "host/rules.h"
 #include "support/helpers.h"
 
 namespace farrier::testing {
 
+inline host::RuleBook logRules(const std::vector<std::string>& files) {
+  return host::RuleBook(must(host::loadRules(files)).log);
+}
+
+inline Result<host::Rules> parseRules(std::string_view yaml, const std::string& file) {
+  host::Rules rules;
+  const auto added = host::addRules(yaml, file, rules);
+  return added ? Result<host::Rules>(rules) : std::unexpected(added.error());
+}
+
 inline const host::RuleBook& builtInRules() {
-  static const auto kRules = must(host::RuleBook::load({}));
+  static const auto kRules = logRules({});
   return kRules;
 }
 

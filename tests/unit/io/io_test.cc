@@ -46,6 +46,10 @@ TEST(Yaml, RefusesAliasesThatExplode) {
   EXPECT_THAT(errorOf(io::parseYaml("&loop [*loop]")), HasSubstr("nested too deeply"));
 }
 
+TEST(Yaml, ReadsEveryKindOfLineEnd) {
+  EXPECT_EQ(must(io::parseYaml("# note\ra: 1\r\nb: 2\n")).root().source(), R"({"a":"1","b":"2"})");
+}
+
 TEST(Yaml, RefusesWhatItWouldHaveToGuessAt) {
   EXPECT_EQ(errorOf(io::parseYaml("a: 1\na: 2")), "line 2: \"a\" is given twice");
   EXPECT_THAT(errorOf(io::parseYaml("a: 1\n---\nb: 2")),

@@ -1,22 +1,38 @@
-#include "agent/state_file.h"
+#include "host/state_file.h"
 
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "host/gpus.h"
 #include "io/log.h"
 
-namespace farrier::agent {
+namespace farrier::host {
+
+namespace {
+
+constexpr const char* kStatePath = "var/lib/farrier/state.json";
+
+AgentState parseState(const std::string& text) {
+  return fromJson<AgentState>(JsonDocument::parse(text).value_or(JsonDocument()).root());
+}
+
+}  // namespace
+
+AgentState peekAgentState(const io::Path& root) {
+  AgentState state = parseState(io::readValue(root / kStatePath));
+  enterBoot(state, readBootId(root));
+  return state;
+}
 
 Result<StateFile> StateFile::open(const io::Path& root, const std::string& bootId) {
   StateFile file;
-  file.path_ = root / "var/lib/farrier/state.json";
+  file.path_ = root / kStatePath;
   file.state = {.version = AgentState::kVersion, .bootId = bootId};
   if (!io::exists(file.path_)) return file;
 
   const auto text = io::readFile(file.path_);
   if (!text) return std::unexpected(text.error());
-  const auto stored =
-      fromJson<AgentState>(JsonDocument::parse(*text).value_or(JsonDocument()).root());
+  const auto stored = parseState(*text);
   if (stored.version > AgentState::kVersion) {
     return fail("{} has format {}, from a later release than this one", file.path_.string(),
                 stored.version);
@@ -45,10 +61,16 @@ Result<> StateFile::save() {
 
 void enterBoot(AgentState& state, const std::string& bootId) {
   if (bootId.empty() || bootId == state.bootId) return;
-  state.bootId = bootId;
+  const std::string lastBoot = std::exchange(state.bootId, bootId);
   state.cursor.reset();
-  std::erase_if(state.faults, [](const Fault& fault) {
-    return fault.action != Action::Inspect || !fault.needsRepair();
+  state.portsSeenUp.clear();
+  state.mostPortsUp.reset();
+  state.counterValues.clear();
+  state.counterRises.clear();
+  std::erase_if(state.faults, [&](const Fault& fault) {
+    // If a whole boot has given no reading, the device is no longer there to give one.
+    const bool awaitsReading = fault.measured && fault.bootId == lastBoot;
+    return !fault.needsRepair() || (fault.action != Action::Inspect && !awaitsReading);
   });
 }
 
@@ -61,4 +83,4 @@ void dismiss(AgentState& state, const std::vector<std::string>& faultIds) {
   });
 }
 
-}  // namespace farrier::agent
+}  // namespace farrier::host

@@ -1,4 +1,4 @@
-#include "io/health_server.h"
+#include "io/status_server.h"
 
 #include <httplib.h>
 
@@ -9,7 +9,7 @@
 namespace farrier::io {
 namespace {
 
-std::shared_ptr<httplib::Server> makeServer(const std::atomic<bool>& ready) {
+std::shared_ptr<httplib::Server> makeServer(const Published& published) {
   auto server = std::make_shared<httplib::Server>();
   server->new_task_queue = [] { return new httplib::ThreadPool(2); };
   server->set_payload_max_length(4096);
@@ -21,17 +21,20 @@ std::shared_ptr<httplib::Server> makeServer(const std::atomic<bool>& ready) {
   });
   server->Get("/healthz",
               [](const auto&, auto& reply) { reply.set_content("ok\n", "text/plain"); });
-  server->Get("/readyz", [&ready](const auto&, auto& reply) {
-    const bool isReady = ready;
+  server->Get("/readyz", [&published](const auto&, auto& reply) {
+    const bool isReady = published.ready;
     reply.status = isReady ? 200 : 503;
     reply.set_content(isReady ? "ok\n" : "not ready\n", "text/plain");
+  });
+  server->Get("/metrics", [&published](const auto&, auto& reply) {
+    reply.set_content(published.metrics(), "text/plain; version=0.0.4; charset=utf-8");
   });
   return server;
 }
 
 }  // namespace
 
-Result<Handle> serveHealth(const std::string& address, const std::atomic<bool>& ready) {
+Result<Handle> serveStatus(const std::string& address, const Published& published) {
   if (address.empty()) return Handle();
   const auto colon = address.rfind(':');
   const auto port = parseInteger(address.substr(colon + 1)).value_or(-1);
@@ -41,7 +44,7 @@ Result<Handle> serveHealth(const std::string& address, const std::atomic<bool>& 
   std::string host = colon == 0 ? "0.0.0.0" : address.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
 
-  auto server = makeServer(ready);
+  auto server = makeServer(published);
   if (!server->bind_to_port(host, static_cast<int>(port))) {
     return fail("cannot listen on {}: the port is taken, or the address is not local", address);
   }

@@ -3,7 +3,7 @@
 #include "io/file.h"
 #include "model/agent_state.h"
 
-namespace farrier::agent {
+namespace farrier::host {
 
 /// The agent's state, and the file under the host root that keeps it.
 class StateFile {
@@ -22,11 +22,15 @@ class StateFile {
   bool firstStart_ = true;
 };
 
-/// Closes the faults that a new boot closes. Does nothing within one boot.
+/// The state as of this boot, for a reader that changes nothing. Empty if it cannot be had.
+AgentState peekAgentState(const io::Path& root);
+
+/// Closes the faults that a new boot closes; a sensor's waits for a good reading. Does nothing
+/// within one boot.
 void enterBoot(AgentState& state, const std::string& bootId);
 
 /// Takes over a person's dismissals. A fault of this boot stays, marked, so that its next line does
 /// not open it again; one carried over from an earlier boot closes.
 void dismiss(AgentState& state, const std::vector<std::string>& faultIds);
 
-}  // namespace farrier::agent
+}  // namespace farrier::host

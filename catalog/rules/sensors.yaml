@@ -1,0 +1,194 @@
+# When a reading is a fault. A rate of corrected errors is only reported: draining a node for it
+# would cost more than it does.
+sensors:
+  # Any GPU.
+  - code: GpuMissing
+    signal: gpu_missing
+    atLeast: 1
+    action: Reboot
+    meaning: A GPU that was here is gone from the PCIe bus, or its driver has lost it.
+  - code: GpuUncorrectableErrors
+    signal: ecc_uncorrectable
+    risesBy: 1
+    action: ResetGpu
+    meaning: The GPU has counted a new uncorrectable error.
+  - code: GpuCorrectableErrorRate
+    signal: ecc_correctable
+    risesBy: 1000
+    within: 1h
+    action: None
+    meaning: The GPU is correcting errors at a high rate.
+    advice: Test the node when it is next idle.
+  - code: GpuOverheating
+    signal: celsius_over_critical
+    atLeast: 0
+    samples: 2
+    action: None
+    meaning: A sensor is at its critical temperature, so the GPU slows itself down.
+    advice: Check the node's fans, air flow and inlet temperature.
+
+  # PCIe. Half the lanes, or one generation down, loses 50 %.
+  - code: PcieLinkDegraded
+    signal: pcie_percent_lost
+    atLeast: 30
+    samples: 2
+    action: Inspect
+    meaning: Under load, the GPU's PCIe link is slower or narrower than both its ends allow.
+    advice: Reseat the GPU and its riser.
+  - code: PcieLinkBelowMaximum
+    signal: pcie_percent_unused
+    atLeast: 30
+    samples: 2
+    action: None
+    meaning: Under load, the PCIe link is below the GPU's maximum. The slot cannot be seen, and may be the limit.
+    advice: Compare it with the slot, on the physical host.
+  - code: PcieFatalErrors
+    signal: aer_fatal
+    risesBy: 1
+    action: Reboot
+    meaning: The GPU's PCIe link has had a fatal error.
+  - code: PcieUncorrectableErrors
+    signal: aer_nonfatal
+    risesBy: 1
+    within: 1h
+    action: None
+    meaning: A transaction on the GPU's PCIe link failed, and the link carried on.
+    advice: &reseat Reseat the GPU and its riser if it goes on.
+  - code: PcieCorrectableErrorRate
+    signal: aer_correctable
+    risesBy: 100
+    within: 10m
+    action: None
+    meaning: The GPU's PCIe link is correcting errors at a high rate.
+    advice: *reseat
+  - code: PcieReplayRate
+    signal: pcie_replays
+    risesBy: 100
+    within: 10m
+    action: None
+    meaning: The GPU's PCIe link is sending many packets twice.
+    advice: *reseat
+
+  # AMD.
+  - code: AmdBadPageNotRetired
+    signal: pages_not_retired
+    atLeast: 1
+    action: Inspect
+    meaning: A bad memory page could not be retired, so a job may be given it.
+    advice: Reboot the node. Replace the GPU if the page is still not retired.
+  - code: AmdBadPagePending
+    signal: pages_pending
+    atLeast: 1
+    action: None
+    meaning: A bad memory page is waiting to be retired.
+    advice: &later Nothing is urgent. The next reset or reboot applies it.
+  - code: XgmiLinkDown
+    signal: xgmi_links_down
+    atLeast: 1
+    samples: 2
+    grace: 5m
+    action: Reboot
+    meaning: One of the GPU's xGMI links is down.
+
+  # Intel.
+  - code: XeInSurvivabilityMode
+    signal: survivability_mode
+    atLeast: 1
+    action: Inspect
+    meaning: The GPU's firmware is broken, and it runs only far enough to be flashed.
+    advice: Flash the GPU's firmware.
+
+  # NVIDIA.
+  - {code: NvidiaResetNeeded, signal: reset_needed, atLeast: 1, action: ResetGpu, meaning: The driver says that the GPU needs a reset.}
+  - {code: NvidiaRebootNeeded, signal: reboot_needed, atLeast: 1, action: Reboot, meaning: The driver says that the node needs a reboot.}
+  - code: RowRemapFailed
+    signal: remap_failed
+    atLeast: 1
+    action: Inspect
+    meaning: The GPU could not remap a bad memory row.
+    advice: &return Run NVIDIA's field diagnostics, and return the GPU.
+  - code: RowRemapPending
+    signal: remap_pending
+    atLeast: 1
+    action: None
+    meaning: A bad memory row is queued for remapping.
+    advice: *later
+  - code: SramWornOut
+    signal: sram_worn_out
+    atLeast: 1
+    action: Inspect
+    meaning: The GPU's SRAM has had more uncorrectable errors than NVIDIA allows.
+    advice: *return
+  - code: NvlinkDown
+    signal: nvlinks_down
+    atLeast: 1
+    samples: 2
+    grace: 5m
+    action: ResetGpu
+    meaning: An NVLink is down on a board that wires up all of them.
+  - code: NvlinkErrorRate
+    signal: nvlink_crc
+    risesBy: 1000
+    within: 10m
+    action: None
+    meaning: The GPU's NVLinks are correcting errors at a high rate.
+    advice: Test the node when it is next idle.
+  - code: NvlinkFabricFailed
+    signal: fabric_failed
+    atLeast: 1
+    samples: 2
+    action: ResetGpu
+    meaning: The GPU could not join the NVLink fabric, or the fabric calls it unhealthy.
+  - code: NvlinkFabricNotReady
+    signal: fabric_not_ready
+    atLeast: 1
+    samples: 2
+    grace: 5m
+    action: None
+    meaning: The GPU has not yet joined the NVLink fabric, so CUDA cannot start on it.
+    advice: Check that Fabric Manager is running.
+
+  # InfiniBand and RoCE.
+  - code: PortDown
+    signal: port_down
+    atLeast: 1
+    samples: 2
+    action: Inspect
+    meaning: A port that was up in this boot is down.
+    advice: &cable Check the cable, the transceivers and the switch port.
+  - code: PortFlapping
+    signal: port_downs
+    risesBy: 3
+    within: 1h
+    action: Inspect
+    meaning: A port keeps going down and coming back.
+    advice: *cable
+  - code: PortErrorRate
+    signal: port_errors
+    risesBy: 120
+    within: 1h
+    action: None
+    meaning: A port is receiving damaged symbols or packets at a high rate.
+    advice: *cable
+  - code: RdmaErrorRate
+    signal: rdma_errors
+    risesBy: 100
+    within: 10m
+    action: None
+    meaning: Many RDMA requests are timing out or failing.
+    advice: Look for congestion, or for a peer that has died.
+
+  # The host.
+  - code: HostMemoryUncorrectableErrors
+    signal: host_memory_uncorrectable
+    risesBy: 1
+    action: Inspect
+    meaning: Host memory has had a new uncorrectable error.
+    advice: &dimm Find the DIMM in the BMC's event log, and replace it.
+  - code: HostMemoryCorrectableErrorRate
+    signal: host_memory_correctable
+    risesBy: 1000
+    within: 24h
+    action: None
+    meaning: Host memory is correcting errors at a high rate.
+    advice: *dimm

@@ -1,0 +1,77 @@
+#include <set>
+
+#include "agent/metrics.h"
+
+namespace farrier::agent {
+namespace {
+
+using Labels = io::Metrics::Labels;
+
+struct Holding {
+  double vramBytes = 0;
+  Reading spilledBytes;
+};
+
+/// By GPU and pod. Memory outside any pod has the empty uid.
+using Holdings = std::map<std::pair<std::string, std::string>, Holding>;
+
+// A cgroup's charge counts a shared buffer once, so it is preferred to the sum over its clients.
+Holdings holdingsOf(const HostSample& sample) {
+  Holdings holdings;
+  for (const MemoryHolder& holder : sample.holders) {
+    Holding& holding = holdings[{holder.gpu, holder.podUid}];
+    holding.vramBytes += holder.vramBytes;
+    if (holder.spilledBytes)
+      holding.spilledBytes = holding.spilledBytes.value_or(0) + *holder.spilledBytes;
+  }
+  std::set<Holdings::key_type> charged;
+  for (const DmemRegion& region : sample.dmem) {
+    if (!region.isVram()) continue;
+    for (const auto& [uid, bytes] : region.bytesByPod) {
+      double& vram = holdings[{region.gpu(), uid}].vramBytes;
+      vram = (charged.emplace(region.gpu(), uid).second ? 0 : vram) + bytes;
+    }
+  }
+  return holdings;
+}
+
+Reading spillOn(const GpuState& gpu, const HostSample& sample) {
+  if (!sample.search || gpu.vendor == "nvidia" || gpu.asleep) return std::nullopt;
+  double total = 0;
+  for (const MemoryHolder& holder : sample.holders) {
+    if (holder.gpu != gpu.address) continue;
+    if (!holder.spilledBytes) return std::nullopt;
+    total += *holder.spilledBytes;
+  }
+  return total > 0 || sample.search->readEveryClient ? Reading(total) : std::nullopt;
+}
+
+}  // namespace
+
+void addMemoryMetrics(io::Metrics& page, const HostSample& sample, const ClusterView& cluster) {
+  page.family("farrier_gpu_memory_spilled_bytes",
+              "Memory of a GPU's clients that is in host memory and not in VRAM.");
+  for (const GpuState& gpu : sample.gpus)
+    page.add({{"gpu", gpu.address}, {"driver", gpu.driver}}, spillOn(gpu, sample));
+
+  std::vector<std::pair<Labels, Holding>> pods;
+  for (const auto& [key, holding] : holdingsOf(sample)) {
+    const auto& [address, uid] = key;
+    if (uid.empty()) continue;
+    const GpuState* gpu = sample.gpu(address);
+    const Meta pod = cluster.pods.contains(uid) ? cluster.pods.at(uid) : Meta();
+    pods.emplace_back(Labels{{"gpu", address},
+                             {"driver", gpu == nullptr ? "" : gpu->driver},
+                             {"pod_uid", uid},
+                             {"namespace", pod.ns},
+                             {"pod", pod.name}},
+                      holding);
+  }
+  page.family("farrier_pod_gpu_memory_used_bytes", "The VRAM that a pod holds on a GPU.");
+  for (const auto& [labels, holding] : pods) page.add(labels, holding.vramBytes);
+  page.family("farrier_pod_gpu_memory_spilled_bytes",
+              "A pod's memory on a GPU that is in host memory and not in VRAM.");
+  for (const auto& [labels, holding] : pods) page.add(labels, holding.spilledBytes);
+}
+
+}  // namespace farrier::agent

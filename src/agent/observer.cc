@@ -1,0 +1,101 @@
+#include "agent/observer.h"
+
+#include "base/text.h"
+
+namespace farrier::agent {
+namespace {
+
+constexpr Duration kLogPollInterval = 2s;
+
+/// After a reboot it may be gone or not, and only a reading can say.
+bool awaitsReading(const Fault& fault, const AgentState& state) {
+  return fault.measured && fault.bootId != state.bootId && fault.action != Action::Inspect;
+}
+
+bool needsSaving(AgentState now, const AgentState& saved) {
+  // The log replays what the cursor has passed, and lines that are no fault change nothing.
+  now.cursor = saved.cursor;
+  return now != saved;
+}
+
+}  // namespace
+
+Observer::Observer(io::Loop& loop, Watch watch, io::Task onChange)
+    : loop_(loop),
+      interval_(watch.interval),
+      file_(std::move(watch.file)),
+      logRules_(std::move(watch.rules.log)),
+      onChange_(std::move(onChange)),
+      complaints_(loop),
+      follower_(loop, std::move(watch.watchReadable), watch.root, logRules_, file_,
+                [this] { changed(); }),
+      sampler_(loop, watch.root, std::move(watch.vendors)),
+      judge_(std::move(watch.rules.sensors)) {
+  pollLog();
+  takeSample();
+}
+
+void Observer::pollLog() {
+  polling_ = loop_.after(kLogPollInterval, [this] { pollLog(); });
+  follower_.poll();
+}
+
+void Observer::takeSample() {
+  sampler_.sample([this] {
+    sampling_ = loop_.after(interval_, [this] { takeSample(); });
+    judgeSample();
+  });
+}
+
+void Observer::judgeSample() {
+  ++samplesTaken_;
+  judge_.judge(sample(), file_.state);
+  for (const SourceState& source : sample().sources) {
+    if (source.isGood()) lastGood_[{source.name, source.gpu}] = sample().time;
+  }
+  if (logProblem().empty()) lastGood_[{"kernel_log", ""}] = sample().time;
+  changed();
+}
+
+void Observer::changed() {
+  if (follower_.isReplaying()) return;
+  // Where history ends must be on disk before anyone hears of it. Later saves wait for the report,
+  // which a sync would delay; the log replays whatever a crash takes from them.
+  if (file_.isFirstStart()) {
+    if (logProblem().empty()) save();
+  } else if (!saving_ && needsSaving(file_.state, saved_)) {
+    saving_ = loop_.after(250ms, [this] { save(); });
+  }
+  if (samplesTaken_ == 0) return;
+  for (const std::string& spot : blindSpots()) complaints_.add(spot);
+  onChange_();
+}
+
+void Observer::save() {
+  saving_ = {};
+  if (const auto saved = file_.save(); !saved) return complaints_.add(saved.error().message);
+  saved_ = file_.state;
+}
+
+std::vector<Fault> Observer::faults() const {
+  auto faults = state().faults;
+  std::erase_if(faults, [this](const Fault& fault) { return awaitsReading(fault, state()); });
+  sortGravestFirst(faults);
+  return faults;
+}
+
+std::vector<std::string> Observer::blindSpots() const {
+  constexpr std::size_t kMaxBlindSpots = 64;
+  std::vector<std::string> spots;
+  if (!logProblem().empty()) spots.push_back(printable(logProblem()));
+  if (!sample().pciAddresses) spots.emplace_back("cannot list the PCI devices");
+  if (state().bootId.empty()) spots.emplace_back("cannot read the boot id");
+  for (const Fault& fault : state().faults) {
+    if (awaitsReading(fault, state()) && spots.size() < kMaxBlindSpots) {
+      spots.push_back(fmt::format("cannot yet tell whether {} is gone", fault.title()));
+    }
+  }
+  return spots;
+}
+
+}  // namespace farrier::agent

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+
+#include "decide/faults/signals.h"
+#include "model/sensor_rule.h"
+
+namespace farrier::decide {
+
+/// Opens a sensor fault on bad readings, and closes it on a good one. An unknown one does neither.
+class SensorJudge {
+ public:
+  explicit SensorJudge(std::vector<SensorRule> rules) : rules_(std::move(rules)) {}
+
+  void judge(const HostSample& sample, AgentState& state);
+
+ private:
+  struct Counter {
+    double last = 0;
+    /// Since the first sample, or the counter's last reset.
+    double total = 0;
+    std::deque<std::pair<Time, double>> rises;
+    bool hasJustFallen = false;
+  };
+
+  void restore(const AgentState& state);
+  void follow(const Subject& subject, Time now);
+  [[nodiscard]] Reading measure(const SensorRule& rule, const Subject& subject, Time now) const;
+  void apply(const SensorRule& rule, const Subject& subject, const HostSample& sample,
+             AgentState& state);
+  [[nodiscard]] Readings worthKeeping(double Counter::* value) const;
+
+  std::vector<SensorRule> rules_;
+  std::optional<std::string> bootId_;
+  /// By subject and counter, as "0000:3b:00.0 ecc_uncorrectable/umc".
+  std::map<std::string, Counter> counters_;
+  /// Bad readings in a row, by subject and code.
+  std::map<std::string, std::int64_t> streaks_;
+};
+
+}  // namespace farrier::decide

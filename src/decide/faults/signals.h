@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/agent_state.h"
+#include "model/readings.h"
+
+namespace farrier::decide {
+
+/// A GPU, a port or the host, with what the sensor rules may judge it by.
+struct Subject {
+  std::string address;
+  std::string device;
+  Readings levels;
+  Readings counters;
+};
+
+/// Also brings up to date what `state` remembers of the GPUs and ports that ought to be there.
+std::vector<Subject> subjectsOf(const HostSample& sample, AgentState& state);
+
+}  // namespace farrier::decide

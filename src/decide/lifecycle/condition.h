@@ -1,0 +1,11 @@
+#pragma once
+
+#include "decide/decision.h"
+#include "decide/situation.h"
+
+namespace farrier::decide {
+
+/// Shows the faults that call for a repair as a node condition, unless the node is only observed.
+Decision mirrorFaults(const Situation& situation);
+
+}  // namespace farrier::decide

@@ -1,0 +1,110 @@
+#include "host/node/nics.h"
+
+#include "base/text.h"
+#include "host/pci.h"
+
+namespace farrier::host {
+namespace {
+
+struct PortCounter {
+  std::string_view kind;
+  std::string_view file;
+  /// The value at which it sticks; 0 if it is wide.
+  double ceiling = 0;
+};
+
+constexpr std::array<PortCounter, 11> kCounters{{
+    {"port_downs", "counters/link_downed", 255},
+    {"port_errors", "counters/link_error_recovery", 255},
+    {"port_errors", "counters/symbol_error", 65535},
+    {"port_errors", "counters/port_rcv_errors", 65535},
+    {"port_errors", "counters/local_link_integrity_errors", 15},
+    {"port_errors", "counters/excessive_buffer_overrun_errors", 15},
+    {"port_discards", "counters/port_xmit_discards", 65535},
+    {"rdma_errors", "hw_counters/local_ack_timeout_err"},
+    {"rdma_errors", "hw_counters/req_cqe_error"},
+    // AMD Pensando's names for the last two. Its driver has no counters/ folder.
+    {"rdma_errors", "hw_counters/req_tx_retry_excd_err"},
+    {"rdma_errors", "hw_counters/req_rx_cqe_err"},
+}};
+
+Reading leadingNumber(std::string_view text) {
+  return parseNumber(text.substr(0, text.find_first_of(": ")));
+}
+
+/// Returns whether the port counts its own drops, and has room to count more.
+bool readCounters(Probe& probe, const io::Path& folder, NicPort& port) {
+  bool countsDrops = false;
+  for (const auto& [kind, name, ceiling] : kCounters) {
+    const io::Path file = folder / name;
+    const Reading count = probe.parsed(file, Need::Optional, [](std::string_view text) {
+      return text.starts_with("N/A") ? -1 : parseNumber(text);
+    });
+    if (count < 0) continue;
+    put(port.errors, fmt::format("{}/{}", kind, file.filename().native()), count);
+    const bool stuck = ceiling > 0 && count == ceiling;
+    if (stuck)
+      probe.note(file, {.cause = "the counter is stuck at its maximum until someone clears it",
+                        .absent = true});
+    countsDrops = countsDrops || (kind == "port_downs" && !stuck);
+  }
+  return countsDrops;
+}
+
+// On Ethernet it is the network device that counts drops and damaged frames.
+bool readEthernetCounters(Probe& probe, const io::Path& device, std::size_t index, NicPort& port) {
+  const auto interfaces = Probe::entries(device / "device/net");
+  if (index >= interfaces.size()) return false;
+  put(port.errors, "port_errors/rx_crc_errors",
+      probe.number(interfaces[index] / "statistics/rx_crc_errors", kCount, Need::Optional));
+  const Reading drops =
+      probe.number(interfaces[index] / "carrier_down_count", kCount, Need::Optional);
+  if (drops) port.errors.erase("port_downs/link_downed");
+  put(port.errors, "port_downs/carrier_down_count", drops);
+  return drops.has_value();
+}
+
+void countDropsBySight(const HostSample& previous, NicPort& port) {
+  const std::string key = "port_downs/seen";
+  const auto before = std::ranges::find(previous.nics, port.name, &NicPort::name);
+  const bool known = before != previous.nics.end();
+  port.errors[key] =
+      known ? find(before->errors, key).value_or(0) + (before->up == 1 && port.up == 0 ? 1 : 0) : 0;
+}
+
+NicPort readPort(Probe& probe, const io::Path& device, const io::Path& folder) {
+  constexpr double kActive = 4;
+  std::error_code ignored;
+  NicPort port{.name = printable(
+                   fmt::format("{}/{}", device.filename().native(), folder.filename().native())),
+               .address = normalAddress(
+                   std::filesystem::read_symlink(device / "device", ignored).filename().native()),
+               .linkLayer = probe.label(folder / "link_layer")};
+  const Reading state = probe.parsed(folder / "state", Need::Expected, [&](std::string_view text) {
+    port.state = printable(trim(split(text, ':').back()));
+    return leadingNumber(text);
+  });
+  if (!state) port.state.clear();
+  if (state) port.up = *state >= kActive ? 1 : 0;
+  if (port.up == 1) port.gigabits = probe.parsed(folder / "rate", Need::Optional, leadingNumber);
+  return port;
+}
+
+}  // namespace
+
+void readNics(Probe& probe, const HostSample& previous, HostSample& sample) {
+  for (const io::Path& device : Probe::entries(probe.root() / "sys/class/infiniband")) {
+    if (io::exists(device / "device/physfn")) continue;
+    for (std::size_t index = 0; const io::Path& folder : Probe::numbered(device / "ports", "")) {
+      NicPort port = readPort(probe, device, folder);
+      bool countsDrops = readCounters(probe, folder, port);
+      if (port.linkLayer == "Ethernet")
+        countsDrops = readEthernetCounters(probe, device, index, port) || countsDrops;
+      if (!countsDrops) countDropsBySight(previous, port);
+      sample.nics.push_back(std::move(port));
+      ++index;
+    }
+  }
+}
+
+}  // namespace farrier::host

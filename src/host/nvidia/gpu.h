@@ -1,0 +1,10 @@
+#pragma once
+
+#include "host/sensors/vendor.h"
+
+namespace farrier::host::nvidia {
+
+/// Reads through a helper process, which it starts when it first meets an NVIDIA GPU.
+std::shared_ptr<Vendor> makeVendor(const std::vector<std::string>& libraries);
+
+}  // namespace farrier::host::nvidia

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/result.h"
+#include "host/nvidia/nvml_abi.h"
+#include "host/sensors/probe.h"
+
+namespace farrier::host::nvidia {
+
+/// NVIDIA's library, loaded and initialised. Any call may hang, or crash the process.
+class Nvml {
+ public:
+  /// Takes the first of `libraries` that loads.
+  static Result<Nvml> load(const std::vector<std::string>& libraries);
+
+  /// Symbols are looked up one at a time, since older drivers lack newer ones.
+  template <class... Arguments>
+  int call(const std::string& function, Arguments... arguments) const {
+    const auto target = reinterpret_cast<int (*)(Arguments...)>(symbol(function));
+    return target == nullptr ? abi::kFunctionNotFound : target(arguments...);
+  }
+
+ private:
+  [[nodiscard]] void* symbol(const std::string& name) const;
+
+  void* library_ = nullptr;
+};
+
+std::string describeStatus(int status);
+
+/// A sample with that one GPU, its holders and its source. Calls named in `hanging` are left out.
+HostSample readGpu(const Nvml& nvml, abi::Device device, ReadInProgress& progress,
+                   const std::set<std::string>& hanging);
+
+}  // namespace farrier::host::nvidia

@@ -1,0 +1,131 @@
+#include "host/nvidia/nvml_helper.h"
+
+#include <unistd.h>
+
+#include <future>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "host/nvidia/nvml.h"
+
+namespace farrier::host::nvidia {
+namespace {
+
+constexpr Duration kCallDeadline = 1s;
+/// With this many of its calls stuck, it is the GPU that hangs.
+constexpr std::size_t kMaxStuckCalls = 2;
+
+/// Runs `work` on a thread that is left behind if one of its calls outlasts the deadline.
+template <class Work>
+std::optional<std::invoke_result_t<Work>> unlessStuck(ReadInProgress& progress, Work work) {
+  std::packaged_task task(std::move(work));
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  for (auto seen = progress.position();
+       result.wait_for(kCallDeadline) == std::future_status::timeout;) {
+    const auto now = progress.position();
+    if (std::exchange(seen, now) != now || now.file.empty()) continue;
+    progress.abandon();
+    return std::nullopt;
+  }
+  return result.get();
+}
+
+HostSample failure(std::string cause) {
+  return {.sources = {{.unreadable = {{"NVML", std::move(cause)}}}}};
+}
+
+class Helper {
+ public:
+  explicit Helper(Nvml nvml) : nvml_(nvml) {}
+
+  HostSample read(const std::string& address) {
+    if (!devices_.contains(address)) findDevices();
+    if (!devices_.contains(address)) return notListed();
+    Calls& calls = stuck_[address];
+    for (auto hanging = stillStuck(calls); hanging.size() < kMaxStuckCalls;
+         hanging = stillStuck(calls)) {
+      const auto progress = std::make_shared<ReadInProgress>();
+      auto sample =
+          unlessStuck(*progress, [nvml = nvml_, device = devices_.at(address), progress, hanging] {
+            return readGpu(nvml, device, *progress, hanging);
+          });
+      if (sample) return std::move(*sample);
+      calls.push_back(progress);
+      if (calls.size() > kMaxStuckCalls) break;
+    }
+    return failure("its calls for this GPU hang");
+  }
+
+ private:
+  using Calls = std::vector<std::shared_ptr<ReadInProgress>>;
+
+  struct Found {
+    int status = 0;
+    abi::Device device = nullptr;
+    abi::PciInfo pci{};
+  };
+
+  static std::set<std::string> stillStuck(Calls& calls) {
+    std::erase_if(calls, [](const auto& call) { return call->position().file.empty(); });
+    std::set<std::string> functions;
+    for (const auto& call : calls) functions.insert(call->position().file);
+    return functions;
+  }
+
+  // Indexes shift when a GPU is lost, so devices are known by address.
+  void findDevices() {
+    unsigned count = 0;
+    nvml_.call("nvmlDeviceGetCount_v2", &count);
+    lost_ = 0;
+    for (unsigned index = 0; index < count; ++index) {
+      Calls& calls = stuck_[std::to_string(index)];
+      if (!stillStuck(calls).empty()) continue;
+      const auto progress = calls.emplace_back(std::make_shared<ReadInProgress>());
+      progress->enter("nvmlDeviceGetHandleByIndex_v2");
+      const auto found = unlessStuck(*progress, [nvml = nvml_, index, progress] {
+        Found each;
+        each.status = nvml.call("nvmlDeviceGetHandleByIndex_v2", index, &each.device);
+        if (each.status == abi::kSuccess)
+          each.status = nvml.call("nvmlDeviceGetPciInfo_v3", each.device, &each.pci);
+        progress->leave();
+        return each;
+      });
+      if (found && found->status == abi::kGpuIsLost) ++lost_;
+      if (!found || found->status != abi::kSuccess) continue;
+      devices_[fmt::format("{:04x}:{:02x}:{:02x}.0", found->pci.domain, found->pci.bus,
+                           found->pci.device)] = found->device;
+    }
+  }
+
+  // A lost GPU gives no address, so it is the one that the driver has and NVML cannot name.
+  [[nodiscard]] HostSample notListed() const {
+    if (lost_ == 0) return failure("it does not list this GPU, or hangs when asked for it");
+    HostSample sample = failure(describeStatus(abi::kGpuIsLost));
+    sample.gpus.emplace_back().health["gpu_missing"] = 1;
+    return sample;
+  }
+
+  Nvml nvml_;
+  std::map<std::string, abi::Device> devices_;
+  /// By address, or by index before that is known.
+  std::map<std::string, Calls> stuck_;
+  int lost_ = 0;
+};
+
+}  // namespace
+
+void serveIfHelper(std::span<char*> argv) {
+  if (argv.size() < 2 || std::string_view(argv[1]) != kHelperFlag) return;
+  const auto nvml = Nvml::load({argv.begin() + 2, argv.end()});
+  Helper helper(nvml.value_or(Nvml()));
+  for (std::string address; std::getline(std::cin, address);) {
+    const Json answer = nvml ? toJson(helper.read(address)) : Json{{"error", nvml.error().message}};
+    std::cout << dump(answer) << '\n' << std::flush;
+  }
+  // Not exit, whose clean-up would wait for the calls that are stuck.
+  ::_exit(0);
+}
+
+}  // namespace farrier::host::nvidia

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "host/kernel_log/rule.h"
+#include "model/sensor_rule.h"
+
+namespace farrier::host {
+
+struct Rules {
+  /// In order of precedence.
+  std::vector<Rule> log;
+  std::vector<SensorRule> sensors;
+};
+
+/// Puts one file's rules over those already in `rules`. Any mistake names the rule and the field.
+Result<> addRules(std::string_view yaml, const std::string& file, Rules& rules);
+
+/// The built-in rules with those of `files` over them, the first file on top.
+Result<Rules> loadRules(const std::vector<std::string>& files);
+
+}  // namespace farrier::host

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "io/file.h"
+#include "model/readings.h"
+
+namespace farrier::host {
+
+/// Which file a worker is in, for the loop to see when it never comes out.
+class ReadInProgress {
+ public:
+  struct Position {
+    std::int64_t reads = 0;
+    /// Empty between reads.
+    std::string file;
+
+    bool operator==(const Position&) const = default;
+  };
+
+  /// False once abandoned: the worker's result is no longer wanted.
+  bool enter(const std::string& file);
+  void leave();
+  void abandon();
+  [[nodiscard]] Position position() const;
+
+ private:
+  mutable std::mutex mutex_;
+  Position position_;
+  bool abandoned_ = false;
+};
+
+/// Whether a file's absence is worth telling.
+enum class Need : std::uint8_t { Expected, Optional };
+
+/// How to turn a file's integer into a reading, and which readings can be real.
+struct Unit {
+  double divisor = 1;
+  double lowest = 0;
+  double highest = 2e19;
+};
+inline constexpr Unit kCount;
+inline constexpr Unit kFlag{1, 0, 1};
+inline constexpr Unit kPercent{1, 0, 100};
+inline constexpr Unit kMicrojoules{1e6};
+inline constexpr Unit kMicrowatts{1e6, 0, 10'000};
+inline constexpr Unit kMillidegrees{1e3, -50, 200};
+inline constexpr Unit kMegahertz{1, 0, 20'000};
+
+/// Reads one source's files, and notes why any of them gave no reading. Its calls may block.
+class Probe {
+ public:
+  explicit Probe(io::Path root,
+                 std::shared_ptr<ReadInProgress> progress = std::make_shared<ReadInProgress>(),
+                 std::set<std::string> hanging = {})
+      : root_(std::move(root)), progress_(std::move(progress)), hanging_(std::move(hanging)) {}
+
+  [[nodiscard]] const io::Path& root() const { return root_; }
+
+  std::optional<std::string> bytes(const io::Path& file, Need need = Need::Expected);
+  /// Trimmed and printable; empty if unknown.
+  std::string label(const io::Path& file);
+  Reading number(const io::Path& file, Unit unit, Need need = Need::Expected);
+
+  /// The file's text as `parse` reads it. What that refuses is noted as empty or garbled.
+  template <class Parse>
+  std::invoke_result_t<Parse, std::string_view> parsed(const io::Path& file, Need need,
+                                                       Parse parse) {
+    const auto content = bytes(file, need);
+    if (!content) return std::nullopt;
+    auto value = parse(std::string_view(*content));
+    if (!value) noteGarbled(file, *content);
+    return value;
+  }
+
+  /// The entries whose names are `prefix` and then digits, in numeric order.
+  static std::vector<io::Path> numbered(const io::Path& folder, std::string_view prefix);
+  /// Sorted; empty if there is no such folder.
+  static std::vector<io::Path> entries(const io::Path& folder);
+
+  void note(const io::Path& file, Unreadable why);
+  void note(Unreadable why);
+  std::vector<Unreadable> takeNotes() { return std::exchange(notes_, {}); }
+
+ private:
+  void noteGarbled(const io::Path& file, std::string_view content);
+
+  io::Path root_;
+  std::shared_ptr<ReadInProgress> progress_;
+  std::set<std::string> hanging_;
+  std::vector<Unreadable> notes_;
+};
+
+/// A decimal number with nothing else but space around it.
+Reading parseNumber(std::string_view text);
+
+/// The count after `key` on the line that begins with it, as in "ue: 3" or "TOTAL_ERR_COR 0".
+Reading valueOf(std::string_view text, std::string_view key);
+
+/// Unknown in place of zero, for the sensors that say 0 when they mean "no data".
+inline Reading unlessZero(Reading value) {
+  return value == 0 ? std::nullopt : value;
+}
+
+}  // namespace farrier::host

@@ -1,0 +1,39 @@
+#include "io/metrics.h"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+namespace farrier::io {
+
+struct Metrics::Families {
+  std::vector<prometheus::MetricFamily> all;
+};
+
+Metrics::Metrics() : families_(std::make_unique<Families>()) {}
+Metrics::~Metrics() = default;
+
+void Metrics::family(std::string name, std::string help) {
+  const auto type =
+      name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  families_->all.push_back({std::move(name), std::move(help), type});
+}
+
+void Metrics::add(const Labels& labels, std::optional<double> value) {
+  if (!value) return;
+  prometheus::ClientMetric& series = families_->all.back().metric.emplace_back();
+  series.counter.value = series.gauge.value = *value;
+  for (const auto& [name, text] : labels) {
+    if (!text.empty()) series.label.push_back({name, text});
+  }
+}
+
+void Metrics::add(const Labels& labels, Time time) {
+  add(labels, static_cast<double>(time.time_since_epoch() / 1s));
+}
+
+std::string Metrics::finish() {
+  std::erase_if(families_->all, [](const auto& each) { return each.metric.empty(); });
+  return prometheus::TextSerializer().Serialize(families_->all);
+}
+
+}  // namespace farrier::io

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node_report.h"
+
+/// What a host's sensors say at one moment. What is unknown is absent, and never zero.
+namespace farrier {
+
+using Reading = std::optional<double>;
+using Readings = std::map<std::string, double>;
+
+inline void put(Readings& readings, const std::string& name, Reading value) {
+  if (value) readings[name] = *value;
+}
+
+inline Reading find(const Readings& readings, const std::string& name) {
+  const auto found = readings.find(name);
+  return found == readings.end() ? Reading() : found->second;
+}
+
+/// A reading that could not be taken.
+struct Unreadable {
+  /// A file under the host root, or a library call.
+  std::string what;
+  std::string cause;
+  /// The hardware or the driver does not offer it, so nothing has gone wrong.
+  bool absent = false;
+  bool needsRoot = false;
+};
+
+/// One thing that is read on its own: "gpu" with its address, "nics", "processes" and so on.
+struct SourceState {
+  std::string name;
+  std::string gpu;
+  std::vector<Unreadable> unreadable;
+
+  [[nodiscard]] bool isGood() const { return std::ranges::all_of(unreadable, &Unreadable::absent); }
+};
+
+struct Power {
+  Reading capWatts;
+  Reading minWatts;
+  Reading maxWatts;
+  Reading defaultWatts;
+  Reading drawWatts;
+  bool controllable = false;
+};
+
+struct PcieLink {
+  Reading gigatransfers;
+  Reading lanes;
+  /// The most that both ends allow, or only the GPU's end where the slot cannot be seen.
+  Reading bestGigatransfers;
+  Reading bestLanes;
+  bool slotIsKnown = false;
+};
+
+/// One GT, the unit that an Intel GPU clocks and throttles.
+struct GtState {
+  std::string tile;
+  std::string name;
+  Reading megahertz;
+  Reading throttled;
+  /// By the driver's own names.
+  Readings reasons;
+};
+
+struct GpuState : Gpu {
+  std::string card;
+  /// Suspended, and so not read, which would wake it.
+  bool asleep = false;
+
+  Power power;
+  /// The address of the GPU whose power reading and cap cover this one.
+  std::string powerDomain;
+  Reading energyJoules;
+  Reading busyPercent;
+  Reading memoryUsedBytes;
+  Reading memoryTotalBytes;
+  Readings celsius;
+  Readings megahertz;
+  /// 0 or 1 for each of power, thermal, prochot and other.
+  Readings throttled;
+  std::vector<GtState> gts;
+
+  /// Counters that only grow, named "kind" or "kind/part", such as "ecc_uncorrectable/umc".
+  Readings errors;
+  /// Levels and flags for the sensor rules, such as "remap_failed".
+  Readings health;
+  std::optional<PcieLink> pcie;
+  /// 1 for up, by "nvlink/3" or "xgmi/3".
+  Readings links;
+  std::string hive;
+  /// Such as "CPX/NPS4" or "MIG".
+  std::string partitionMode;
+  Reading partitions;
+
+  /// Raw counts that mean something only against the next sample's.
+  Readings tallies;
+
+  [[nodiscard]] bool hasAnyReading() const {
+    return power.capWatts || power.drawWatts || energyJoules || memoryUsedBytes ||
+           !celsius.empty() || !gts.empty();
+  }
+};
+
+struct NicPort {
+  /// "mlx5_0/1".
+  std::string name;
+  std::string address;
+  std::string linkLayer;
+  std::string state;
+  Reading up;
+  Reading gigabits;
+  Readings errors;
+};
+
+struct CpuPackage {
+  std::string name;
+  Reading capWatts;
+  Reading shortTermCapWatts;
+  Reading maxWatts;
+  Reading energyJoules;
+};
+
+/// One process's share of one GPU's memory.
+struct MemoryHolder {
+  std::string gpu;
+  std::string driver;
+  std::int64_t pid = 0;
+  std::string process;
+  /// As the cgroup has it: a static pod's is the hash of its manifest.
+  std::string podUid;
+  double vramBytes = 0;
+  /// In host memory instead. Unknown where the driver does not tell.
+  Reading spilledBytes;
+};
+
+/// A region of the dmem cgroup controller, such as "drm/0000:03:00.0/vram0".
+struct DmemRegion {
+  std::string name;
+  Reading usedBytes;
+  Reading capacityBytes;
+  Readings bytesByPod;
+
+  [[nodiscard]] std::string gpu() const {
+    return name.substr(name.find('/') + 1, name.rfind('/') - name.find('/') - 1);
+  }
+  [[nodiscard]] bool isVram() const { return name.contains("/vram"); }
+};
+
+/// Where the search of /proc stands, so that a sample need not repeat all of it.
+struct ProcessSearch {
+  /// Sorted, with the number of samples for which each is still new.
+  std::vector<std::pair<std::int64_t, int>> pids;
+  std::int64_t resumeAfter = 0;
+  /// If not, the holders give only a lower bound.
+  bool readEveryClient = true;
+};
+
+struct HostSample {
+  Time time;
+  Reading uptimeSeconds;
+  /// Every address on the PCI bus, sorted; unset if the bus cannot be listed.
+  std::optional<std::vector<std::string>> pciAddresses;
+  /// Those of them that are known to be no discrete GPU, sorted.
+  std::vector<std::string> otherDevices;
+  std::vector<GpuState> gpus;
+  std::vector<NicPort> nics;
+  /// By "host_memory_correctable/mc0" and "host_memory_uncorrectable/mc0".
+  Readings hostErrors;
+  std::vector<CpuPackage> cpus;
+  std::vector<MemoryHolder> holders;
+  /// Set if the processes could be seen, so that no holder means no memory held.
+  std::optional<ProcessSearch> search;
+  std::vector<DmemRegion> dmem;
+  std::vector<SourceState> sources;
+
+  [[nodiscard]] const GpuState* gpu(const std::string& address) const {
+    const auto found = std::ranges::find(gpus, address, &Gpu::address);
+    return found == gpus.end() ? nullptr : &*found;
+  }
+};
+
+template <>
+HostSample fromJson<HostSample>(JsonView json);
+template <>
+Json toJson<HostSample>(const HostSample& value);
+
+}  // namespace farrier

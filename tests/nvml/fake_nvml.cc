@@ -1,0 +1,186 @@
+// A stand-in for libnvidia-ml.so.1, with NVIDIA's own declarations. It has eight GPUs, on buses
+// 0x1b, 0x2b and so on. FAKE_NVML lists what is wrong with the first of them, or with the library.
+
+#include <nvml.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+std::array<char, 8> gpus{};
+
+unsigned indexOf(nvmlDevice_t device) {
+  return static_cast<unsigned>(reinterpret_cast<char*>(device) - gpus.data());
+}
+
+bool given(const char* word) {
+  const char* words = std::getenv("FAKE_NVML");
+  return words != nullptr && std::strstr(words, word) != nullptr;
+}
+
+bool has(nvmlDevice_t device, const char* word) {
+  return indexOf(device) == 0 && given(word);
+}
+
+void hangIf(bool condition) {
+  if (!condition) return;
+  while (true) ::pause();
+}
+
+template <class T, class Value>
+nvmlReturn_t give(nvmlDevice_t device, T* out, Value value) {
+  hangIf(has(device, "gpu-hangs"));
+  if (has(device, "lost-later")) return NVML_ERROR_GPU_IS_LOST;
+  *out = static_cast<T>(value);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t giveText(char* out, unsigned length, const char* text) {
+  std::snprintf(out, length, "%s", text);
+  return NVML_SUCCESS;
+}
+
+}  // namespace
+
+nvmlReturn_t nvmlInit_v2() {
+  hangIf(given("init-hangs"));
+  return given("no-driver") ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS;
+}
+nvmlReturn_t nvmlSystemGetDriverVersion(char* out, unsigned length) {
+  return giveText(out, length, "595.45.04");
+}
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = gpus.size();
+  return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  *device = reinterpret_cast<nvmlDevice_t>(&gpus.at(index));
+  return has(*device, "lost-at-start") ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
+  *pci = {.bus = 0x1b + (0x10 * indexOf(device))};
+  return NVML_SUCCESS;
+}
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t, char* out, unsigned length) {
+  if (given("crashes")) std::abort();
+  return giveText(out, length, "NVIDIA Stand-in");
+}
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* out, unsigned length) {
+  return giveText(out, length,
+                  has(device, "virtual") ? "GPU-00000000-0000-0000-0000-000000000000" : "GPU-1234");
+}
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* out, unsigned length) {
+  return has(device, "virtual") ? NVML_ERROR_NOT_SUPPORTED : giveText(out, length, "165012");
+}
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t, char* out, unsigned length) {
+  return giveText(out, length, "96.00.74");
+}
+nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t device,
+                                             nvmlGpuVirtualizationMode_t* out) {
+  return give(device, out,
+              has(device, "virtual") ? NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH
+                                     : NVML_GPU_VIRTUALIZATION_MODE_NONE);
+}
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* out, unsigned*) {
+  return give(device, out, has(device, "mig") ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE);
+}
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* out) {
+  return give(device, out, 412'500);
+}
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* out) {
+  return give(device, out, 500'000);
+}
+nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* out) {
+  return give(device, out, 700'000);
+}
+nvmlReturn_t nvmlDeviceGetPowerManagementLimitConstraints(nvmlDevice_t device, unsigned* lowest,
+                                                          unsigned* highest) {
+  *lowest = 200'000;
+  return give(device, highest, 700'000);
+}
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long* out) {
+  return give(device, out, 9'000'000'000'000);
+}
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t,
+                                      unsigned* out) {
+  hangIf(has(device, "temperature-hangs"));
+  return give(device, out, has(device, "absurd") ? 2112 : 61);
+}
+nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
+                                               nvmlTemperatureThresholds_t kind, unsigned* out) {
+  return give(device, out, kind == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN ? 89 : 1);
+}
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t kind, unsigned* out) {
+  return give(device, out, kind == NVML_CLOCK_MEM ? 2619 : 1980);
+}
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* out) {
+  return give(device, out, nvmlUtilization_t{.gpu = 97, .memory = 40});
+}
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* out) {
+  return give(device, out,
+              nvmlMemory_t{.total = 80ULL << 30U, .free = 50ULL << 30U, .used = 30ULL << 30U});
+}
+nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigned long long* out) {
+  return give(device, out,
+              nvmlClocksThrottleReasonHwSlowdown | nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+}
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t type,
+                                         nvmlEccCounterType_t since, unsigned long long* out) {
+  if (since != NVML_VOLATILE_ECC) return NVML_ERROR_UNKNOWN;
+  return give(device, out, type == NVML_MEMORY_ERROR_TYPE_CORRECTED ? 12 : 3);
+}
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
+                                       unsigned* uncorrected, unsigned* pending, unsigned* failed) {
+  *corrected = 4;
+  *uncorrected = 2;
+  *pending = has(device, "remap-pending") ? 1 : 0;
+  return give(device, failed, has(device, "remap-failed"));
+}
+nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device, nvmlEccSramErrorStatus_t* out) {
+  if (out->version != nvmlEccSramErrorStatus_v1) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  return give(device, &out->bThresholdExceeded, has(device, "sram"));
+}
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int, nvmlFieldValue_t* out) {
+  const bool isRecovery = out->fieldId == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION;
+  const auto action = has(device, "needs-reboot") ? NVML_GPU_RECOVERY_ACTION_NODE_REBOOT
+                                                  : NVML_GPU_RECOVERY_ACTION_NONE;
+  out->nvmlReturn = isRecovery || out->fieldId == NVML_FI_DEV_MEMORY_TEMP
+                        ? NVML_SUCCESS
+                        : NVML_ERROR_NOT_SUPPORTED;
+  out->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+  out->value.ullVal = ~0ULL;
+  return give(device, &out->value.uiVal, isRecovery ? static_cast<int>(action) : 70);
+}
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t* out) {
+  if (given("old-fabric")) {
+    if (out->version != nvmlGpuFabricInfo_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    out->status = has(device, "old-fabric") ? NVML_ERROR_TIMEOUT : NVML_SUCCESS;
+  } else {
+    if (out->version != nvmlGpuFabricInfo_v3) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    out->healthSummary = has(device, "bad-fabric") ? NVML_GPU_FABRIC_HEALTH_SUMMARY_UNHEALTHY
+                                                   : NVML_GPU_FABRIC_HEALTH_SUMMARY_HEALTHY;
+  }
+  return give(device, &out->state,
+              has(device, "training") ? NVML_GPU_FABRIC_STATE_IN_PROGRESS
+                                      : NVML_GPU_FABRIC_STATE_COMPLETED);
+}
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t* out) {
+  if (link >= 18) return NVML_ERROR_NOT_SUPPORTED;
+  return give(device, out,
+              has(device, "links-down") ? NVML_FEATURE_DISABLED : NVML_FEATURE_ENABLED);
+}
+nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned link,
+                                             nvmlNvLinkErrorCounter_t kind,
+                                             unsigned long long* out) {
+  return give(device, out, kind == NVML_NVLINK_ERROR_DL_CRC_FLIT ? link : 999);
+}
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
+                                                     nvmlProcessInfo_t* out) {
+  out[0] = {.pid = 41, .usedGpuMemory = static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE)};
+  out[1] = {.pid = 42, .usedGpuMemory = 30ULL << 30U};
+  return give(device, count, indexOf(device) == 0 ? 2 : 0);
+}

@@ -1,0 +1,107 @@
+// Against the stand-in library, on a synthetic host. No NVIDIA GPU is involved.
+
+#include "programs/inspecting.h"
+
+namespace farrier::testing {
+namespace {
+
+class Nvml : public ::testing::Test {
+ protected:
+  Inspected with(const std::string& trouble) { return Inspected(host.path, trouble); }
+
+  FakeHost host;
+  io::Path first = host.addNvidia("0000:1b:00.0", "0x2901");
+  io::Path second = host.addNvidia("0000:2b:00.0", "0x2901");
+};
+
+TEST_F(Nvml, GivesEveryReadingThroughNvidiasOwnLayouts) {
+  host.writeAll("proc/42", {{"comm", "train"},
+                            {"cgroup", "0::/kubepods/pod0a1b2c3d-0000-4000-8000-00000000000e/c"}});
+  const Inspected result = with("");
+  const GpuState& gpu = result.sample.gpus.at(0);
+  EXPECT_EQ(result.exit.code, 0);
+  EXPECT_THAT(result.failures, IsEmpty());
+  EXPECT_EQ(fmt::format("{} {} {} {} {}", gpu.model, gpu.uuid, gpu.serial, gpu.firmware,
+                        gpu.driverVersion),
+            "NVIDIA Stand-in GPU-1234 165012 96.00.74 595.45.04");
+  EXPECT_THAT((std::vector{gpu.power.drawWatts, gpu.power.capWatts, gpu.power.minWatts,
+                           gpu.power.maxWatts, gpu.power.defaultWatts, gpu.energyJoules,
+                           gpu.busyPercent, gpu.memoryUsedBytes, gpu.memoryTotalBytes}),
+              ElementsAre(412.5, 500, 200, 700, 700, 9e9, 97, 30 * 0x1p30, 80 * 0x1p30));
+  EXPECT_EQ(gpu.celsius, (Readings{{"gpu", 61}, {"mem", 70}}));
+  EXPECT_EQ(gpu.megahertz, (Readings{{"core", 1980}, {"memory", 2619}}));
+  EXPECT_EQ(gpu.throttled, (Readings{{"other", 0}, {"power", 0}, {"prochot", 1}, {"thermal", 0}}));
+  EXPECT_THAT((std::vector{gpu.errors.at("ecc_correctable"), gpu.errors.at("ecc_uncorrectable"),
+                           gpu.errors.at("nvlink_crc/17"), gpu.health.at("rows_remapped"),
+                           gpu.health.at("celsius_over_critical")}),
+              ElementsAre(12, 3, 17, 6, -28));
+  EXPECT_THAT(gpu.links, SizeIs(18));
+  ASSERT_THAT(result.sample.holders, SizeIs(1));
+  EXPECT_EQ(result.sample.holders[0].process + result.sample.holders[0].podUid,
+            "train0a1b2c3d-0000-4000-8000-00000000000e");
+  EXPECT_EQ(result.sample.holders[0].vramBytes, 30 * 0x1p30);
+}
+
+TEST_F(Nvml, FindsEachFault) {
+  for (const auto& [trouble, code] : {std::pair("remap-failed", "RowRemapFailed"),
+                                      {"remap-pending", "RowRemapPending"},
+                                      {"sram", "SramWornOut"},
+                                      {"needs-reboot", "NvidiaRebootNeeded"},
+                                      {"bad-fabric", "NvlinkFabricFailed"},
+                                      {"old-fabric", "NvlinkFabricFailed"},
+                                      {"lost-later", "GpuMissing"},
+                                      {"lost-at-start", "GpuMissing"}}) {
+    EXPECT_THAT(with(trouble).faults, ElementsAre(code)) << trouble;
+  }
+}
+
+TEST_F(Nvml, AllLinksDownIsFaultyOnlyOnAnSxmBoardThatShouldHaveThem) {
+  EXPECT_THAT(with("links-down").faults, ElementsAre("NvlinkDown"));
+  EXPECT_THAT(with("links-down training").faults, ElementsAre("NvlinkFabricNotReady"));
+  EXPECT_THAT(with("links-down mig").faults, IsEmpty());
+  const Inspected guest = with("links-down virtual");
+  EXPECT_THAT(guest.faults, IsEmpty());
+  EXPECT_EQ(guest.sample.gpus.at(0).uuid, "");
+  host.write("proc/uptime", "60.00 1.00\n");
+  EXPECT_THAT(with("links-down").faults, IsEmpty()) << "just booted";
+  host.writeAll({}, {{"proc/uptime", "9999.00 1.00"}, {first / "device", "0x20b5"}});
+  EXPECT_THAT(with("links-down").faults, IsEmpty()) << "a PCIe A100";
+}
+
+TEST_F(Nvml, ACallThatHangsOrIsAbsurdCostsThatOneReading) {
+  for (const auto& [trouble, why] :
+       {std::pair("temperature-hangs", "nvmlDeviceGetTemperature: the call hangs"),
+        {"absurd", "2112 cannot be real"}}) {
+    const Inspected result = with(trouble);
+    EXPECT_THAT(result.failures, ElementsAre(HasSubstr(why)));
+    EXPECT_THAT(result.faults, IsEmpty());
+    EXPECT_EQ(result.sample.gpus.at(0).celsius, (Readings{{"mem", 70}}));
+    EXPECT_THAT(result.sample.gpus.at(1).celsius, SizeIs(2));
+  }
+}
+
+TEST_F(Nvml, AGpuThatHangsCostsThatOneGpu) {
+  const Inspected result = with("gpu-hangs");
+  EXPECT_THAT(result.failures, ElementsAre("NVML: its calls for this GPU hang"));
+  EXPECT_EQ(result.sample.gpus.at(1).power.drawWatts, 412.5);
+  EXPECT_EQ(result.exit.code, 2);
+}
+
+TEST_F(Nvml, ALibraryThatFailsIsNoFaultAndLeavesOtherVendorsRead) {
+  host.addInstinct("0000:05:00.0");
+  for (const auto& [trouble, why] : {std::pair("no-driver", "driver is not loaded"),
+                                     {"crashes", "crashed"},
+                                     {"init-hangs", "did not answer within 10s"}}) {
+    const Inspected result = with(trouble);
+    EXPECT_THAT(result.failures, AllOf(SizeIs(2), ::testing::Each(HasSubstr(why))));
+    EXPECT_THAT(result.faults, IsEmpty());
+    EXPECT_EQ(result.sample.gpus.at(0).power.drawWatts, 612);
+  }
+  const auto missing = run(
+      {program("farrier"), "inspect", "--host-root", host.path, "--nvml-library", "/no/such.so"});
+  EXPECT_THAT(missing.output, AllOf(HasSubstr("2 GPUs, NVML: the library cannot be loaded"),
+                                    HasSubstr("Could not tell")));
+}
+
+}  // namespace
+}  // namespace farrier::testing
