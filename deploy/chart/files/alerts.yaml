@@ -1,0 +1,134 @@
+groups:
+  - name: farrier-memory
+    rules:
+      - alert: XeVramEvictCliff
+        expr: xe_client_spilled_kib > 262144
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "Over 256 MiB of xe GPU memory on {{ or $labels.node $labels.instance }} is in host memory."
+          runbook_url: docs/runbooks/XeVramEvictCliff.md
+      - alert: XeVramNearFull
+        expr: xe_dmem_used_bytes / xe_dmem_capacity_bytes > 0.93
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.region }} on {{ or $labels.node $labels.instance }} is over 93 % full."
+          runbook_url: docs/runbooks/XeVramNearFull.md
+      # The Gpu alerts leave xe to the Xe ones, so that nothing pages twice.
+      - alert: GpuVramSpill
+        expr: farrier_gpu_memory_spilled_bytes{driver!="xe"} > 262144 * 1024
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "Over 256 MiB of the memory of GPU {{ $labels.gpu }} on {{ or $labels.node $labels.instance }} is in host memory."
+          runbook_url: docs/runbooks/GpuVramSpill.md
+      - alert: GpuVramNearFull
+        expr: farrier_gpu_memory_used_bytes{driver!="xe"} / farrier_gpu_memory_capacity_bytes > 0.93
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ or $labels.node $labels.instance }} is over 93 % full."
+          runbook_url: docs/runbooks/GpuVramNearFull.md
+
+  - name: farrier-throttling
+    rules:
+      - alert: XeGtSustainedThrottle
+        expr: xe_gt_throttle_status == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.card }} {{ $labels.gt }} on {{ or $labels.node $labels.instance }} is throttled."
+          runbook_url: docs/runbooks/XeGtSustainedThrottle.md
+      # A GPU at its power limit is working as designed.
+      - alert: GpuSustainedThrottle
+        expr: max without (reason) (farrier_gpu_throttled{driver!="xe", reason!="power"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ or $labels.node $labels.instance }} is throttled, and not by its power limit."
+          runbook_url: docs/runbooks/GpuSustainedThrottle.md
+
+  - name: farrier-hardware
+    rules:
+      - alert: FarrierHardwareFault
+        expr: farrier_fault{state="open", action=~"ResetGpu|Reboot|Inspect"}
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.node $labels.instance }} has {{ $labels.code }}, which calls for {{ $labels.action }}."
+          runbook_url: docs/runbooks/FarrierHardwareFault.md
+      - alert: FarrierHardwareDegraded
+        expr: farrier_fault{state="open", source="sensor", action="None"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.node $labels.instance }} has {{ $labels.code }} on {{ $labels.device }}."
+          runbook_url: docs/runbooks/FarrierHardwareDegraded.md
+
+  - name: farrier-repair
+    rules:
+      - alert: FarrierNodeQuarantined
+        expr: max by (node) (farrier_node_phase{phase="Quarantined"}) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} is quarantined, and waits for a person."
+          runbook_url: docs/runbooks/FarrierNodeQuarantined.md
+      - alert: FarrierRepairStuck
+        expr: time() - max by (node, step) (farrier_repair_step_timestamp_seconds) > 1200
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The repair of {{ $labels.node }} has been at {{ $labels.step }} for over 20 minutes."
+          runbook_url: docs/runbooks/FarrierRepairStuck.md
+
+  - name: farrier-silence
+    rules:
+      # No alert is not proof of health, so silence has alerts of its own.
+      - alert: FarrierAgentSilent
+        expr: time() - max by (node) (farrier_node_report_timestamp_seconds) > 900
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ $labels.node }} has not reported for over 15 minutes."
+          runbook_url: docs/runbooks/FarrierAgentSilent.md
+      - alert: FarrierAgentDown
+        expr: |-
+          (
+            up{job=~".*farrier-agent.*"}
+            or up and on (job, instance) max_over_time(farrier_agent_info[1d])
+          ) unless on (job, instance) farrier_agent_info
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.node $labels.instance }} gives no Farrier metrics."
+          runbook_url: docs/runbooks/FarrierAgentDown.md
+      - alert: FarrierMetricsAbsent
+        expr: absent(farrier_agent_info)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "No Farrier agent is being scraped."
+          runbook_url: docs/runbooks/FarrierMetricsAbsent.md
+      - alert: FarrierMetricsStale
+        expr: time() - farrier_agent_sample_timestamp_seconds > 300
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The Farrier metrics of {{ or $labels.node $labels.instance }} are over 5 minutes old."
+          runbook_url: docs/runbooks/FarrierMetricsStale.md
+      - alert: FarrierSourceUnreadable
+        expr: farrier_source_up == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent on {{ or $labels.node $labels.instance }} cannot read its {{ $labels.source }} source."
+          runbook_url: docs/runbooks/FarrierSourceUnreadable.md
+      - alert: FarrierControllerDown
+        expr: max(max_over_time(farrier_controller_leader[1d])) unless max(farrier_controller_leader) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No Farrier controller is deciding, so no node is being repaired."
+          runbook_url: docs/runbooks/FarrierControllerDown.md

@@ -1,0 +1,178 @@
+# For `promtool test rules`. Each alert is quiet a minute before it is due, and then fires for the
+# faulty series alone.
+rule_files: [../../deploy/chart/files/alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: XeVramEvictCliff
+    interval: 1m
+    input_series:
+      - {series: 'xe_client_spilled_kib{instance="bad"}', values: 262145x20}
+      - {series: 'xe_client_spilled_kib{instance="at-limit"}', values: 262144x20}
+      - {series: 'xe_client_spilled_kib{instance="brief"}', values: 999999 999999 0x18}
+    promql_expr_test:
+      - {eval_time: 2m, expr: 'ALERTS{alertname="XeVramEvictCliff",alertstate="firing"}'}
+      - eval_time: 3m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="XeVramEvictCliff",alertstate="firing"})'
+        exp_samples: [{labels: '{instance="bad",severity="critical"}', value: 1}]
+  - name: XeVramNearFull
+    interval: 1m
+    input_series:
+      - {series: 'xe_dmem_used_bytes{region="bad"}', values: 94x20}
+      - {series: 'xe_dmem_capacity_bytes{region="bad"}', values: 100x20}
+      - {series: 'xe_dmem_used_bytes{region="at-limit"}', values: 93x20}
+      - {series: 'xe_dmem_capacity_bytes{region="at-limit"}', values: 100x20}
+    promql_expr_test:
+      - {eval_time: 4m, expr: 'ALERTS{alertname="XeVramNearFull",alertstate="firing"}'}
+      - eval_time: 5m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="XeVramNearFull",alertstate="firing"})'
+        exp_samples: [{labels: '{region="bad",severity="warning"}', value: 1}]
+  - name: GpuVramSpill
+    interval: 1m
+    input_series:
+      - {series: 'farrier_gpu_memory_spilled_bytes{driver="amdgpu"}', values: 268435457x20}
+      - {series: 'farrier_gpu_memory_spilled_bytes{driver="i915"}', values: 268435456x20}
+      - {series: 'farrier_gpu_memory_spilled_bytes{driver="xe"}', values: 999999999x20}
+    promql_expr_test:
+      - {eval_time: 2m, expr: 'ALERTS{alertname="GpuVramSpill",alertstate="firing"}'}
+      - eval_time: 3m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="GpuVramSpill",alertstate="firing"})'
+        exp_samples: [{labels: '{driver="amdgpu",severity="critical"}', value: 1}]
+  - name: GpuVramNearFull
+    interval: 1m
+    input_series:
+      - {series: 'farrier_gpu_memory_used_bytes{driver="nvidia"}', values: 94x20}
+      - {series: 'farrier_gpu_memory_capacity_bytes{driver="nvidia"}', values: 100x20}
+      - {series: 'farrier_gpu_memory_used_bytes{driver="amdgpu"}', values: 93x20}
+      - {series: 'farrier_gpu_memory_capacity_bytes{driver="amdgpu"}', values: 100x20}
+      - {series: 'farrier_gpu_memory_used_bytes{driver="xe"}', values: 99x20}
+      - {series: 'farrier_gpu_memory_capacity_bytes{driver="xe"}', values: 100x20}
+    promql_expr_test:
+      - {eval_time: 4m, expr: 'ALERTS{alertname="GpuVramNearFull",alertstate="firing"}'}
+      - eval_time: 5m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="GpuVramNearFull",alertstate="firing"})'
+        exp_samples: [{labels: '{driver="nvidia",severity="warning"}', value: 1}]
+  - name: XeGtSustainedThrottle
+    interval: 1m
+    input_series:
+      - {series: 'xe_gt_throttle_status{gt="gt0"}', values: 1x20}
+      - {series: 'xe_gt_throttle_status{gt="gt1"}', values: 1x4 0 1x15}
+    promql_expr_test:
+      - {eval_time: 9m, expr: 'ALERTS{alertname="XeGtSustainedThrottle",alertstate="firing"}'}
+      - eval_time: 10m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="XeGtSustainedThrottle",alertstate="firing"})'
+        exp_samples: [{labels: '{gt="gt0",severity="warning"}', value: 1}]
+  - name: GpuSustainedThrottle
+    interval: 1m
+    input_series:
+      - {series: 'farrier_gpu_throttled{driver="amdgpu",reason="thermal"}', values: 1x20}
+      - {series: 'farrier_gpu_throttled{driver="amdgpu",reason="prochot"}', values: 1x20}
+      - {series: 'farrier_gpu_throttled{driver="nvidia",reason="power"}', values: 1x20}
+      - {series: 'farrier_gpu_throttled{driver="xe",reason="thermal"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 9m, expr: 'ALERTS{alertname="GpuSustainedThrottle",alertstate="firing"}'}
+      - eval_time: 10m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="GpuSustainedThrottle",alertstate="firing"})'
+        exp_samples: [{labels: '{driver="amdgpu",severity="warning"}', value: 1}]
+  - name: FarrierHardwareFault
+    interval: 1m
+    input_series:
+      - {series: 'farrier_fault{state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_fault{state="open",action="RestartApp"}', values: 1x20}
+      - {series: 'farrier_fault{state="historical",action="Reboot"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 0m, expr: 'ALERTS{alertname="FarrierHardwareFault",alertstate="firing"}'}
+      - eval_time: 1m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierHardwareFault",alertstate="firing"})'
+        exp_samples: [{labels: '{state="open",action="Reboot",severity="critical"}', value: 1}]
+  - name: FarrierHardwareDegraded
+    interval: 1m
+    input_series:
+      - {series: 'farrier_fault{state="open",action="None",source="sensor"}', values: 1x20}
+      - {series: 'farrier_fault{state="open",action="None",source="log"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 4m, expr: 'ALERTS{alertname="FarrierHardwareDegraded",alertstate="firing"}'}
+      - eval_time: 5m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierHardwareDegraded",alertstate="firing"})'
+        exp_samples: [{labels: '{state="open",action="None",source="sensor",severity="warning"}', value: 1}]
+  - name: FarrierNodeQuarantined
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_phase{node="bad",phase="Quarantined"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="good",phase="Repairing"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 0m, expr: 'ALERTS{alertname="FarrierNodeQuarantined",alertstate="firing"}'}
+      - eval_time: 1m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierNodeQuarantined",alertstate="firing"})'
+        exp_samples: [{labels: '{node="bad",severity="warning"}', value: 1}]
+  - name: FarrierRepairStuck
+    interval: 1m
+    input_series:
+      - {series: 'farrier_repair_step_timestamp_seconds{node="bad",step="Drain"}', values: 0x30}
+      - {series: 'farrier_repair_step_timestamp_seconds{node="good",step="Drain"}', values: 900x30}
+    promql_expr_test:
+      - {eval_time: 21m, expr: 'ALERTS{alertname="FarrierRepairStuck",alertstate="firing"}'}
+      - eval_time: 22m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierRepairStuck",alertstate="firing"})'
+        exp_samples: [{labels: '{node="bad",step="Drain",severity="warning"}', value: 1}]
+  - name: FarrierAgentSilent
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_report_timestamp_seconds{node="bad"}', values: 0x30}
+      - {series: 'farrier_node_report_timestamp_seconds{node="good"}', values: 0+60x30}
+    promql_expr_test:
+      - {eval_time: 16m, expr: 'ALERTS{alertname="FarrierAgentSilent",alertstate="firing"}'}
+      - eval_time: 17m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierAgentSilent",alertstate="firing"})'
+        exp_samples: [{labels: '{node="bad",severity="warning"}', value: 1}]
+  - name: FarrierAgentDown
+    interval: 1m
+    input_series:
+      - {series: 'up{job="node",instance="file-gone"}', values: 1x20}
+      - {series: 'farrier_agent_info{job="node",instance="file-gone"}', values: 1 stale}
+      - {series: 'up{job="node",instance="good"}', values: 1x20}
+      - {series: 'farrier_agent_info{job="node",instance="good"}', values: 1x20}
+      - {series: 'up{job="node",instance="no-gpu"}', values: 0x20}
+    promql_expr_test:
+      - {eval_time: 5m, expr: 'ALERTS{alertname="FarrierAgentDown",alertstate="firing"}'}
+      - eval_time: 6m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierAgentDown",alertstate="firing"})'
+        exp_samples: [{labels: '{job="node",instance="file-gone",severity="warning"}', value: 1}]
+  - name: FarrierMetricsAbsent
+    interval: 1m
+    input_series:
+      - {series: 'farrier_agent_info', values: 1x4 stale}
+    promql_expr_test:
+      - {eval_time: 14m, expr: 'ALERTS{alertname="FarrierMetricsAbsent",alertstate="firing"}'}
+      - eval_time: 15m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierMetricsAbsent",alertstate="firing"})'
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]
+  - name: FarrierMetricsStale
+    interval: 1m
+    input_series:
+      - {series: 'farrier_agent_sample_timestamp_seconds{instance="bad"}', values: 0x20}
+      - {series: 'farrier_agent_sample_timestamp_seconds{instance="good"}', values: 0+60x20}
+    promql_expr_test:
+      - {eval_time: 6m, expr: 'ALERTS{alertname="FarrierMetricsStale",alertstate="firing"}'}
+      - eval_time: 7m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierMetricsStale",alertstate="firing"})'
+        exp_samples: [{labels: '{instance="bad",severity="warning"}', value: 1}]
+  - name: FarrierSourceUnreadable
+    interval: 1m
+    input_series:
+      - {series: 'farrier_source_up{source="gpu"}', values: 0x20}
+      - {series: 'farrier_source_up{source="nics"}', values: 0x9 1x10}
+    promql_expr_test:
+      - {eval_time: 14m, expr: 'ALERTS{alertname="FarrierSourceUnreadable",alertstate="firing"}'}
+      - eval_time: 15m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierSourceUnreadable",alertstate="firing"})'
+        exp_samples: [{labels: '{source="gpu",severity="warning"}', value: 1}]
+  - name: FarrierControllerDown
+    interval: 1m
+    input_series:
+      - {series: 'farrier_controller_leader{instance="a"}', values: 1x9 stale}
+      - {series: 'farrier_controller_leader{instance="b"}', values: 0x20}
+    promql_expr_test:
+      - {eval_time: 14m, expr: 'ALERTS{alertname="FarrierControllerDown",alertstate="firing"}'}
+      - eval_time: 15m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierControllerDown",alertstate="firing"})'
+        exp_samples: [{labels: '{severity="critical"}', value: 1}]
