@@ -7,36 +7,70 @@
     ccache cmake g++ mold ninja-build pkgconf
     libasio-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
     libsimdjson-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
+    prometheus-cpp-dev
     libgmock-dev libgtest-dev librapidcheck-dev
   )
-  CLUSTER_PACKAGES=(ca-certificates etcd-server openssl pocl-opencl-icd)
+  CLUSTER_PACKAGES=(ca-certificates openssl pocl-opencl-icd)
   LINT_PACKAGES=("${BUILD_PACKAGES[@]}" clang-format-19 clang-tidy-19 shellcheck)
 }
 KUBERNETES_VERSION=1.34.3
 HELM_VERSION=4.2.0
+NVML_VERSION=13.2.51
 FARRIER_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/farrier
-export FARRIER_CACHE
 
 die() {
   echo "dev: $*" >&2
   exit 1
 }
 
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then
+    "$@"
+  else
+    command -v sudo >/dev/null || die "as root, run: $*"
+    sudo "$@"
+  fi
+}
+
 need_packages() {
-  local package missing=() root=()
+  local package missing=()
   command -v dpkg-query >/dev/null || die "this needs Debian 12; elsewhere, install the equivalents of: $*"
   for package in "$@"; do
     dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q ' installed$' || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  if [ "$(id -u)" -ne 0 ]; then
-    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-    root=(sudo)
-  fi
   echo "Installing ${missing[*]}"
-  "${root[@]}" apt-get -qq update
-  "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+  as_root sh -c "apt-get -qq update &&
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends ${missing[*]}" >/dev/null
+}
+
+# need_server PROGRAM PACKAGE. Unpacked and not installed, which would start it as a system service.
+need_server() {
+  local prefix=$FARRIER_CACHE/$2
+  ! command -v "$1" >/dev/null || return 0
+  if [ ! -f "$prefix/complete" ]; then
+    echo "Unpacking Debian's $2"
+    rm -rf "$prefix" && mkdir -p "$prefix"
+    (
+      cd "$prefix" || exit
+      apt-get -qq download "$2" 2>/dev/null || { as_root apt-get -qq update && apt-get -qq download "$2"; }
+      dpkg-deb --extract ./*.deb .
+    )
+    touch "$prefix/complete"
+  fi
+  PATH=$prefix/usr/bin:$PATH
+}
+
+# from_conda_forge PREFIX WHAT_TO_DO_INSTEAD ARG...
+from_conda_forge() {
+  local prefix=$1 instead=$2
+  shift 2
+  [ ! -f "$prefix/complete" ] || return 0
+  command -v micromamba >/dev/null || die "install micromamba, or $instead"
+  echo "Installing from conda-forge: $*"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
+  touch "$prefix/complete"
 }
 
 # Leaves the four programs on PATH. Those from conda-forge go first, so that their versions match.
@@ -46,15 +80,18 @@ need_kubernetes() {
     command -v "$program" >/dev/null || missing+=("$program")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  if [ ! -f "$prefix/complete" ]; then
-    command -v micromamba >/dev/null ||
-      die "install micromamba, or put these on PATH: ${missing[*]} (Kubernetes $KUBERNETES_VERSION, Helm $HELM_VERSION)"
-    echo "Installing Kubernetes $KUBERNETES_VERSION and Helm $HELM_VERSION from conda-forge"
-    rm -rf "$prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" \
-      "kubernetes-helm=$HELM_VERSION" >/dev/null
-    touch "$prefix/complete"
-  fi
+  from_conda_forge "$prefix" \
+    "put these on PATH: ${missing[*]} (Kubernetes $KUBERNETES_VERSION, Helm $HELM_VERSION)" \
+    "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" \
+    "kubernetes-helm=$HELM_VERSION"
   PATH=$prefix/bin:$PATH
+}
+
+# Leaves NVML_INCLUDE_DIR at NVIDIA's nvml.h, which only the tests' stand-in library needs.
+need_nvml_header() {
+  local prefix=$FARRIER_CACHE/nvml-$NVML_VERSION
+  [ -z "${NVML_INCLUDE_DIR:-}" ] || return 0
+  from_conda_forge "$prefix" "set NVML_INCLUDE_DIR to a folder with nvml.h from CUDA 13" \
+    --no-deps "cuda-nvml-dev=$NVML_VERSION"
+  NVML_INCLUDE_DIR=$(dirname "$prefix"/targets/*/include/nvml.h)
 }
