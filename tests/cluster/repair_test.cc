@@ -17,7 +17,7 @@ class RepairLoop : public Cluster {
     return controller;
   }
 
-  void awaitWarning(const std::string& part) {
+  static void awaitWarning(const std::string& part) {
     eventually(part, [&] {
       return kubectl({"get", "events", "--field-selector", "type=Warning,involvedObject.kind=Node"})
           .output.contains(part);

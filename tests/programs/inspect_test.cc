@@ -13,7 +13,7 @@ class Captured : public ::testing::Test {
     ASSERT_EQ(run({"tar", "xzf", publicData("sysfs.tar.gz"), "-C", dir.path}).code, 0);
   }
 
-  HostSample inspect(const std::string& tree) {
+  HostSample inspect(const std::string& tree) const {
     const Inspected result(dir.path / tree);
     EXPECT_THAT(result.faults, IsEmpty()) << tree;
     return result.sample;
@@ -21,7 +21,7 @@ class Captured : public ::testing::Test {
 
   /// The tree's one GPU, after checking its address and its power.
   GpuState onlyGpu(const std::string& tree, const std::string& place,
-                   const std::vector<Reading>& minMaxDefaultCapDraw) {
+                   const std::vector<Reading>& minMaxDefaultCapDraw) const {
     const HostSample sample = inspect(tree);
     EXPECT_THAT(sample.gpus, SizeIs(1));
     const GpuState& gpu = sample.gpus.at(0);

@@ -23,7 +23,7 @@ class Monitoring : public ::testing::Test {
         host.path / "agent.log"));
   }
 
-  std::string awaitMetric(const std::string& series) {
+  std::string awaitMetric(const std::string& series) const {
     std::string page;
     eventually(series, [&] { return (page = httpGet(port, "/metrics")).contains(series); });
     return page;
