@@ -25,7 +25,8 @@ class Bench {
 
   /// Each sample has a node of its own, so that every taint is a first one.
   void setUp() {
-    const Json remediation{{"enable", true}, {"maxTainted", "100%"}};
+    const Json remediation{
+        {"enable", true}, {"maxTainted", "100%"}, {"breaker", {{"threshold", "100%"}}}};
     must(api_.call(kube::create(FleetPolicy::kResource, {.name = "bench"},
                                 {{"spec", {{"mode", "Auto"}, {"remediation", remediation}}}})));
     start({"farrier-controller", "--kubeconfig", bed_ / "controller.kubeconfig"});

@@ -1,4 +1,4 @@
-farrier_library(base fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::re2)
+farrier_library(base fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::re2 cctz)
 target_compile_definitions(farrier_base PUBLIC FARRIER_VERSION="${PROJECT_VERSION}")
 farrier_library(io farrier_base spdlog::spdlog yaml-cpp PkgConfig::httplib prometheus-cpp::core Threads::Threads)
 farrier_library(model farrier_base)
@@ -16,7 +16,7 @@ file(CREATE_LINK farrier ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-farrier SYMBO
 target_compile_definitions(OpenCL::OpenCL INTERFACE CL_TARGET_OPENCL_VERSION=120)
 farrier_program(farrier-burn burn farrier_io farrier_model OpenCL::OpenCL)
 
-farrier_program(farrier-sim sim farrier_host farrier_kube)
+farrier_program(farrier-sim sim farrier_agent farrier_cli farrier_controller)
 add_library(farrier-wrong-results MODULE sim/preload/wrong_results.cc)
 target_link_libraries(farrier-wrong-results PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 add_dependencies(farrier-sim farrier-wrong-results)

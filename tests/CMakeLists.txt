@@ -22,7 +22,7 @@ function(farrier_tests folder)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${folder} TIMEOUT 300 ${arg_PROPERTIES})
 endfunction()
 
-farrier_tests(unit LIBRARIES farrier_agent farrier_burn farrier_cli rapidcheck)
+farrier_tests(unit LIBRARIES farrier_burn farrier_sim rapidcheck)
 farrier_tests(programs LIBRARIES farrier_burn)
 farrier_tests(cluster LIBRARIES farrier_agent farrier_controller farrier_sim PROPERTIES RESOURCE_LOCK testbed)
 add_dependencies(programs_tests programs)

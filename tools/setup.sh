@@ -5,9 +5,9 @@
 {
   BUILD_PACKAGES=(
     ccache cmake g++ mold ninja-build pkgconf
-    libasio-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
+    libasio-dev libcctz-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
     libsimdjson-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
-    prometheus-cpp-dev
+    prometheus-cpp-dev tzdata
     libgmock-dev libgtest-dev librapidcheck-dev
   )
   CLUSTER_PACKAGES=(ca-certificates openssl pocl-opencl-icd)
@@ -55,7 +55,7 @@ need_server() {
       cd "$prefix" || exit
       apt-get -qq download "$2" 2>/dev/null || { as_root apt-get -qq update && apt-get -qq download "$2"; }
       dpkg-deb --extract ./*.deb .
-    )
+    ) || return
     touch "$prefix/complete"
   fi
   PATH=$prefix/usr/bin:$PATH
@@ -69,7 +69,7 @@ from_conda_forge() {
   command -v micromamba >/dev/null || die "install micromamba, or $instead"
   echo "Installing from conda-forge: $*"
   rm -rf "$prefix"
-  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null || return
   touch "$prefix/complete"
 }
 
@@ -83,7 +83,7 @@ need_kubernetes() {
   from_conda_forge "$prefix" \
     "put these on PATH: ${missing[*]} (Kubernetes $KUBERNETES_VERSION, Helm $HELM_VERSION)" \
     "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" \
-    "kubernetes-helm=$HELM_VERSION"
+    "kubernetes-helm=$HELM_VERSION" || return
   PATH=$prefix/bin:$PATH
 }
 

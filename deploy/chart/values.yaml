@@ -10,8 +10,12 @@ controller:
   replicas: 1
   # The image of test pods, which needs the GPU vendor's OpenCL runtime. Empty means the image above.
   testImage: ""
+  # A Secret whose key `url` is a webhook, such as Slack's, for whatever needs a person.
+  webhookSecret: ""
+  # Namespaces besides Farrier's own in which it may run Argo Workflows.
+  workflowNamespaces: []
   nodeSelector: {}
-  # Added to the toleration of Farrier's own taint.
+  # Added to those of farrier.dev/unhealthy and amd-gpu-unhealthy. List your policies' other taints.
   tolerations: []
   resources:
     requests: {cpu: 50m, memory: 96Mi}
@@ -19,6 +23,9 @@ controller:
 agent:
   # Run by /bin/sh in the agent's container. Empty takes away the agent's means to reboot.
   rebootCommand: nsenter --target 1 --mount --pid -- systemctl reboot
+  # The same for the GPUs whose PCI addresses are in $FARRIER_GPUS. Empty takes away the means to
+  # reset, and repairs then begin with a reboot.
+  resetCommand: nsenter --target 1 --mount --pid -- sh -s $FARRIER_GPUS </etc/farrier/reset-gpus.sh
   # Fault rules that go before the built-in ones, such as [{xid: 63, action: ResetGpu}].
   rules: []
   # Changes to the sensor rules, such as [{code: PortFlapping, risesBy: 5}].

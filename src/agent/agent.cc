@@ -20,15 +20,28 @@ std::vector<std::string> failedReadings(const HostSample& sample) {
   return failed;
 }
 
+std::vector<GpuUser> usersOf(const HostSample& sample) {
+  constexpr std::size_t kMaxListed = 1024;
+  std::set<GpuUser> users;
+  for (const MemoryHolder& holder : sample.holders) {
+    if (!holder.podUid.empty()) users.insert({holder.gpu, holder.podUid});
+  }
+  // A list with gaps would spare a pod that a reset kills. With none, every GPU pod is evicted.
+  const bool whole =
+      users.size() <= kMaxListed && (!sample.search || sample.search->readEveryClient);
+  return whole ? std::vector(users.begin(), users.end()) : std::vector<GpuUser>();
+}
+
 }  // namespace
 
 Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& options,
              Watch watch)
     : complaints_(client.loop()),
+      canReset_(!options.resetCommand.empty()),
       reporter_(client, complaints_, options.nodeName),
-      observer_(client.loop(), std::move(watch), [this] { report(); }),
-      orders_(client, complaints_, std::move(runProcess), observer_.file(), options.nodeName,
-              options.rebootCommand, [this] { observer_.changed(); }),
+      observer_(client.loop(), std::move(watch), [this] { reporter_.update(present()); }),
+      orders_(client, complaints_, std::move(runProcess), observer_, options,
+              [this] { return present(); }),
       records_(
           client, complaints_, [this](const GpuNode*, const GpuNode* now) { takeRecord(now); },
           [] {}, kube::byName(options.nodeName)),
@@ -37,26 +50,34 @@ Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& 
 void Agent::takeRecord(const GpuNode* stored) {
   const GpuNode record = stored == nullptr ? GpuNode() : *stored;
   overrides_ = record.status.faultOverrides;
-  orders_.consider(record.spec.orders);
+  orders_.consider(record);
+  host::excuse(observer_.file().state, record.status.excused);
   host::dismiss(observer_.file().state, record.status.dismissed);
   observer_.changed();
 }
 
-void Agent::report() {
+NodeReportStatus Agent::present() const {
   const HostSample& sample = observer_.sample();
-  reporter_.update({.bootId = observer_.state().bootId,
-                    .agentVersion = kVersion,
-                    .gpus = {sample.gpus.begin(), sample.gpus.end()},
-                    .faults = observer_.faults(),
-                    .blindSpots = observer_.blindSpots(),
-                    .unreadable = failedReadings(sample),
-                    .orders = orders_.results()});
+  NodeReportStatus status{.bootId = observer_.state().bootId,
+                          .agentVersion = kVersion,
+                          .gpus = {sample.gpus.begin(), sample.gpus.end()},
+                          .faults = observer_.faults(),
+                          .blindSpots = observer_.blindSpots(),
+                          .unreadable = failedReadings(sample),
+                          .orders = orders_.results(),
+                          .canReset = canReset_};
+  const auto callsForReset = [](const Fault& fault) {
+    return fault.action == Action::ResetGpu && fault.needsRepair();
+  };
+  if (std::ranges::any_of(withOverrides(status.faults, overrides_), callsForReset))
+    status.users = usersOf(sample);
+  return status;
 }
 
 ClusterView Agent::clusterView() const {
   ClusterView view{.overrides = overrides_};
   for (const auto& [key, pod] : pods_.all()) {
-    view.pods[pod.manifestHash.empty() ? pod.meta.uid : pod.manifestHash] = pod.meta;
+    view.pods[pod.hostUid()] = pod.meta;
   }
   return view;
 }

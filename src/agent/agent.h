@@ -7,12 +7,6 @@
 
 namespace farrier::agent {
 
-struct Options {
-  std::string nodeName;
-  /// Run by /bin/sh.
-  std::string rebootCommand;
-};
-
 /// Watches one host for a cluster: reports on it and carries out its orders, for as long as it
 /// lives.
 class Agent {
@@ -25,9 +19,10 @@ class Agent {
 
  private:
   void takeRecord(const GpuNode* stored);
-  void report();
+  [[nodiscard]] NodeReportStatus present() const;
 
   log::Complaints complaints_;
+  bool canReset_;
   std::vector<FaultOverride> overrides_;
   Reporter reporter_;
   Observer observer_;

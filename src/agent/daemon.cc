@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "host/gpus.h"
+#include "host/sensors/sampler.h"
 #include "io/status_server.h"
 
 namespace farrier::agent {
@@ -20,8 +21,9 @@ Result<Watch> prepareWatch(io::SystemLoop& loop, const DaemonOptions& options) {
   const auto watchReadable = [&loop](int fd, const io::Task& task) {
     return loop.watch(fd, {.read = true}, [task](io::Readiness) { task(); });
   };
-  return Watch{root,          std::move(*rules), host::allVendors(options.host.nvmlLibraries),
-               watchReadable, std::move(*file),  options.once ? kOnceInterval : options.interval};
+  return Watch{
+      host::openHost(loop, root, host::allVendors(options.host.nvmlLibraries), watchReadable),
+      std::move(*rules), std::move(*file), options.once ? kOnceInterval : options.interval};
 }
 
 // The draft's name does not end in .prom, so node_exporter never reads half a file.
@@ -66,10 +68,9 @@ void serve(io::SystemLoop& loop, const DaemonOptions& options, const Observer& o
 }  // namespace
 
 std::vector<kube::Need> needs() {
-  return {{NodeReport::kResource, {"create", "patch"}},
-          {GpuNode::kResource, {"list", "watch"}},
-          {FleetPolicy::kResource, {"list"}},
-          {Node::kResource, {"list"}},
+  return {{NodeReport::kResource, {"create", "patch"}}, {GpuNode::kResource, {"list", "watch"}},
+          {FleetPolicy::kResource, {"list"}},           {FleetState::kResource, {"list"}},
+          {Remediation::kResource, {"list"}},           {Node::kResource, {"list"}},
           {Pod::kResource, {"list", "watch"}}};
 }
 

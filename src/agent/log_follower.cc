@@ -1,14 +1,11 @@
 #include "agent/log_follower.h"
 
-#include "host/gpus.h"
-
 namespace farrier::agent {
 
-LogFollower::LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path root,
-                         const host::RuleBook& rules, host::StateFile& file, io::Task onRead)
+LogFollower::LogFollower(io::Loop& loop, host::Host& host, const host::RuleBook& rules,
+                         host::StateFile& file, io::Task onRead)
     : loop_(loop),
-      watchReadable_(std::move(watchReadable)),
-      root_(std::move(root)),
+      host_(host),
       detector_(rules),
       file_(file),
       onRead_(std::move(onRead)),
@@ -16,29 +13,25 @@ LogFollower::LogFollower(io::Loop& loop, WatchReadable watchReadable, io::Path r
 
 void LogFollower::poll() {
   // A real host never changes its boot id under a running agent, but a simulated one may.
-  host::enterBoot(file_.state, host::readBootId(root_));
-  if (!log_ || log_->wasReplaced()) {
-    wakeUp_ = {};
+  host::enterBoot(file_.state, host_.bootId());
+  if (!open_ || host_.logWasReplaced()) {
     // A replaced file holds new lines, whatever their numbers.
-    if (log_) file_.state.cursor.reset();
-    log_.reset();
-    auto opened = host::LiveLog::open(root_ / "dev/kmsg");
+    if (open_) file_.state.cursor.reset();
+    const auto opened = host_.openLog([this] { poll(); });
+    open_ = opened.has_value();
     problem_ = opened ? "" : opened.error().message;
     if (!opened) return onRead_();
-    log_ = std::move(*opened);
     replaying_ = true;
-    wakeUp_ = watchReadable_(log_->wakeUpFd(), [this] { poll(); });
   }
   read();
 }
 
 void LogFollower::read() {
-  if (!log_) return;
-  const auto reachedEnd = log_->read([this](const host::Record& record) { take(record); });
+  if (!open_) return;
+  const auto reachedEnd = host_.readLog([this](const host::Record& record) { take(record); });
   if (!reachedEnd) {
     problem_ = reachedEnd.error().message;
-    wakeUp_ = {};
-    log_.reset();
+    open_ = false;
   } else if (*reachedEnd) {
     replaying_ = inHistory_ = false;
   } else {

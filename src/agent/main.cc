@@ -14,7 +14,10 @@ int run(int argc, char** argv) {
   cli.add_option("--kubeconfig", options.connection.kubeconfig,
                  "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
   cli.add_option("--reboot-command", options.agent.rebootCommand,
-                 "A shell command that reboots the host. Without one, no order is carried out");
+                 "A shell command that reboots the host. Without one, it never reboots");
+  cli.add_option("--reset-command", options.agent.resetCommand,
+                 "A shell command that resets the GPUs whose PCI addresses are in $FARRIER_GPUS. "
+                 "Without one, repairs begin with a reboot");
   cli.add_option("--listen", options.listen,
                  "HOST:PORT for /metrics, /healthz and /readyz. Default: none");
   cli.add_option("--textfile", options.textfile,

@@ -5,8 +5,6 @@
 namespace farrier::agent {
 namespace {
 
-constexpr Duration kLogPollInterval = 2s;
-
 /// After a reboot it may be gone or not, and only a reading can say.
 bool awaitsReading(const Fault& fault, const AgentState& state) {
   return fault.measured && fault.bootId != state.bootId && fault.action != Action::Inspect;
@@ -22,29 +20,59 @@ bool needsSaving(AgentState now, const AgentState& saved) {
 
 Observer::Observer(io::Loop& loop, Watch watch, io::Task onChange)
     : loop_(loop),
+      host_(std::move(watch.host)),
       interval_(watch.interval),
+      logInterval_(watch.logInterval),
       file_(std::move(watch.file)),
       logRules_(std::move(watch.rules.log)),
       onChange_(std::move(onChange)),
       complaints_(loop),
-      follower_(loop, std::move(watch.watchReadable), watch.root, logRules_, file_,
-                [this] { changed(); }),
-      sampler_(loop, watch.root, std::move(watch.vendors)),
+      follower_(loop, *host_, logRules_, file_, [this] { changed(); }),
       judge_(std::move(watch.rules.sensors)) {
   pollLog();
   takeSample();
 }
 
 void Observer::pollLog() {
-  polling_ = loop_.after(kLogPollInterval, [this] { pollLog(); });
+  polling_ = loop_.after(logInterval_, [this] { pollLog(); });
   follower_.poll();
 }
 
 void Observer::takeSample() {
-  sampler_.sample([this] {
-    sampling_ = loop_.after(interval_, [this] { takeSample(); });
+  sampling_ = {};
+  sampleUnderWay_ = true;
+  host_->sample([this] {
+    sampleUnderWay_ = false;
+    const bool waiterWantsNext = waiter_.second && waiter_.first > samplesTaken_ + 1;
+    sampling_ = loop_.after(waiterWantsNext ? 0s : interval_, [this] { takeSample(); });
     judgeSample();
+    if (waiter_.second && waiter_.first <= samplesTaken_) std::exchange(waiter_.second, nullptr)();
   });
+}
+
+io::Handle Observer::afterFreshSample(io::Task task) {
+  waiter_ = {samplesTaken_ + (sampleUnderWay_ ? 2 : 1), std::move(task)};
+  if (!sampleUnderWay_) takeSample();
+  return io::Handle([this, number = waiter_.first] {
+    if (waiter_.first == number) waiter_.second = nullptr;
+  });
+}
+
+void Observer::letGoOfGpus() {
+  sampling_ = {};
+  host_->letGoOfGpus();
+}
+
+void Observer::noteReset(const std::vector<std::string>& gpus,
+                         const std::vector<FaultOverride>& overrides) {
+  // What the driver logged in the course of the reset belongs to the time before it.
+  follower_.poll();
+  std::erase_if(file_.state.faults, [&](const Fault& fault) {
+    const auto meant = withOverrides({fault}, overrides);
+    const bool mended = meant.empty() || meant.front().action <= Action::ResetGpu;
+    return mended && !fault.measured && contains(gpus, fault.address);
+  });
+  for (const std::string& address : gpus) judge_.forgetRises(address);
 }
 
 void Observer::judgeSample() {

@@ -3,7 +3,6 @@
 #include "agent/log_follower.h"
 #include "decide/faults/judge.h"
 #include "host/rules.h"
-#include "host/sensors/sampler.h"
 #include "io/log.h"
 
 namespace farrier::agent {
@@ -12,12 +11,12 @@ inline constexpr Duration kDefaultInterval = 10s;
 
 /// All that it takes to watch one host.
 struct Watch {
-  io::Path root;
+  std::unique_ptr<host::Host> host;
   host::Rules rules;
-  host::Vendors vendors;
-  WatchReadable watchReadable;
   host::StateFile file;
   Duration interval = kDefaultInterval;
+  /// New lines are read as they come. This is for a log that has failed or been replaced.
+  Duration logInterval = 2s;
 };
 
 /// Keeps the state's faults up with the kernel log and the sensors, with or without a cluster.
@@ -28,7 +27,7 @@ class Observer {
 
   [[nodiscard]] host::StateFile& file() { return file_; }
   [[nodiscard]] const AgentState& state() const { return file_.state; }
-  [[nodiscard]] const HostSample& sample() const { return sampler_.latest(); }
+  [[nodiscard]] const HostSample& sample() const { return host_->latestSample(); }
   [[nodiscard]] std::int64_t samplesTaken() const { return samplesTaken_; }
   /// Why the kernel log cannot be read; empty if it can.
   [[nodiscard]] const std::string& logProblem() const { return follower_.problem(); }
@@ -41,6 +40,14 @@ class Observer {
   [[nodiscard]] std::vector<Fault> faults() const;
   [[nodiscard]] std::vector<std::string> blindSpots() const;
 
+  /// Calls back after a sample that begins now or later.
+  io::Handle afterFreshSample(io::Task task);
+  /// Stops sampling until a fresh sample is asked for, so that nothing of the agent's has a GPU
+  /// open. For just after a sample.
+  void letGoOfGpus();
+  /// Closes the log's faults that a reset of these GPUs has addressed.
+  void noteReset(const std::vector<std::string>& gpus, const std::vector<FaultOverride>& overrides);
+
   /// For after a change to the state from outside.
   void changed();
   void save();
@@ -51,17 +58,22 @@ class Observer {
   void judgeSample();
 
   io::Loop& loop_;
+  std::unique_ptr<host::Host> host_;
   Duration interval_;
+  Duration logInterval_;
   host::StateFile file_;
   host::RuleBook logRules_;
   io::Task onChange_;
   log::Complaints complaints_;
   AgentState saved_;
   LogFollower follower_;
-  host::Sampler sampler_;
+
   decide::SensorJudge judge_;
   std::int64_t samplesTaken_ = 0;
   std::map<std::pair<std::string, std::string>, Time> lastGood_;
+  bool sampleUnderWay_ = false;
+  /// Waits for the sample with this number.
+  std::pair<std::int64_t, io::Task> waiter_;
   io::Handle polling_;
   io::Handle sampling_;
   io::Handle saving_;

@@ -8,24 +8,49 @@ namespace {
 
 /// An order names one boot, so an id that has dropped off this list is refused for that.
 constexpr std::size_t kOrdersKept = 32;
+constexpr Duration kCommandTimeout = 10min;
+/// Past this, what was read first may no longer be so.
+constexpr Duration kLongestCheck = 15s;
+
+std::string describeFailure(std::string_view act, const Result<io::Exit>& exit) {
+  if (!exit) return exit.error().message;
+  return fmt::format("the {} command exited with {}: {}", act, exit->code,
+                     trim(exit->errors.empty() ? exit->output : exit->errors));
+}
+
+/// Why a reset of `gpus` could kill something; empty if it could not.
+std::string holderOf(const std::vector<std::string>& gpus, const HostSample& sample) {
+  for (const MemoryHolder& holder : sample.holders) {
+    if (contains(gpus, holder.gpu)) {
+      return fmt::format("process {} (pid {}) holds {}", shorten(printable(holder.process), 80),
+                         holder.pid, holder.gpu);
+    }
+  }
+  // NVIDIA's own tool refuses a GPU that is in use. The others' resets kill whatever is there.
+  const bool mustKnow = std::ranges::any_of(sample.gpus, [&](const GpuState& gpu) {
+    return gpu.vendor != "nvidia" && contains(gpus, gpu.address);
+  });
+  const bool knows = sample.search && sample.search->readEveryClient;
+  return mustKnow && !knows ? "it cannot see which processes hold the GPU" : "";
+}
 
 }  // namespace
 
 OrderRunner::OrderRunner(kube::Client& client, log::Complaints& complaints,
-                         io::ProcessRunner runProcess, host::StateFile& file, std::string nodeName,
-                         std::string rebootCommand, io::Task onResult)
+                         io::ProcessRunner runProcess, Observer& observer, Options options,
+                         std::function<NodeReportStatus()> present)
     : client_(client),
       complaints_(complaints),
       runProcess_(std::move(runProcess)),
-      file_(file),
-      nodeName_(std::move(nodeName)),
-      rebootCommand_(std::move(rebootCommand)),
-      onResult_(std::move(onResult)) {}
+      observer_(observer),
+      options_(std::move(options)),
+      present_(std::move(present)) {}
 
-void OrderRunner::consider(const std::vector<Order>& orders) {
-  const auto& done = file_.state.orders;
+void OrderRunner::consider(const GpuNode& record) {
+  overrides_ = record.status.faultOverrides;
+  const auto& orders = record.spec.orders;
   const auto fresh = std::ranges::find_if(orders, [&](const Order& order) {
-    return std::ranges::find(done, order.id, &OrderResult::id) == done.end();
+    return findBy(observer_.state().orders, &OrderResult::id, order.id) == nullptr;
   });
   const Order next = fresh == orders.end() ? Order{} : *fresh;
   if (std::exchange(order_, next) == next) return;
@@ -34,101 +59,151 @@ void OrderRunner::consider(const std::vector<Order>& orders) {
 }
 
 std::vector<OrderResult> OrderRunner::results() const {
-  auto results = file_.state.orders;
+  auto results = observer_.state().orders;
   if (declined_) results.push_back(*declined_);
   return results;
 }
 
 template <class T>
-void OrderRunner::read(const std::string& fieldSelector, std::function<void(T)> keep,
-                       io::Task then) {
-  checking_ = kube::list<T>(client_, fieldSelector,
-                            [this, keep = std::move(keep),
-                             then = std::move(then)](kube::ApiResult<kube::Listing<T>> listing) {
-                              if (!listing) {
-                                complaints_.add(listing.error().message);
-                                checking_ = client_.loop().after(2s, [this] { check(); });
-                                return;
-                              }
-                              for (T& object : listing->items) keep(std::move(object));
-                              then();
-                            });
+io::Task OrderRunner::read(std::string fieldSelector, std::function<void(T)> keep, io::Task then) {
+  const auto take = [this, keep = std::move(keep),
+                     then = std::move(then)](kube::ApiResult<kube::Listing<T>> listing) {
+    if (!listing) {
+      complaints_.add(listing.error().message);
+      checking_ = client_.loop().after(2s, [this] { check(); });
+      return;
+    }
+    for (T& object : listing->items) keep(std::move(object));
+    then();
+  };
+  return [this, fieldSelector = std::move(fieldSelector), take] {
+    checking_ = kube::list<T>(client_, fieldSelector, take);
+  };
 }
 
-// The order itself is read last, so that its withdrawal has the least time to go unseen.
+// The reads run from the bottom up. The order itself is read last, so that its withdrawal has the
+// least time to go unseen, and a reset then takes a last look at who has the GPU open.
 void OrderRunner::check() {
   facts_ = {};
-  const auto readOrder = [this] {
-    read<GpuNode>(
-        kube::byName(nodeName_), [this](GpuNode record) { facts_.record = std::move(record); },
-        [this] { decide(); });
+  checkBeganAt_ = client_.loop().monotonic();
+  const std::string byName = kube::byName(options_.nodeName);
+  io::Task next = [this] {
+    if (order_.action != OrderAction::ResetGpu || resetting_) return decide();
+    checking_ = observer_.afterFreshSample([this] { decide(); });
   };
-  const auto readNode = [this, readOrder] {
-    read<Node>(
-        kube::byName(nodeName_), [this](Node node) { facts_.node = std::move(node); }, readOrder);
-  };
-  const auto readPods = [this, readNode] {
-    read<Pod>(
-        "spec.nodeName=" + nodeName_, [this](Pod pod) { facts_.pods.push_back(std::move(pod)); },
-        readNode);
-  };
+  next = read<GpuNode>(byName, [this](GpuNode record) { facts_.record = std::move(record); }, next);
+  next = read<Node>(byName, [this](Node node) { facts_.node = std::move(node); }, next);
+  next = read<Pod>(
+      "spec.nodeName=" + options_.nodeName,
+      [this](Pod pod) { facts_.pods.push_back(std::move(pod)); }, next);
+  next = read<Remediation>(
+      kube::byName(order_.remediation),
+      [this](Remediation repair) { facts_.remediation = std::move(repair); }, next);
+  next = read<FleetState>("", [this](FleetState fleet) { facts_.fleet = std::move(fleet); }, next);
   read<FleetPolicy>(
       "", [this](const FleetPolicy& policy) { facts_.policies[policy.meta.name] = policy; },
-      readPods);
+      next)();
+}
+
+std::string OrderRunner::inability() const {
+  const bool isReset = order_.action == OrderAction::ResetGpu;
+  if ((isReset ? options_.resetCommand : options_.rebootCommand).empty())
+    return fmt::format("it has no --{}-command", isReset ? "reset" : "reboot");
+  if (observer_.state().ordersLostInBoot == observer_.state().bootId)
+    return "its state was lost, so it cannot tell whether it has already tried";
+  if (!isReset) return {};
+  if (resetting_) return "an earlier reset has not ended";
+  const HostSample& sample = observer_.sample();
+  // The addresses go to a shell, so only those that the host itself has given will do.
+  for (const std::string& address : order_.gpus) {
+    if (sample.gpu(address) == nullptr)
+      return fmt::format("there is no GPU at {}", printable(address));
+  }
+  if (order_.gpus.empty()) return "the order names no GPU";
+  return holderOf(resetWith(order_.gpus, facts_.report.status.gpus), sample);
 }
 
 void OrderRunner::decide() {
-  const AgentState& state = file_.state;
-  facts_.ownBootId = state.bootId;
-  if (auto objection = decide::objectionTo(order_, std::exchange(facts_, {}), client_.loop().now());
+  if (client_.loop().monotonic() - checkBeganAt_ > kLongestCheck) {
+    complaints_.add("the last check of an order took too long to go by, and is being repeated");
+    return check();
+  }
+  facts_.report.status = present_();
+  if (auto objection = decide::objectionTo(order_, facts_, client_.loop().now());
       !objection.empty()) {
-    return decline(OrderOutcome::Refused, std::move(objection));
+    decline(OrderOutcome::Refused, std::move(objection));
+  } else if (auto why = inability(); !why.empty()) {
+    decline(OrderOutcome::Failed, std::move(why));
+  } else if (noteStart()) {
+    // The command starts before anything else is done: a crash in between would lose it.
+    order_.action == OrderAction::ResetGpu ? reset() : reboot();
+    log::info(fmt::format("carrying out order {}", order_.id));
+    declined_.reset();
+    observer_.changed();
   }
-  if (rebootCommand_.empty()) return decline(OrderOutcome::Failed, "it has no --reboot-command");
-  if (state.ordersLostInBoot == state.bootId) {
-    return decline(OrderOutcome::Failed,
-                   "its state was lost, so it cannot tell whether it has already tried");
-  }
-  reboot();
+  facts_ = {};
+}
+
+bool OrderRunner::noteStart() {
+  auto& done = observer_.file().state.orders;
+  if (done.size() >= kOrdersKept) done.erase(done.begin());
+  done.push_back({order_.id, OrderOutcome::Started, "", client_.loop().now()});
+  const auto saved = observer_.file().save();
+  if (saved) return true;
+  done.pop_back();
+  decline(OrderOutcome::Failed, saved.error().message);
+  return false;
 }
 
 void OrderRunner::reboot() {
-  auto& done = file_.state.orders;
-  if (done.size() >= kOrdersKept) done.erase(done.begin());
-  done.push_back({order_.id, OrderOutcome::Started, "", client_.loop().now()});
-  if (const auto saved = file_.save(); !saved) {
-    done.pop_back();
-    return decline(OrderOutcome::Failed, saved.error().message);
-  }
-  // The command starts before anything else is done: a crash in between would lose the reboot.
-  command_ =
-      runProcess_({.argv = {"/bin/sh", "-c", rebootCommand_}, .timeout = 10min},
-                  [this, id = order_.id](const Result<io::Exit>& exit) { commandEnded(id, exit); });
-  log::info(fmt::format("rebooting for order {}", order_.id));
-  declined_.reset();
-  onResult_();
+  rebootCommand_ =
+      runProcess_({.argv = {"/bin/sh", "-c", options_.rebootCommand}, .timeout = kCommandTimeout},
+                  [this, id = order_.id](const Result<io::Exit>& exit) {
+                    // A shutdown that works may well kill the command that asked for it.
+                    if (exit && (exit->code == 0 || exit->code > 128)) return;
+                    noteEnd(id, OrderOutcome::Failed, describeFailure("reboot", exit));
+                  });
 }
 
-void OrderRunner::commandEnded(const std::string& orderId, const Result<io::Exit>& exit) {
-  // A shutdown that works may well kill the command that asked for it.
-  if (exit && (exit->code == 0 || exit->code > 128)) return;
-  const auto why =
-      exit ? fmt::format("the reboot command exited with {}: {}", exit->code, trim(exit->errors))
-           : exit.error().message;
-  log::error(why);
-  for (OrderResult& result : file_.state.orders) {
-    if (result.id != orderId) continue;
-    result.outcome = OrderOutcome::Failed;
-    result.message = shorten(printable(why), 300);
+void OrderRunner::reset() {
+  const auto& gpus = facts_.report.status.gpus;
+  // One reset serves a whole hive.
+  std::vector<std::string> targets;
+  for (const std::string& address : order_.gpus) {
+    if (!contains(resetWith(targets, gpus), address)) targets.push_back(address);
   }
-  if (const auto saved = file_.save(); !saved) complaints_.add(saved.error().message);
-  onResult_();
+  resetting_ = true;
+  observer_.letGoOfGpus();
+  resetCommand_ = runProcess_(
+      {.argv = {"/bin/sh", "-c", options_.resetCommand},
+       .environment = {{"FARRIER_GPUS", join(targets, " ")}},
+       .timeout = kCommandTimeout},
+      [this, id = order_.id, affected = resetWith(targets, gpus)](const Result<io::Exit>& exit) {
+        const bool worked = exit && exit->code == 0;
+        const std::string why = worked ? "" : describeFailure("reset", exit);
+        // The report that says Done must show the GPUs as they are since.
+        resetCommand_ = observer_.afterFreshSample([this, id, worked, why] {
+          resetting_ = false;
+          noteEnd(id, worked ? OrderOutcome::Done : OrderOutcome::Failed, why);
+        });
+        if (worked) observer_.noteReset(affected, overrides_);
+      });
+}
+
+void OrderRunner::noteEnd(const std::string& orderId, OrderOutcome outcome, std::string_view why) {
+  if (!why.empty()) log::error(why);
+  if (OrderResult* result = findBy(observer_.file().state.orders, &OrderResult::id, orderId)) {
+    result->outcome = outcome;
+    result->message = shorten(printable(why), 300);
+  }
+  if (const auto saved = observer_.file().save(); !saved) complaints_.add(saved.error().message);
+  observer_.changed();
 }
 
 void OrderRunner::decline(OrderOutcome outcome, std::string why) {
-  log::warning(fmt::format("not rebooting for order {}: {}", order_.id, why));
+  log::warning(fmt::format("not carrying out order {}: {}", order_.id, why));
   declined_ = {order_.id, outcome, std::move(why), client_.loop().now()};
-  onResult_();
+  observer_.changed();
 }
 
 }  // namespace farrier::agent

@@ -1,45 +1,57 @@
 #pragma once
 
+#include "agent/observer.h"
 #include "decide/repair/order_check.h"
-#include "host/state_file.h"
-#include "io/log.h"
 #include "kube/client.h"
 
 namespace farrier::agent {
 
-/// Carries out a reboot order at most once: its id reaches the disk before the command starts.
+struct Options {
+  std::string nodeName;
+  /// These are run by /bin/sh.
+  std::string rebootCommand;
+  std::string resetCommand;
+};
+
+/// Carries out each order at most once: its id reaches the disk before the command starts.
 class OrderRunner {
  public:
+  /// `present` gives the report as it would be written now.
   OrderRunner(kube::Client& client, log::Complaints& complaints, io::ProcessRunner runProcess,
-              host::StateFile& file, std::string nodeName, std::string rebootCommand,
-              io::Task onResult);
+              Observer& observer, Options options, std::function<NodeReportStatus()> present);
 
   /// Takes the orders that now stand, in place of any before.
-  void consider(const std::vector<Order>& orders);
-
+  void consider(const GpuNode& record);
   [[nodiscard]] std::vector<OrderResult> results() const;
 
  private:
   template <class T>
-  void read(const std::string& fieldSelector, std::function<void(T)> keep, io::Task then);
+  io::Task read(std::string fieldSelector, std::function<void(T)> keep, io::Task then);
   void check();
   void decide();
+  [[nodiscard]] std::string inability() const;
+  [[nodiscard]] bool noteStart();
   void reboot();
-  void commandEnded(const std::string& orderId, const Result<io::Exit>& exit);
+  void reset();
+  void noteEnd(const std::string& orderId, OrderOutcome outcome, std::string_view why = {});
   void decline(OrderOutcome outcome, std::string why);
 
   kube::Client& client_;
   log::Complaints& complaints_;
   io::ProcessRunner runProcess_;
-  host::StateFile& file_;
-  std::string nodeName_;
-  std::string rebootCommand_;
-  io::Task onResult_;
+  Observer& observer_;
+  Options options_;
+  std::function<NodeReportStatus()> present_;
+
   Order order_;
+  std::vector<FaultOverride> overrides_;
   decide::OrderFacts facts_;
+  Duration checkBeganAt_{};
   std::optional<OrderResult> declined_;
+  bool resetting_ = false;
   io::Handle checking_;
-  io::Handle command_;
+  io::Handle rebootCommand_;
+  io::Handle resetCommand_;
 };
 
 }  // namespace farrier::agent

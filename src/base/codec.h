@@ -47,8 +47,12 @@ bool isUnknown(const T& value) {
 
 template <class T>
 Json write(const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || kIsMap<T> || std::is_same_v<T, std::string>) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return value;
+  } else if constexpr (kIsMap<T>) {
+    Json map = Json::object();
+    for (const auto& [key, item] : value) map[key] = write(item);
+    return map;
   } else if constexpr (std::is_same_v<T, Time>) {
     return formatTime(value);
   } else if constexpr (NamedEnum<T>) {

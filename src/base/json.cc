@@ -62,6 +62,14 @@ bool JsonView::isTrue() const {
   return JsonAccess::get<bool>(*this).value_or(false);
 }
 
+bool JsonView::isList() const {
+  return JsonAccess::get<simdjson::dom::array>(*this).has_value();
+}
+
+bool JsonView::isObject() const {
+  return JsonAccess::get<simdjson::dom::object>(*this).has_value();
+}
+
 std::vector<JsonView> JsonView::items() const {
   std::vector<JsonView> items;
   if (const auto array = JsonAccess::get<simdjson::dom::array>(*this)) {

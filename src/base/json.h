@@ -34,6 +34,8 @@ class JsonView {
   [[nodiscard]] std::optional<std::int64_t> integer() const;
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] bool isTrue() const;
+  [[nodiscard]] bool isList() const;
+  [[nodiscard]] bool isObject() const;
   [[nodiscard]] std::vector<JsonView> items() const;
   [[nodiscard]] std::vector<std::pair<std::string_view, JsonView>> members() const;
   [[nodiscard]] std::string source() const;

@@ -39,4 +39,11 @@ bool contains(const Range& range, const T& value) {
   return std::ranges::find(range, value) != std::ranges::end(range);
 }
 
+/// The first element whose `member` equals `value`; null if there is none.
+template <class Range, class Member, class T>
+auto* findBy(Range& range, Member member, const T& value) {
+  const auto found = std::ranges::find(range, value, member);
+  return found == std::ranges::end(range) ? nullptr : &*found;
+}
+
 }  // namespace farrier

@@ -1,5 +1,6 @@
 #include "base/time.h"
 
+#include <cctz/time_zone.h>
 #include <fmt/chrono.h>
 
 #include <array>
@@ -66,7 +67,17 @@ std::string formatDuration(Duration duration) {
   return rest == 0 ? head : fmt::format("{}{}{}", head, rest, finer->name);
 }
 
+std::optional<Duration> utcOffset(const std::string& zone, Time time) {
+  cctz::time_zone rules;
+  // The name becomes a path, and "localtime" would differ from one machine to the next.
+  const bool isName = !zone.contains('.') && !zone.starts_with('/') && zone != "localtime";
+  if (!isName || !cctz::load_time_zone(zone, &rules)) return std::nullopt;
+  return seconds(rules.lookup(std::chrono::floor<seconds>(time)).offset);
+}
+
 std::optional<Duration> parseDuration(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 7> kMillis{
+      {{"h", 3.6e6}, {"m", 6e4}, {"s", 1e3}, {"ms", 1}, {"us", 1e-3}, {"µs", 1e-3}, {"ns", 1e-6}}};
   constexpr Duration kLongest = std::chrono::years(10);
   if (text == "0") return 0s;
   if (text.empty()) return std::nullopt;
@@ -74,11 +85,12 @@ std::optional<Duration> parseDuration(std::string_view text) {
   while (!text.empty()) {
     const auto number = takeFront(text, text.find_first_not_of(".0123456789"));
     const auto name = takeFront(text, text.find_first_of(kDigits));
-    const auto* unit = std::ranges::find(kUnits, name, &Unit::name);
+    const auto* unit =
+        std::ranges::find(kMillis, name, [](const auto& each) { return each.first; });
     double value = 0;
     const auto [end, error] = std::from_chars(number.begin(), number.end(), value);
-    if (error != std::errc{} || end != number.end() || unit == kUnits.end()) return std::nullopt;
-    millis += value * static_cast<double>(unit->length.count());
+    if (error != std::errc{} || end != number.end() || unit == kMillis.end()) return std::nullopt;
+    millis += value * unit->second;
   }
   if (millis > static_cast<double>(kLongest.count())) return std::nullopt;
   return Duration(std::llround(millis));

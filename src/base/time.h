@@ -23,4 +23,7 @@ std::string formatDuration(Duration duration);
 /// A Go duration such as "90s" or "1h30m", from zero up to ten years.
 std::optional<Duration> parseDuration(std::string_view text);
 
+/// How far a zone such as Europe/Berlin is ahead of UTC at `time`; unset if there is no such zone.
+std::optional<Duration> utcOffset(const std::string& zone, Time time);
+
 }  // namespace farrier

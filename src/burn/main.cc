@@ -17,6 +17,13 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   command.add_option("--termination-log", options.terminationLog,
                      "Also write the verdicts here, in at most 4 KiB");
+  command.add_option("--gpu", options.gpus, "Test only the device with this PCI address or index")
+      ->allow_extra_args(false);
+  command.add_option("--iterations", options.repeats.iterations, "How often to run the recipe")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  command.add_flag("--keep-going", options.repeats.keepGoing,
+                   "Run a device's remaining iterations after a failure");
   io::addOutputFlag(command, options.json);
   return cli.run(argc, argv, [&] {
     if (deviceType == "cpu") options.deviceType = burn::DeviceType::Cpu;

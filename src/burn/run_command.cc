@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "burn/suite.h"
+#include "base/text.h"
 #include "io/file.h"
 
 namespace farrier::burn {
@@ -47,8 +47,16 @@ std::string terminationMessage(BurnReport report) {
 Result<int> runCommand(const RunOptions& options) {
   const auto recipe = findRecipe(options.recipe, options.deviceType);
   if (!recipe) return std::unexpected(recipe.error());
-  const BurnReport report =
-      runSuite(findOpenClDevices(options.deviceType), *recipe, std::random_device{}());
+  Devices devices = findOpenClDevices(options.deviceType);
+  std::erase_if(devices, [&](const auto& device) {
+    return !options.gpus.empty() && !contains(options.gpus, device->id());
+  });
+  BurnReport report = runSuite(devices, *recipe, std::random_device{}(), options.repeats);
+  for (const std::string& id : options.gpus) {
+    if (findBy(report.gpus, &GpuVerdict::id, id) != nullptr) continue;
+    report.gpus.push_back({.id = printable(id), .message = "OpenCL has no such device"});
+    report.verdict = overallVerdict(report.gpus);
+  }
   options.json ? printJson(report) : printText(report);
   if (!options.terminationLog.empty()) {
     const auto written = io::writeFile(options.terminationLog, terminationMessage(report));

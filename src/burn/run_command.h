@@ -1,7 +1,7 @@
 #pragma once
 
 #include "burn/opencl.h"
-#include "model/gpu_test.h"
+#include "burn/suite.h"
 
 namespace farrier::burn {
 
@@ -10,6 +10,9 @@ struct RunOptions {
   DeviceType deviceType = DeviceType::Gpu;
   bool json = false;
   std::string terminationLog;
+  /// Empty for every device.
+  std::vector<std::string> gpus;
+  Repeats repeats;
 };
 
 /// `farrier-burn run`. Returns 0 for Passed, 1 for Failed and 2 for Inconclusive.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/connection.h"
-#include "model/gpu_node.h"
+#include "model/fleet_state.h"
 
 namespace farrier::cli {
 
@@ -12,6 +12,13 @@ Result<std::optional<T>> find(kube::Connection& cluster, const std::string& name
   if (reply) return fromJson<T>(reply->root());
   if (reply.error().objectMissing) return std::nullopt;
   return fail("{}", reply.error().message);
+}
+
+/// An empty one if nobody has had need of it yet.
+inline Result<FleetState> findFleet(kube::Connection& cluster) {
+  const auto fleet = find<FleetState>(cluster, FleetState::kName);
+  if (!fleet) return std::unexpected(fleet.error());
+  return fleet->value_or(FleetState());
 }
 
 inline Result<GpuNode> findRecord(kube::Connection& cluster, const std::string& node) {

@@ -46,6 +46,7 @@ Json asJson(const Story& story) {
             {"remediations", Json::array()}};
   if (!status.policy.empty()) json["policy"] = status.policy;
   if (story.report) json["faults"] = toJson(story.report->status.faults);
+  if (!status.history.empty()) json["history"] = toJson(status.history);
   if (story.test) json["test"] = namedStatus(*story.test);
   for (const Remediation& incident : story.incidents)
     json["remediations"].push_back(namedStatus(incident));

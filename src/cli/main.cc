@@ -1,5 +1,6 @@
-#include "cli/approve.h"
+#include "cli/control.h"
 #include "cli/explain.h"
+#include "cli/import.h"
 #include "cli/inspect.h"
 #include "cli/scan.h"
 #include "cli/status.h"
@@ -32,12 +33,54 @@ void addConnectionFlags(CLI::App& app, kube::ConnectionFlags& flags) {
   app.add_option("-n,--namespace")->group("");
 }
 
+using Control = std::function<Result<std::string>(kube::Connection&)>;
+
+/// Whichever of these commands is given leaves its work in `chosen`.
+void addControlCommands(CLI::App& cli, std::string& name, std::string& reason, Control& chosen) {
+  const auto add = [&](const char* command, const char* help, const Control& control) {
+    return cli.add_subcommand(command, help)->callback([&chosen, control] { chosen = control; });
+  };
+  const auto onNode = [&](const char* command, const char* help, auto* control) {
+    add(command, help, [&name, control](auto& cluster) { return control(cluster, name); })
+        ->add_option("NODE", name, "The node's name")
+        ->required();
+  };
+  onNode("approve", "Let a node's proposed repair go ahead", approve);
+  // An empty variable in a script must not resume the whole fleet.
+  add("resume", "Let a paused repair go on; with no NODE, end a pause of the fleet",
+      [&](auto& cluster) { return name.empty() ? resumeFleet(cluster) : resume(cluster, name); })
+      ->add_option("NODE", name, "The node's name")
+      ->check([](const std::string& given) { return given.empty() ? "is empty" : ""; });
+  onNode("abort", "Stop a node's repair for good, and leave it tainted", abort);
+  CLI::App* holdCommand = add("hold", "Keep Farrier's hands off a node",
+                              [&](auto& cluster) { return hold(cluster, name, reason); });
+  holdCommand->add_option("NODE", name, "The node's name")->required();
+  onNode("release", "End a node's hold, or else put it back in service untested", release);
+  CLI::App* pauseCommand = add("pause", "Keep Farrier's hands off the whole fleet",
+                               [&](auto& cluster) { return pauseFleet(cluster, reason); });
+  for (CLI::App* command : {holdCommand, pauseCommand})
+    command->add_option("--reason", reason, "For whoever finds it so");
+  add("reset-breaker", "Let repairs go on in spite of the faults that tripped a breaker",
+      [&](auto& cluster) { return resetBreaker(cluster, name); })
+      ->add_option("POLICY", name, "The policy's name")
+      ->required();
+}
+
+Result<int> print(const Result<std::string>& outcome) {
+  if (!outcome) return std::unexpected(outcome.error());
+  fmt::print("{}\n", printable(*outcome));
+  return 0;
+}
+
 int run(int argc, char** argv) {
   host::nvidia::serveIfHelper({argv, static_cast<std::size_t>(argc)});
   kube::ConnectionFlags connection;
   ScanOptions scanOptions;
   host::Options host;
   std::string node;
+  std::string reason;
+  Control control;
+  std::vector<std::string> files;
   bool json = false;
 
   io::CommandLine cli("farrier", "Shows what Farrier does to GPU nodes, and why.");
@@ -47,8 +90,14 @@ int run(int argc, char** argv) {
       *cli.add_subcommand("status", "List the GPU nodes, with each one's phase and reason");
   CLI::App& explainCommand =
       *cli.add_subcommand("explain", "Tell what happened to a node, and what it waits for");
-  CLI::App& approveCommand =
-      *cli.add_subcommand("approve", "Let a node's proposed repair go ahead");
+  addControlCommands(cli, node, reason, control);
+  CLI::App& importCommand =
+      *cli.add_subcommand("import", "Print a FleetPolicy made from AMD's GPU Operator's settings");
+  importCommand
+      .add_option(
+          "FILE", files,
+          "A DeviceConfig, its mapping ConfigMap, or a list of mappings; - for standard input")
+      ->required();
   CLI::App& scanCommand =
       *cli.add_subcommand("scan",
                           "Find GPU faults in a saved kernel log. Exit 0: healthy, 1: a fault "
@@ -58,8 +107,7 @@ int run(int argc, char** argv) {
   io::addHostFlags(inspectCommand, host);
   for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand, &inspectCommand})
     io::addOutputFlag(*command, json);
-  for (CLI::App* command : {&explainCommand, &approveCommand})
-    command->add_option("NODE", node, "The node's name")->required();
+  explainCommand.add_option("NODE", node, "The node's name")->required();
   scanCommand
       .add_option("FILE", scanOptions.file,
                   "Raw kmsg, dmesg, journalctl -k or syslog; - for standard input")
@@ -72,12 +120,13 @@ int run(int argc, char** argv) {
   return cli.run(argc, argv, [&]() -> Result<int> {
     scanOptions.json = json;
     if (scanCommand) return scan(scanOptions);
+    if (importCommand) return importFiles(files);
     if (inspectCommand) return inspect(host, json);
     io::SystemLoop loop;
     const auto cluster = kube::Connection::open(loop, connection);
     if (!cluster) return std::unexpected(cluster.error());
     if (explainCommand) return explain(**cluster, node, json);
-    if (approveCommand) return approve(**cluster, node);
+    if (control) return print(control(**cluster));
     return status(**cluster, json);
   });
 }

@@ -1,8 +1,10 @@
 #include "cli/story.h"
 
+#include <ranges>
+
 #include "base/text.h"
 #include "cli/fault_text.h"
-#include "model/node.h"
+#include "decide/repair/ladder.h"
 
 namespace farrier::cli {
 namespace {
@@ -29,7 +31,7 @@ void tellPresent(Page& page, const Story& story, Time now) {
   page.line("{} is {}. {}", name, nameOf(status.phase), status.reason);
   if (!story.incidents.empty()) {
     if (const auto deadline = story.incidents.front().status.deadline) {
-      page.line("The wait ends in quarantine at {}, in {}.", describeTime(*deadline),
+      page.line("The wait ends at {}, in {}.", describeTime(*deadline),
                 formatDuration(*deadline - now));
     }
   }
@@ -37,6 +39,7 @@ void tellPresent(Page& page, const Story& story, Time now) {
     page.line("Test {}: {}", story.test->meta.name, story.test->status.reason);
   if (status.phase == NodePhase::Quarantined)
     page.line("It waits for a person. {}", howToRelease(name));
+  if (story.record.spec.hold) page.line("A person holds it, until `farrier release {}`.", name);
   if (status.phase == NodePhase::InService && status.releasedAt) {
     page.line("A person last took it out of quarantine at {}.", describeTime(*status.releasedAt));
   }
@@ -56,7 +59,7 @@ void tellCause(Page& page, const Cause& cause) {
     return;
   }
   if (!cause.evidence.empty()) page.line("    Its message: {}", cause.evidence);
-  page.line("    The policy's mappings give it the action {}.", nameOf(cause.action));
+  page.line("    The policy's mappings make it a reason for repair.");
 }
 
 void tellIncident(Page& page, const Remediation& incident, const std::optional<GpuTest>& test) {
@@ -81,12 +84,18 @@ void tellIncident(Page& page, const Remediation& incident, const std::optional<G
   }
 }
 
-void tellEarlier(Page& page, const std::vector<Remediation>& incidents) {
-  if (incidents.size() > 1) page.heading("Earlier");
-  for (std::size_t i = 1; i < incidents.size(); ++i) {
-    const auto& [meta, spec, status] = incidents[i];
-    page.line("  {}  {} ({}){}", describeTime(meta.createdAt), meta.name, nameOf(status.phase),
-              status.causes.empty() ? "" : " for " + status.causes.front().title);
+/// From the node's history, which outlasts the Remediations.
+void tellEarlier(Page& page, const Story& story) {
+  constexpr std::size_t kMaxShown = 10;
+  auto history = story.record.status.history;
+  std::erase_if(history, [&](const PastRepair& past) {
+    return !story.incidents.empty() && past.remediation == story.incidents.front().meta.name;
+  });
+  if (!history.empty()) page.heading("Earlier");
+  for (const PastRepair& past : history | std::views::reverse | std::views::take(kMaxShown)) {
+    page.line("  {}  {} ({}) for {}, with {}", describeTime(past.endedAt), past.remediation,
+              past.outcome, past.causes.empty() ? "a test" : join(past.causes),
+              decide::describe(past.rung));
   }
 }
 
@@ -101,7 +110,7 @@ std::string tell(const Story& story, Time now) {
                              describeTime(story.report->status.updatedAt)));
     for (const Fault& fault : story.report->status.faults) page.text += describeFault(fault, "  ");
   }
-  tellEarlier(page, story.incidents);
+  tellEarlier(page, story);
   return page.text;
 }
 

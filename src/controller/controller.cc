@@ -1,5 +1,6 @@
 #include "controller/controller.h"
 
+#include "decide/fleet.h"
 #include "decide/node.h"
 #include "decide/policies.h"
 
@@ -7,6 +8,10 @@ namespace farrier::controller {
 namespace {
 
 constexpr std::size_t kNodesAtOnce = 8;
+/// A confirmation that took longer confirms nothing.
+constexpr Duration kLongestConfirmation = 10s;
+/// Describing a tripped breaker visits its whole pool, so a storm's faults are taken together.
+constexpr Duration kFleetDelay = 1s;
 
 }  // namespace
 
@@ -20,19 +25,21 @@ struct Controller::Turn {
   void end(kube::WorkQueue::Outcome outcome) { std::exchange(done, nullptr)(outcome); }
 };
 
-Controller::Controller(kube::Client& client, const Options& options)
+Controller::Controller(kube::Client& client, const kube::Dial& dial, const Options& options)
     : loop_(client.loop()),
       complaints_(loop_),
       events_(client, complaints_, "farrier.dev/controller", options.identity),
+      webhook_(loop_, complaints_, dial, options.webhookUrl),
       store_(client, complaints_, options.ns,
              {.onNodeChanged = [this](const std::string& node) { touch(node); },
               .onAllChanged = [this] { touchAll(); }}),
-      executor_(client, store_, {options.ns, options.testImage}),
+      errands_(client, dial, options.ns, [this](const std::string& node) { nodes_.add(node); }),
+      executor_(client, store_, errands_, {options.ns, options.testImage}),
       nodes_(loop_, kNodesAtOnce,
              [this](const auto& node, Done done) { return beginTurn(node, std::move(done)); }),
-      policies_(loop_, 1, [this](const auto& name, Done done) {
-        return checkPolicy(name, std::move(done));
-      }) {}
+      policies_(loop_, 1,
+                [this](const auto& name, Done done) { return checkPolicy(name, std::move(done)); }),
+      fleet_(loop_, 1, [this](const auto&, Done done) { return checkFleet(std::move(done)); }) {}
 
 // The ledger is brought up to date here and not in the node's turn, so that every limit is counted
 // in full before the first decision after a start or a change of policy.
@@ -40,11 +47,18 @@ void Controller::touch(const std::string& node) {
   const decide::Standing standing = decide::standingOf(store_.snapshot(node));
   nodes_.add(node, standing.faultSince && !standing.tainted);
   wake(ledger_.record(node, standing));
+  const bool tripped = store_.fleet() != nullptr && !store_.fleet()->status.breakers.empty();
+  if (fleetDue_ || (!standing.faultSince && !tripped)) return;
+  fleetDue_ = loop_.after(kFleetDelay, [this] {
+    fleetDue_ = {};
+    fleet_.add(FleetState::kName);
+  });
 }
 
 void Controller::touchAll() {
   for (const std::string& node : store_.nodeNames()) touch(node);
-  for (const auto& [name, policy] : store_.cache<FleetPolicy>().all()) policies_.add(name);
+  for (const auto& [name, policy] : store_.policies()) policies_.add(name);
+  fleet_.add(FleetState::kName);
 }
 
 void Controller::wake(const std::vector<std::string>& nodes) {
@@ -60,7 +74,8 @@ io::Handle Controller::beginTurn(const std::string& node, Done done) {
 void Controller::decideAndAct(Turn& turn) {
   decide::Snapshot snapshot = store_.snapshot(turn.node);
   snapshot.attempts = executor_.recentAttempts(turn.node);
-  if (snapshot.policy != nullptr) snapshot.pool = ledger_.load(turn.node, *snapshot.policy);
+  snapshot.outside = errands_.known(turn.node, snapshot.openRemediation());
+  snapshot.pool = ledger_.load(snapshot, loop_.now());
   const Meta node = snapshot.node == nullptr ? Meta{.name = turn.node} : snapshot.node->meta;
   const Time now = loop_.now();
   const decide::Decision decision = decide::decideNode(std::move(snapshot), now);
@@ -70,28 +85,55 @@ void Controller::decideAndAct(Turn& turn) {
     turn.end(
         {.againAfter = decision.wakeAt ? std::optional(*decision.wakeAt - now) : std::nullopt});
   } else if (decision.needsConfirmation && !turn.confirmed) {
-    turn.confirmed = true;
-    turn.step = store_.refresh(turn.node, [this, &turn](const kube::ApiResult<>& read) {
-      read ? decideAndAct(turn) : turn.end(failure(read.error()));
-    });
+    turn.step = store_.refresh(
+        turn.node, [this, &turn, began = loop_.monotonic()](const kube::ApiResult<>& read) {
+          turn.confirmed = loop_.monotonic() - began <= kLongestConfirmation;
+          read ? decideAndAct(turn) : turn.end(failure(read.error()));
+        });
   } else {
     turn.step = executor_.execute(
         turn.node, *decision.effect,
         [this, &turn, node, notice = decision.notice](const kube::ApiResult<>& result) {
-          if (result && notice) announce(node, *notice);
+          if (result && notice) announce(Node::kResource, node, *notice);
           turn.end(result ? kube::WorkQueue::Outcome{.againAfter = 0ms} : failure(result.error()));
         });
   }
 }
 
-void Controller::announce(const Meta& node, const decide::Notice& notice) {
-  (notice.warning ? log::warning
-                  : log::info)(fmt::format("{}: {}: {}", node.name, notice.reason, notice.note));
-  events_.record(Node::kResource, node, notice.warning, notice.reason, notice.note);
+void Controller::announce(const Resource& resource, const Meta& object,
+                          const decide::Notice& notice) {
+  const auto line = fmt::format("{}: {}: {}", object.name, notice.reason, notice.note);
+  (notice.warning ? log::warning : log::info)(line);
+  events_.record(resource, object, notice.warning, notice.reason, notice.note);
+  if (notice.needsPerson) webhook_.post(line);
+}
+
+io::Handle Controller::checkFleet(Done done) {
+  const FleetState* stored = store_.fleet();
+  const FleetState before = stored == nullptr ? FleetState{{FleetState::kName}} : *stored;
+  FleetState fleet = before;
+  fleet.status = decide::statusOfFleet(
+      store_.policies(), stored, ledger_,
+      [this](const std::string& node) { return store_.snapshot(node); }, loop_.now());
+  if (fleet.status == before.status) {
+    done({});
+    return {};
+  }
+  return executor_.writeStatus(
+      fleet, [this, before, fleet, done = std::move(done)](const kube::ApiResult<>& result) {
+        if (!result) return done(failure(result.error()));
+        // A FleetState that has only now been created has yet to be given its status.
+        if (!fleet.meta.uid.empty()) {
+          for (const auto& notice : decide::noticesOfFleet(before.status, fleet.status))
+            announce(FleetState::kResource, fleet.meta, notice);
+        }
+        done({.againAfter = kFleetDelay});
+      });
 }
 
 io::Handle Controller::checkPolicy(const std::string& name, Done done) {
-  const FleetPolicy* stored = store_.cache<FleetPolicy>().find(name);
+  const FleetPolicy* stored =
+      store_.policies().contains(name) ? &store_.policies().at(name) : nullptr;
   FleetPolicy policy = stored == nullptr ? FleetPolicy{} : *stored;
   policy.status = decide::statusOf(policy, loop_.now());
   if (stored == nullptr || policy.status == stored->status) {
@@ -103,8 +145,7 @@ io::Handle Controller::checkPolicy(const std::string& name, Done done) {
         if (result && !policy.problems.empty()) {
           const auto note = fmt::format("Policy {} is invalid and permits nothing: {}",
                                         policy.meta.name, policy.status.conditions.front().message);
-          log::warning(note);
-          events_.record(FleetPolicy::kResource, policy.meta, true, "InvalidPolicy", note);
+          announce(FleetPolicy::kResource, policy.meta, decide::callPerson("InvalidPolicy", note));
         }
         done(result ? kube::WorkQueue::Outcome{} : failure(result.error()));
       });

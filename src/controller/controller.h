@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/executor.h"
+#include "controller/webhook.h"
 #include "decide/repair/ledger.h"
 #include "kube/events.h"
 #include "kube/work_queue.h"
@@ -12,13 +13,15 @@ struct Options {
   std::string testImage;
   /// This process, in Events and in the Lease.
   std::string identity;
+  /// For whatever needs a person. Empty for none.
+  std::string webhookUrl;
 };
 
 /// Decides for the fleet for as long as it lives. Destroying it cancels all that it has under way,
 /// and a new one carries on from what is stored.
 class Controller {
  public:
-  Controller(kube::Client& client, const Options& options);
+  Controller(kube::Client& client, const kube::Dial& dial, const Options& options);
 
   [[nodiscard]] const Store& store() const { return store_; }
 
@@ -32,18 +35,23 @@ class Controller {
   void wake(const std::vector<std::string>& nodes);
   io::Handle beginTurn(const std::string& node, Done done);
   void decideAndAct(Turn& turn);
-  void announce(const Meta& node, const decide::Notice& notice);
+  void announce(const Resource& resource, const Meta& object, const decide::Notice& notice);
+  io::Handle checkFleet(Done done);
   io::Handle checkPolicy(const std::string& name, Done done);
   kube::WorkQueue::Outcome failure(const kube::ApiError& error);
 
   io::Loop& loop_;
   log::Complaints complaints_;
   kube::EventRecorder events_;
+  Webhook webhook_;
   decide::Ledger ledger_;
   Store store_;
+  Errands errands_;
   Executor executor_;
   kube::WorkQueue nodes_;
   kube::WorkQueue policies_;
+  kube::WorkQueue fleet_;
+  io::Handle fleetDue_;
 };
 
 }  // namespace farrier::controller

@@ -1,7 +1,9 @@
 #include "controller/daemon.h"
 
+#include "controller/argo.h"
 #include "controller/metrics.h"
 #include "io/status_server.h"
+#include "kube/curl_transport.h"
 #include "kube/leader_election.h"
 
 namespace farrier::controller {
@@ -18,10 +20,11 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
            io::Published& published) {
   // Each term has a controller of its own, so a new leader starts from fresh lists.
   std::optional<Controller> controller;
+  const kube::Dial dial = std::bind_front(kube::makeCurlTransport, std::ref(loop));
   const auto setLeading = [&](bool leading) {
     log::info(leading ? "deciding for the fleet" : "no longer the leader");
     controller.reset();
-    if (leading) controller.emplace(client, options.controller);
+    if (leading) controller.emplace(client, dial, options.controller);
   };
   log::Complaints complaints(loop);
   std::optional<kube::LeaderElection> election;
@@ -59,23 +62,30 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
 }  // namespace
 
 std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
-  std::vector<kube::Need> all{{FleetPolicy::kResource, {"list", "watch"}},
-                              {FleetPolicy::kResource, {"update"}, "status"},
-                              {NodeReport::kResource, {"list", "watch", "delete"}},
-                              {GpuNode::kResource, {"list", "watch", "create", "patch", "delete"}},
-                              {GpuNode::kResource, {"update"}, "status"},
-                              {Remediation::kResource, {"list", "watch", "create", "delete"}},
-                              {Remediation::kResource, {"update"}, "status"},
-                              {GpuTest::kResource, {"list", "watch", "create", "delete"}},
-                              {GpuTest::kResource, {"update"}, "status"},
-                              {Node::kResource, {"list", "watch", "patch"}},
-                              {Node::kResource, {"patch"}, "status"},
-                              {Pod::kResource, {"list", "watch"}},
-                              {Pod::kResource, {"create"}, "eviction"},
-                              {.resource = Pod::kResource, .verbs = {"create", "delete"}, .ns = ns},
-                              {.resource = kube::kEvent,
-                               .verbs = {"create"},
-                               .ns = std::string(kube::EventRecorder::kNamespace)}};
+  std::vector<kube::Need> all{
+      {FleetPolicy::kResource, {"list", "watch"}},
+      {FleetPolicy::kResource, {"update"}, "status"},
+      {FleetState::kResource, {"list", "watch", "create"}},
+      {FleetState::kResource, {"update"}, "status"},
+      {.resource = ConfigMap::kResource, .verbs = {"list", "watch"}, .ns = ns},
+      {.resource = kSecret, .verbs = {"get"}, .ns = ns},
+      {.resource = argo::kTemplate, .verbs = {"get"}, .ns = ns},
+      {.resource = argo::kWorkflow, .verbs = {"get", "create", "patch", "delete"}, .ns = ns},
+      {NodeReport::kResource, {"list", "watch", "delete"}},
+      {GpuNode::kResource, {"list", "watch", "create", "patch", "delete"}},
+      {GpuNode::kResource, {"update"}, "status"},
+      {Remediation::kResource, {"list", "watch", "create", "delete"}},
+      {Remediation::kResource, {"update"}, "status"},
+      {GpuTest::kResource, {"list", "watch", "create", "delete"}},
+      {GpuTest::kResource, {"update"}, "status"},
+      {Node::kResource, {"list", "watch", "patch"}},
+      {Node::kResource, {"patch"}, "status"},
+      {Pod::kResource, {"list", "watch"}},
+      {Pod::kResource, {"create"}, "eviction"},
+      {.resource = Pod::kResource, .verbs = {"create", "delete"}, .ns = ns},
+      {.resource = kube::kEvent,
+       .verbs = {"create"},
+       .ns = std::string(kube::EventRecorder::kNamespace)}};
   if (leaderElect) {
     all.push_back({.resource = kube::kLease, .verbs = {"create"}, .ns = ns});
     all.push_back({.resource = kube::kLease,

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "controller/argo.h"
+
 namespace farrier::controller {
 namespace {
 
@@ -15,8 +17,13 @@ Json orNull(const std::string& text) {
 // Taints are one atomic list, so all are sent, under the resourceVersion that they were read at.
 Json patchFor(const decide::MarkNode& marks) {
   Json patch;
-  patch["metadata"]["labels"][std::string(kPhaseLabel)] = orNull(marks.phaseLabel);
-  patch["metadata"]["annotations"][std::string(kTaintOwnerAnnotation)] = orNull(marks.taintedFor);
+  for (const auto& [key, value] : marks.labels)
+    patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
+  Json& annotations = patch["metadata"]["annotations"];
+  for (const auto& [key, value] : marks.annotations)
+    annotations[key] = value ? Json(*value) : Json();
+  annotations[std::string(kTaintOwnerAnnotation)] = orNull(marks.taintedFor);
+  annotations[std::string(kMarksAnnotation)] = orNull(marks.own.text());
   Json& taints = patch["spec"]["taints"];
   for (const Taint& taint : marks.taints) {
     Json entry{{"key", taint.key}, {"effect", taint.effect}};
@@ -116,11 +123,13 @@ io::Handle Executor::run(const decide::Evict& evict, Job job) {
   };
   auto batch = std::make_shared<Batch>(std::move(job));
   for (const Meta& pod : evict.pods | std::views::take(kEvictionsAtOnce)) {
-    batch->calls.push_back(client_.send(
-        kube::evict(pod), [this, self = batch.get(), uid = pod.uid](const kube::Reply& reply) {
-          noteAttempt(self->job.node, uid, evictionRefusal(reply));
-          if (++self->answered == self->calls.size()) std::exchange(self->job.done, nullptr)({});
-        }));
+    batch->calls.push_back(
+        client_.send(kube::evict(pod, evict.graceSeconds),
+                     [this, self = batch.get(), uid = pod.uid](const kube::Reply& reply) {
+                       noteAttempt(self->job.node, uid, evictionRefusal(reply));
+                       if (++self->answered == self->calls.size())
+                         std::exchange(self->job.done, nullptr)({});
+                     }));
   }
   return io::Handle([batch]() mutable { batch.reset(); });
 }
@@ -133,6 +142,38 @@ io::Handle Executor::run(const decide::StartTestPod& start, Job job) {
                     result || result.error().isConflict() ? "" : result.error().message);
         job.done({});
       });
+}
+
+io::Handle Executor::run(const decide::LookUpBmc& wanted, Job job) {
+  errands_.lookUp(job.node, wanted);
+  return client_.loop().after(0ms, [done = std::move(job.done)] { done({}); });
+}
+
+io::Handle Executor::run(const decide::PowerCycle& cycle, Job job) {
+  return run(decide::WriteStatus<Remediation>{cycle.sent},
+             {.done = [this, job = std::move(job)](const kube::ApiResult<>& stored) {
+               if (stored) errands_.cyclePower(job.node);
+               job.done(stored);
+             }});
+}
+
+io::Handle Executor::run(const decide::StopWorkflow& stop, Job job) {
+  const WorkflowRun workflow = stop.stopped.status.workflow.value_or(WorkflowRun());
+  auto call = std::make_shared<io::Handle>();
+  *call =
+      client_.send(kube::remove(argo::kWorkflow, {workflow.name, workflow.ns}),
+                   [this, stop, next = call.get(), job = std::move(job)](const kube::Reply& reply) {
+                     if (!reply && reply.error().status != 404)
+                       return job.done(std::unexpected(reply.error()));
+                     *next = run(decide::WriteStatus<Remediation>{stop.stopped}, job);
+                   });
+  return io::Handle([call]() mutable { call.reset(); });
+}
+
+io::Handle Executor::writeStatus(const FleetState& fleet, Done done) {
+  if (fleet.meta.uid.empty())
+    return run(decide::Create<FleetState>{fleet}, {.done = std::move(done)});
+  return run(decide::WriteStatus<FleetState>{fleet}, {.done = std::move(done)});
 }
 
 io::Handle Executor::execute(const std::string& node, const decide::Effect& effect, Done done) {

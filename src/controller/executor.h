@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/errands.h"
 #include "controller/store.h"
 #include "controller/test_pod.h"
 
@@ -11,11 +12,13 @@ class Executor {
  public:
   using Done = std::function<void(const kube::ApiResult<>&)>;
 
-  Executor(kube::Client& client, Store& store, TestPodOptions testPods)
-      : client_(client), store_(store), testPods_(std::move(testPods)) {}
+  Executor(kube::Client& client, Store& store, Errands& errands, TestPodOptions testPods)
+      : client_(client), store_(store), errands_(errands), testPods_(std::move(testPods)) {}
 
   io::Handle execute(const std::string& node, const decide::Effect& effect, Done done);
   io::Handle writeStatus(const FleetPolicy& policy, Done done);
+  /// Creates the FleetState instead, if it has no uid.
+  io::Handle writeStatus(const FleetState& fleet, Done done);
 
   /// The last minute's evictions and test pods on the node.
   std::map<std::string, decide::Attempt> recentAttempts(const std::string& node);
@@ -31,6 +34,13 @@ class Executor {
   io::Handle run(const decide::WriteOrders& update, Job job);
   io::Handle run(const decide::Evict& evict, Job job);
   io::Handle run(const decide::StartTestPod& start, Job job);
+  io::Handle run(const decide::LookUpBmc& wanted, Job job);
+  io::Handle run(const decide::PowerCycle& cycle, Job job);
+  io::Handle run(const decide::StopWorkflow& stop, Job job);
+  template <class Errand>
+  io::Handle run(const Errand& errand, Job job) {
+    return errands_.run(job.node, errand, std::move(job.done));
+  }
   template <class T>
   io::Handle run(const decide::Create<T>& create, Job job);
   template <class T>
@@ -44,6 +54,7 @@ class Executor {
 
   kube::Client& client_;
   Store& store_;
+  Errands& errands_;
   TestPodOptions testPods_;
   std::map<std::string, std::map<std::string, decide::Attempt>> attempts_;
 };

@@ -23,7 +23,16 @@ int run(int argc, char** argv) {
   cli.add_option("--lease-seconds", options.leaseSeconds, "How long a dead leader keeps the Lease")
       ->check(CLI::Range(2, 600))
       ->capture_default_str();
-  return cli.run(argc, argv, [&] { return controller::runDaemon(options); });
+  std::string& webhook = options.controller.webhookUrl;
+  cli.add_option("--webhook-url", webhook,
+                 "Where to post what needs a person, such as a Slack incoming webhook")
+      ->envname("FARRIER_WEBHOOK_URL");
+  return cli.run(argc, argv, [&]() -> Result<int> {
+    webhook = std::string(trim(webhook));
+    if (!webhook.empty() && !webhook.starts_with("https://") && !webhook.starts_with("http://"))
+      return fail("the webhook's URL must begin with https:// or http://");
+    return controller::runDaemon(options);
+  });
 }
 
 }  // namespace

@@ -4,6 +4,24 @@
 
 namespace farrier::controller {
 
+namespace {
+
+void addFleet(const Store& store, io::Metrics& page) {
+  const FleetState fleet = store.fleet() == nullptr ? FleetState() : *store.fleet();
+  page.family("farrier_fleet_paused", "1 while a person has paused the whole fleet.");
+  page.add({}, fleet.spec.pause ? 1 : 0);
+  page.family("farrier_breaker_tripped", "1 while a policy's breaker stops new taints and drains.");
+  for (const auto& [name, policy] : store.policies()) {
+    const bool tripped = findBy(fleet.status.breakers, &TrippedBreaker::policy, name) != nullptr;
+    page.add({{"policy", name}}, tripped ? 1 : 0);
+  }
+  page.family("farrier_policy_valid", "0 for a policy that permits nothing because of a mistake.");
+  for (const auto& [name, policy] : store.policies())
+    page.add({{"policy", name}}, policy.problems.empty() ? 1 : 0);
+}
+
+}  // namespace
+
 std::string renderMetrics(const Store* store) {
   io::Metrics page;
   page.family("farrier_controller_leader", "1 on the replica that decides for the fleet.");
@@ -19,6 +37,17 @@ std::string renderMetrics(const Store* store) {
     page.add({{"node", record->meta.name}, {"phase", std::string(nameOf(record->status.phase))}},
              1);
   }
+  page.family("farrier_node_needs_person",
+              "1 while a node waits for a person, by the Event's reason.");
+  for (const GpuNode* record : records) {
+    if (!record->status.attention.empty())
+      page.add({{"node", record->meta.name}, {"reason", record->status.attention}}, 1);
+  }
+  page.family("farrier_node_held", "1 while a person holds the node.");
+  for (const GpuNode* record : records) {
+    if (record->spec.hold) page.add({{"node", record->meta.name}}, 1);
+  }
+  addFleet(*store, page);
   page.family("farrier_node_report_timestamp_seconds",
               "When the node's agent last reported, or else when the node was first seen.");
   for (const GpuNode* record : records) {

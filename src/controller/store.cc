@@ -1,5 +1,6 @@
 #include "controller/store.h"
 
+#include "controller/mapping_source.h"
 #include "decide/policies.h"
 
 namespace farrier::controller {
@@ -38,15 +39,28 @@ Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownN
                     [this](auto* before, auto* after) { refile(remediations_, before, after); });
   open<GpuTest>(complaints, [this](auto* before, auto* after) { refile(tests_, before, after); });
   open<Pod>(complaints, [this](auto* before, auto* after) { refile(pods_, before, after); });
-  open<FleetPolicy>(complaints, [this](auto*, auto*) {
-    if (synced_) listener_.onAllChanged();
+  open<FleetPolicy>(complaints, [this](auto*, auto*) { resolvePolicies(); });
+  open<FleetState>(complaints, [this](const FleetState* before, const FleetState* after) {
+    const bool onlyStatus = before != nullptr && after != nullptr &&
+                            before->meta.uid == after->meta.uid &&
+                            before->meta.generation == after->meta.generation;
+    if (synced_ && !onlyStatus) listener_.onAllChanged();
   });
+  const auto onConfigMap = [this](const ConfigMap* before, const ConfigMap* after) {
+    const auto usesIt = [&](const auto& entry) {
+      const auto& source = entry.second.remediation.mappingsFrom;
+      return source && source->name == nameIn(before, after);
+    };
+    if (std::ranges::any_of(policies_, usesIt)) resolvePolicies();
+  };
+  open<ConfigMap>(complaints, onConfigMap, ownNamespace_);
 }
 
 template <class T>
-void Store::open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange) {
+void Store::open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange,
+                 const std::string& ns) {
   std::get<std::unique_ptr<kube::Cache<T>>>(caches_) = std::make_unique<kube::Cache<T>>(
-      client_, complaints, std::move(onChange), [this] { checkSynced(); });
+      client_, complaints, std::move(onChange), [this] { checkSynced(); }, "", ns);
 }
 
 template <class T>
@@ -71,7 +85,19 @@ void Store::changed(const std::string& node) const {
 void Store::checkSynced() {
   if (synced_) return;
   synced_ = std::apply([](const auto&... each) { return (each->synced() && ...); }, caches_);
-  if (synced_) listener_.onAllChanged();
+  resolvePolicies();
+}
+
+void Store::resolvePolicies() {
+  if (!synced_) return;
+  policies_ = cache<FleetPolicy>().all();
+  for (auto& [name, policy] : policies_) {
+    const auto& from = policy.remediation.mappingsFrom;
+    if (!from) continue;
+    const ConfigMap* source = cache<ConfigMap>().find(Meta{from->name, ownNamespace_}.key());
+    policy = withMappingsFrom(policy, source, ownNamespace_);
+  }
+  listener_.onAllChanged();
 }
 
 std::set<std::string> Store::nodeNames() const {
@@ -100,11 +126,11 @@ decide::Snapshot Store::snapshot(const std::string& node) const {
                             .remediations = lookUp<Remediation>(remediations_, node),
                             .tests = lookUp<GpuTest>(tests_, node),
                             .pods = lookUp<Pod>(pods_, node),
-                            .ownNamespace = ownNamespace_};
+                            .ownNamespace = ownNamespace_,
+                            .fleet = fleet()};
   std::ranges::sort(snapshot.remediations, {},
                     [](const Remediation* each) { return each->spec.incident; });
-  if (snapshot.node != nullptr)
-    snapshot.policy = decide::policyFor(*snapshot.node, cache<FleetPolicy>().all());
+  if (snapshot.node != nullptr) snapshot.policy = decide::policyFor(*snapshot.node, policies_);
   return snapshot;
 }
 
@@ -142,6 +168,8 @@ io::Handle Store::refresh(const std::string& node, std::function<void(kube::ApiR
   auto refresh = std::make_shared<Refresh>(std::move(done));
   reread<Node>(*refresh, kube::byName(node), {node});
   reread<NodeReport>(*refresh, kube::byName(node), {node});
+  reread<GpuNode>(*refresh, kube::byName(node), {node});
+  reread<FleetState>(*refresh, "", {FleetState::kName});
   reread<FleetPolicy>(*refresh, "", std::move(policies));
   reread<Pod>(*refresh, "spec.nodeName=" + node, std::move(boundPods));
   if (const Remediation* open = known.openRemediation()) {

@@ -4,6 +4,7 @@
 
 #include "decide/snapshot.h"
 #include "kube/cache.h"
+#include "model/config_map.h"
 
 namespace farrier::controller {
 
@@ -12,7 +13,8 @@ class Store {
  public:
   struct Listener {
     std::function<void(const std::string& node)> onNodeChanged;
-    /// When a policy changes, and first when every kind has been listed.
+    /// When a policy or a person's word on the fleet changes, and first when every kind has been
+    /// listed.
     io::Task onAllChanged;
   };
 
@@ -20,6 +22,11 @@ class Store {
         Listener listener);
 
   [[nodiscard]] bool synced() const { return synced_; }
+  /// With the mappings of their ConfigMaps.
+  [[nodiscard]] const std::map<std::string, FleetPolicy>& policies() const { return policies_; }
+  [[nodiscard]] const FleetState* fleet() const {
+    return cache<FleetState>().find(FleetState::kName);
+  }
   /// Every node that any object names.
   [[nodiscard]] std::set<std::string> nodeNames() const;
   /// Its pointers last until the loop's next turn.
@@ -43,7 +50,8 @@ class Store {
   struct Refresh;
 
   template <class T>
-  void open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange);
+  void open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange,
+            const std::string& ns = {});
   template <class T>
   std::vector<const T*> lookUp(const Index& index, const std::string& node) const;
   template <class T>
@@ -52,17 +60,20 @@ class Store {
   void refile(Index& index, const T* before, const T* after);
   void changed(const std::string& node) const;
   void checkSynced();
+  void resolvePolicies();
 
   kube::Client& client_;
   std::string ownNamespace_;
   Listener listener_;
   bool synced_ = false;
+  std::map<std::string, FleetPolicy> policies_;
   Index remediations_;
   Index tests_;
   Index pods_;
   template <class... T>
   using Caches = std::tuple<std::unique_ptr<kube::Cache<T>>...>;
-  Caches<FleetPolicy, Node, NodeReport, GpuNode, Remediation, GpuTest, Pod> caches_;
+  Caches<FleetPolicy, FleetState, ConfigMap, Node, NodeReport, GpuNode, Remediation, GpuTest, Pod>
+      caches_;
 };
 
 }  // namespace farrier::controller

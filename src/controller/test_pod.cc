@@ -8,20 +8,43 @@
 namespace farrier::controller {
 namespace {
 
+Json arguments(const GpuTestSpec& spec) {
+  Json all = Json::array(
+      {"run", "--recipe", spec.recipe, "-o", "json", "--termination-log", "/dev/termination-log"});
+  if (spec.iterations > 1) all.push_back(fmt::format("--iterations={}", spec.iterations));
+  if (spec.keepGoing) all.push_back("--keep-going");
+  for (const std::string& address : spec.gpus) all.push_back("--gpu=" + address);
+  return all;
+}
+
+// No device plugin will give a pod a particular GPU. A privileged one can open them all, and
+// NVIDIA's runtime adds its libraries for those that the variable names.
+void handOver(const std::vector<Gpu>& gpus, Json& container) {
+  container["securityContext"] = {{"privileged", true}};
+  std::vector<std::string> nvidia;
+  for (const Gpu& gpu : gpus) {
+    if (gpu.vendor == "nvidia") nvidia.push_back(gpu.uuid);
+  }
+  if (nvidia.empty()) return;
+  container["env"] = Json::array({{{"name", "NVIDIA_VISIBLE_DEVICES"},
+                                   {"value", contains(nvidia, "") ? "all" : join(nvidia, ",")}}});
+}
+
 Json container(const decide::StartTestPod& start, const std::string& image) {
   Json limits = Json::object();
   for (const auto& [resource, count] : start.gpus) {
     if (count > 0) limits[resource] = std::to_string(count);
   }
-  return {
+  Json burn{
       {"name", "burn"},
       {"image", image},
       {"command", Json::array({"farrier-burn"})},
-      {"args", Json::array({"run", "--recipe", start.test.spec.recipe, "-o", "json",
-                            "--termination-log", "/dev/termination-log"})},
+      {"args", arguments(start.test.spec)},
       {"resources", {{"limits", limits}}},
       {"securityContext",
        {{"allowPrivilegeEscalation", false}, {"capabilities", {{"drop", Json::array({"ALL"})}}}}}};
+  if (!start.direct.empty()) handOver(start.direct, burn);
+  return burn;
 }
 
 // Through the scheduler, since a pod that names its node can race another for the GPUs.

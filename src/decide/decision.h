@@ -7,12 +7,20 @@
 
 namespace farrier::decide {
 
-/// Set the Node's taints, and Farrier's label and annotation on it. Empty text removes them.
+/// New values by key. An unset one removes the key.
+using Changes = std::map<std::string, std::optional<std::string>>;
+
+/// Set the Node's taints, and change Farrier's labels and annotations on it.
 struct MarkNode {
   Meta node;
   std::vector<Taint> taints;
   std::string taintedFor;
-  std::string phaseLabel;
+  OwnMarks own;
+  Changes labels;
+  Changes annotations;
+
+  /// What the write would make of the Node, for where there is no API server.
+  void applyTo(Node& target) const;
 };
 
 /// Set Farrier's condition on the Node, or remove it.
@@ -43,15 +51,59 @@ struct WriteOrders {
 
 struct Evict {
   std::vector<Meta> pods;
+  std::optional<std::int64_t> graceSeconds;
 };
 
 struct StartTestPod {
   GpuTest test;
   GpuResources gpus;
+  /// In place of `gpus`, the ones to hand over directly.
+  std::vector<Gpu> direct;
+};
+
+/// Find the node among a BMC's systems. It only reads, and the answer comes later.
+struct LookUpBmc {
+  std::string address;
+  std::string secretName;
+  std::string systemUuid;
+};
+
+/// Store the status, and only if that succeeds ask the BMC that was last looked up.
+struct PowerCycle {
+  Remediation sent;
+};
+
+struct LookUpTemplate {
+  std::string ns;
+  std::string name;
+};
+
+struct StartWorkflow {
+  Remediation owner;
+  Mapping mapping;
+  RemediationPolicy rules;
+  /// The Node's, which the Workflow's pods tolerate.
+  std::vector<Taint> nodeTaints;
+  /// For the Workflow to set and remove.
+  std::vector<Taint> ownTaints;
+};
+
+struct SteerWorkflow {
+  enum class Verb : std::uint8_t { Read, PassStep, Suspend, Unsuspend };
+
+  Verb verb = Verb::Read;
+  WorkflowRun run;
+  std::string stepId;
+};
+
+/// Delete the Workflow, and then store the status.
+struct StopWorkflow {
+  Remediation stopped;
 };
 
 using Effect =
-    std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, Create<GpuNode>,
+    std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, LookUpBmc, PowerCycle,
+                 LookUpTemplate, StartWorkflow, SteerWorkflow, StopWorkflow, Create<GpuNode>,
                  Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
                  WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>,
                  Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
@@ -61,7 +113,13 @@ struct Notice {
   bool warning = false;
   std::string reason;
   std::string note;
+  /// It also goes to the webhook.
+  bool needsPerson = false;
 };
+
+inline Notice callPerson(std::string reason, std::string note) {
+  return {true, std::move(reason), std::move(note), true};
+}
 
 /// At most one write. The next is decided from what that one stored, so a crash between any two is
 /// no different from running on.

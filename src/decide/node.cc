@@ -19,8 +19,17 @@ Decision decideNode(Snapshot snapshot, Time now) {
 
   // The first with something to write has the turn, so each may count on those before it: no taint
   // comes off while an order stands, and no repair moves on before the record shows its last step.
-  constexpr std::array kStages{taintAtOnce, withdrawOrders, keepRecord,   keepMarks,
-                               repair,      runTests,       mirrorFaults, tidy};
+  constexpr std::array kStages{taintAtOnce,
+                               withdrawOrders,
+                               releaseOnRequest,
+                               keepRecord,
+                               keepMarks,
+                               clearCommandLabels,
+                               repair,
+                               runTests,
+                               mirrorFaults,
+                               restrainWorkflows,
+                               tidy};
   Decision idle;
   for (const auto stage : kStages) {
     Decision decision = stage(situation);

@@ -16,11 +16,14 @@ const FleetPolicy* policyFor(const Node& node, const std::map<std::string, Fleet
 FleetPolicyStatus statusOf(const FleetPolicy& policy, Time now) {
   constexpr std::size_t kMaxMessageBytes = 2000;
   const bool valid = policy.problems.empty();
+  const auto& unknown = policy.unknownFields;
+  const auto ignored = unknown.empty() ? "" : "Ignored: " + join(unknown);
   PolicyCondition condition{
       .type = "Valid",
       .status = valid ? "True" : "False",
       .reason = valid ? "Accepted" : "Invalid",
-      .message = shorten(printable(join(policy.problems, "; ")), kMaxMessageBytes),
+      .message =
+          shorten(printable(valid ? ignored : join(policy.problems, "; ")), kMaxMessageBytes),
       .observedGeneration = policy.meta.generation,
       .lastTransitionTime = now};
   for (const PolicyCondition& known : policy.status.conditions) {

@@ -1,14 +1,12 @@
 #include "decide/situation.h"
 
 #include "base/text.h"
+#include "decide/repair/blame.h"
 
 namespace farrier::decide {
 namespace {
 
-const RemediationPolicy& rulesOf(const Snapshot& snapshot) {
-  static const RemediationPolicy kDefaults;
-  return snapshot.policy == nullptr ? kDefaults : snapshot.policy->remediation;
-}
+constexpr std::string_view kUpgrading = "its GPU driver is being upgraded";
 
 bool isFromThisBoot(const NodeReport& report, const Node& node) {
   return node.bootId.empty() || report.status.bootId == node.bootId;
@@ -18,8 +16,13 @@ std::string idOf(const NodeCondition& condition) {
   return fmt::format("{}@{}", condition.type, formatTime(condition.since));
 }
 
-Cause causeFrom(const Fault& fault) {
+Cause causeFrom(const Fault& fault, const NodeReport& report) {
+  const Gpu* gpu =
+      fault.device.empty() ? findBy(report.status.gpus, &Gpu::address, fault.address) : nullptr;
   return {.id = fault.id(),
+          .code = fault.code,
+          .address = gpu == nullptr ? "" : gpu->address,
+          .serial = gpu == nullptr ? "" : gpu->serial,
           .title = fault.title(),
           .action = fault.action,
           .message = fault.message,
@@ -33,8 +36,9 @@ Cause causeFrom(const Fault& fault) {
 Cause causeFrom(const NodeCondition& condition, const Mapping& mapping) {
   return {.id = idOf(condition),
           .condition = condition.type,
+          .code = condition.type,
           .title = "condition " + condition.type,
-          .action = mapping.physicalActionNeeded ? Action::Inspect : Action::Reboot,
+          .action = Action::Reboot,
           .message = fmt::format("Another tool set the node condition {} to True.", condition.type),
           .advice = mapping.notifyRemediationMessage,
           .evidence = condition.message,
@@ -43,6 +47,7 @@ Cause causeFrom(const NodeCondition& condition, const Mapping& mapping) {
 
 std::string findDoubt(const Snapshot& snapshot, Time now) {
   if (snapshot.node == nullptr) return "the Node has been deleted";
+  if (snapshot.isInDriverUpgrade()) return std::string(kUpgrading);
   if (snapshot.report == nullptr) return "its agent has not reported";
   const NodeReportStatus& report = snapshot.report->status;
   if (!isFromThisBoot(*snapshot.report, *snapshot.node)) {
@@ -63,6 +68,21 @@ std::string findDoubt(const Snapshot& snapshot, Time now) {
 
 }  // namespace
 
+const RemediationPolicy& rulesOf(const Snapshot& snapshot) {
+  static const RemediationPolicy kDefaults;
+  return snapshot.policy == nullptr ? kDefaults : snapshot.policy->remediation;
+}
+
+std::string personsStop(const GpuNode* record, const FleetState* fleet) {
+  const auto told = [](std::string_view what, const std::optional<Hold>& hold) {
+    if (!hold) return std::string();
+    return hold->reason.empty() ? std::string(what)
+                                : fmt::format("{} ({})", what, printable(hold->reason));
+  };
+  const auto held = record == nullptr ? "" : told("a person holds the node", record->spec.hold);
+  return !held.empty() || fleet == nullptr ? held : told("the fleet is paused", fleet->spec.pause);
+}
+
 const std::vector<FaultOverride>& overridesOf(const Snapshot& snapshot) {
   static const std::vector<FaultOverride> kNone;
   return snapshot.policy == nullptr || !snapshot.policy->problems.empty() ? kNone
@@ -81,7 +101,7 @@ std::vector<Cause> allCauses(const Snapshot& snapshot) {
     const bool current = isFromThisBoot(*snapshot.report, *snapshot.node);
     for (const Fault& fault : faultsOf(snapshot)) {
       const bool stands = current || fault.action == Action::Inspect;
-      if (fault.needsRepair() && stands) causes.push_back(causeFrom(fault));
+      if (fault.needsRepair() && stands) causes.push_back(causeFrom(fault, *snapshot.report));
     }
   }
   for (const Mapping& mapping : rulesOf(snapshot).mappings) {
@@ -94,9 +114,12 @@ std::vector<Cause> allCauses(const Snapshot& snapshot) {
 }
 
 std::vector<Cause> openCauses(const Snapshot& snapshot) {
+  if (snapshot.isInDriverUpgrade()) return {};
   auto causes = allCauses(snapshot);
+  if (snapshot.record == nullptr) return causes;
+  const GpuNodeStatus& status = snapshot.record->status;
   std::erase_if(causes, [&](const Cause& cause) {
-    return snapshot.record != nullptr && contains(snapshot.record->status.dismissed, cause.id);
+    return contains(status.dismissed, cause.id) || contains(status.excused, cause.id);
   });
   return causes;
 }
@@ -132,9 +155,33 @@ bool areAllConditions(const std::vector<Cause>& causes) {
 Situation::Situation(Snapshot snapshot, Time time)
     : Snapshot(std::move(snapshot)),
       now(time),
+      hangs(recentHangs(*this, now)),
       causes(openCauses(*this)),
       doubt(findDoubt(*this, now)),
-      restraint(policy == nullptr ? "no FleetPolicy selects the node" : policy->restraint()) {}
+      restraint(policy == nullptr ? "no FleetPolicy selects the node" : policy->restraint()),
+      standstill(personsStop(record, fleet)) {
+  if (standstill.empty() && isInDriverUpgrade()) standstill = kUpgrading;
+  for (const Cause& cause : causes) {
+    if (isJobsDoing(cause, hangs, rules().blame)) excused.push_back(cause.id);
+  }
+  std::erase_if(causes, [this](const Cause& cause) { return contains(excused, cause.id); });
+}
+
+const Mapping* Situation::mappingThat(bool (*property)(const Mapping&)) const {
+  for (const Cause& cause : causes) {
+    const Mapping* mapping = mappingOf(cause);
+    if (mapping != nullptr && property(*mapping)) return mapping;
+  }
+  return nullptr;
+}
+
+const Mapping* Situation::workflowMapping() const {
+  return mappingThat([](const Mapping& mapping) { return !mapping.workflowTemplate.empty(); });
+}
+
+const Mapping* Situation::physicalMapping() const {
+  return mappingThat([](const Mapping& mapping) { return mapping.physicalActionNeeded; });
+}
 
 const RemediationPolicy& Situation::rules() const {
   return rulesOf(*this);

@@ -9,12 +9,27 @@ struct Situation : Snapshot {
   Situation(Snapshot snapshot, Time time);
 
   Time now;
+  /// The jobs that lately hung a GPU here.
+  std::vector<Hang> hangs;
+  /// Ids of the causes that are a job's doing, and so not in `causes`.
+  std::vector<std::string> excused;
   /// Why the node should be out of service.
   std::vector<Cause> causes;
   /// Why the lack of a cause proves nothing; empty when it does.
   std::string doubt;
   /// Why Farrier may change nothing on the node; empty when it may.
   std::string restraint;
+  /// Why it is not to for now, though the policy would let it: a hold, a pause or an upgrade.
+  std::string standstill;
+
+  /// The first of those two that there is.
+  [[nodiscard]] const std::string& obstacle() const {
+    return restraint.empty() ? standstill : restraint;
+  }
+  /// The first mapping behind a cause that has `property`; null if there is none.
+  [[nodiscard]] const Mapping* mappingThat(bool (*property)(const Mapping&)) const;
+  [[nodiscard]] const Mapping* workflowMapping() const;
+  [[nodiscard]] const Mapping* physicalMapping() const;
 
   /// The policy's, or the defaults where there is none.
   [[nodiscard]] const RemediationPolicy& rules() const;
@@ -24,13 +39,17 @@ struct Situation : Snapshot {
   [[nodiscard]] bool taintWasLifted(const std::string& taintedUid) const;
 };
 
+const RemediationPolicy& rulesOf(const Snapshot& snapshot);
+/// Why a person's hold or pause stops Farrier on a node; empty if there is none.
+std::string personsStop(const GpuNode* record, const FleetState* fleet);
+
 const std::vector<FaultOverride>& overridesOf(const Snapshot& snapshot);
 /// The agent's faults, as the policy has them.
 std::vector<Fault> faultsOf(const Snapshot& snapshot);
 
 /// Every fault and mapped condition that calls for repair, whether or not a person dismissed it.
 std::vector<Cause> allCauses(const Snapshot& snapshot);
-/// Those that nobody dismissed.
+/// Those that are neither dismissed nor excused. There are none during a driver upgrade.
 std::vector<Cause> openCauses(const Snapshot& snapshot);
 
 /// The id of all that is a cause, or would be under another policy.

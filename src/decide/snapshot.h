@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/fleet_policy.h"
-#include "model/gpu_node.h"
+#include "model/fleet_state.h"
 #include "model/gpu_test.h"
 #include "model/node.h"
 #include "model/node_report.h"
@@ -20,6 +20,10 @@ struct PoolLoad {
   std::int64_t othersTainted = 0;
   std::int64_t othersInRepair = 0;
   bool breakerTripped = false;
+  /// The rack or other domain that has no room, in words; empty if there is none.
+  std::string fullDomain;
+  /// For each job that this node knows, the other nodes on which it lately hung a GPU.
+  std::map<std::string, std::int64_t> othersHung;
 };
 
 /// The last try at evicting a pod, or at creating one for a test.
@@ -27,6 +31,38 @@ struct Attempt {
   Time time;
   /// Empty if it was accepted.
   std::string refusal;
+};
+
+/// What came of the last question to a BMC or to Argo.
+struct Finding {
+  enum class Answer : std::uint8_t { Pending, Yes, NotNow, Never };
+
+  Answer answer = Answer::Pending;
+  Time time;
+  /// Why not.
+  std::string message;
+};
+
+/// An Argo Workflow as it was last read.
+struct WorkflowState {
+  Time time;
+  /// Why it could not be read or written. The rest is then unknown.
+  std::string error;
+  bool missing = false;
+  /// Empty until Argo's controller has seen it.
+  std::string phase;
+  std::string message;
+  /// The id of a suspend step that waits.
+  std::string waitingStep;
+  bool suspendedByFarrier = false;
+};
+
+/// What a repair has learnt from beyond the caches. A new controller asks again.
+struct Outside {
+  std::optional<Finding> bmc;
+  std::optional<Finding> powerCycle;
+  std::optional<Finding> workflowTemplate;
+  std::optional<WorkflowState> workflow;
 };
 
 /// All that a decision about one node may rest on. A pointer is null where there is no such object.
@@ -44,6 +80,8 @@ struct Snapshot {
   std::map<std::string, Attempt> attempts;
   PoolLoad pool;
   std::string ownNamespace;
+  const FleetState* fleet = nullptr;
+  Outside outside;
 
   [[nodiscard]] const Remediation* latestRemediation() const {
     return remediations.empty() ? nullptr : remediations.back();
@@ -54,6 +92,18 @@ struct Snapshot {
   }
   [[nodiscard]] bool isQuarantined() const {
     return record != nullptr && record->status.phase == NodePhase::Quarantined;
+  }
+  [[nodiscard]] bool isHeld() const { return record != nullptr && record->spec.hold; }
+  /// The record remembers an upgrade for a while after the Node has stopped showing it.
+  [[nodiscard]] bool isInDriverUpgrade() const {
+    return node != nullptr &&
+           (node->isInDriverUpgrade() || (record != nullptr && record->status.driverUpgrade));
+  }
+  /// Whether a person has asked for the present repair or quarantine to end.
+  [[nodiscard]] bool isReleased() const {
+    if (record == nullptr || record->spec.release.empty()) return false;
+    if (const Remediation* open = openRemediation()) return open->meta.name == record->spec.release;
+    return isQuarantined() && record->status.remediation == record->spec.release;
   }
   [[nodiscard]] bool isGpuNode() const {
     return node != nullptr &&

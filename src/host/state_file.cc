@@ -24,37 +24,43 @@ AgentState peekAgentState(const io::Path& root) {
   return state;
 }
 
-Result<StateFile> StateFile::open(const io::Path& root, const std::string& bootId) {
+StateFile StateFile::inMemory(const std::optional<AgentState>& stored, const std::string& bootId,
+                              std::function<Result<>(const AgentState&)> keep) {
   StateFile file;
-  file.path_ = root / kStatePath;
-  file.state = {.version = AgentState::kVersion, .bootId = bootId};
-  if (!io::exists(file.path_)) return file;
+  file.keep_ = std::move(keep);
+  file.firstStart_ = !stored;
+  file.state = stored.value_or(AgentState{.version = AgentState::kVersion, .bootId = bootId});
+  enterBoot(file.state, bootId);
+  return file;
+}
 
-  const auto text = io::readFile(file.path_);
+Result<StateFile> StateFile::open(const io::Path& root, const std::string& bootId) {
+  const io::Path path = root / kStatePath;
+  const auto write = [path](const AgentState& state) {
+    return io::writeFileDurably(path, dump(toJson(state), 2) + "\n");
+  };
+  if (!io::exists(path)) return inMemory(std::nullopt, bootId, write);
+
+  const auto text = io::readFile(path);
   if (!text) return std::unexpected(text.error());
   const auto stored = parseState(*text);
   if (stored.version > AgentState::kVersion) {
-    return fail("{} has format {}, from a later release than this one", file.path_.string(),
+    return fail("{} has format {}, from a later release than this one", path.string(),
                 stored.version);
   }
-  if (stored.version > 0) {
-    file.state = stored;
-    file.firstStart_ = false;
-    enterBoot(file.state, bootId);
-    return file;
-  }
+  if (stored.version > 0) return inMemory(stored, bootId, write);
 
-  const io::Path aside = io::Path(file.path_).concat(".damaged");
+  const io::Path aside = io::Path(path).concat(".damaged");
   if (auto kept = io::writeFile(aside, *text); !kept) return std::unexpected(kept.error());
-  log::warning(
-      fmt::format("{} is damaged and is kept as {}. No reboot order is carried out in this boot",
-                  file.path_.string(), aside.string()));
+  log::warning(fmt::format("{} is damaged and is kept as {}. No order is carried out in this boot",
+                           path.string(), aside.string()));
+  StateFile file = inMemory(std::nullopt, bootId, write);
   file.state.ordersLostInBoot = bootId;
   return file;
 }
 
 Result<> StateFile::save() {
-  auto saved = io::writeFileDurably(path_, dump(toJson(state), 2) + "\n");
+  auto saved = keep_(state);
   if (saved) firstStart_ = false;
   return saved;
 }
@@ -72,6 +78,10 @@ void enterBoot(AgentState& state, const std::string& bootId) {
     const bool awaitsReading = fault.measured && fault.bootId == lastBoot;
     return !fault.needsRepair() || (fault.action != Action::Inspect && !awaitsReading);
   });
+}
+
+void excuse(AgentState& state, const std::vector<std::string>& faultIds) {
+  std::erase_if(state.faults, [&](const Fault& fault) { return contains(faultIds, fault.id()); });
 }
 
 void dismiss(AgentState& state, const std::vector<std::string>& faultIds) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "io/file.h"
 #include "model/agent_state.h"
 
@@ -11,6 +13,10 @@ class StateFile {
   /// A damaged file is set aside and begun again. One from a later release is an error.
   static Result<StateFile> open(const io::Path& root, const std::string& bootId);
 
+  /// One that `keep` stores, for a host that is only simulated.
+  static StateFile inMemory(const std::optional<AgentState>& stored, const std::string& bootId,
+                            std::function<Result<>(const AgentState&)> keep);
+
   AgentState state;
 
   /// True until the first save: whatever is in the log then is history.
@@ -18,7 +24,7 @@ class StateFile {
   Result<> save();
 
  private:
-  io::Path path_;
+  std::function<Result<>(const AgentState&)> keep_;
   bool firstStart_ = true;
 };
 
@@ -32,5 +38,7 @@ void enterBoot(AgentState& state, const std::string& bootId);
 /// Takes over a person's dismissals. A fault of this boot stays, marked, so that its next line does
 /// not open it again; one carried over from an earlier boot closes.
 void dismiss(AgentState& state, const std::vector<std::string>& faultIds);
+/// Closes faults that were a job's doing, so that the next such line is a fault of its own.
+void excuse(AgentState& state, const std::vector<std::string>& faultIds);
 
 }  // namespace farrier::host

@@ -8,7 +8,13 @@
 namespace farrier::log {
 namespace {
 
+std::function<void(std::string_view)>& diversion() {
+  thread_local std::function<void(std::string_view)> sink;
+  return sink;
+}
+
 void write(spdlog::level::level_enum level, std::string_view message) {
+  if (diversion()) return diversion()(message);
   static spdlog::logger logger = [] {
     spdlog::logger made("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
     made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
@@ -18,6 +24,10 @@ void write(spdlog::level::level_enum level, std::string_view message) {
 }
 
 }  // namespace
+
+void divert(std::function<void(std::string_view)> sink) {
+  diversion() = std::move(sink);
+}
 
 void info(std::string_view message) {
   write(spdlog::level::info, message);

@@ -9,6 +9,9 @@
 /// One line on standard error for each call, whatever the text holds.
 namespace farrier::log {
 
+/// Sends this thread's lines to `sink` instead, for a simulation. An empty one ends that.
+void divert(std::function<void(std::string_view)> sink);
+
 void info(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);

@@ -49,9 +49,10 @@ class Converter {
 };
 
 // YAML::Load reads only the first document, and YAML::LoadAll never returns from a stray comma.
-// So the rest is walked here, for a bounded number of documents, to see that it holds nothing.
-class RestIsEmpty final : public YAML::EventHandler {
+// So the text is first walked here, for a bounded number of documents.
+class DocumentCheck final : public YAML::EventHandler {
  public:
+  explicit DocumentCheck(bool onlyOne) : onlyOne_(onlyOne) {}
   void check(const std::string& text) {
     std::istringstream stream(text);
     YAML::Parser parser(stream);
@@ -60,7 +61,7 @@ class RestIsEmpty final : public YAML::EventHandler {
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (++documents_ > 8) throw YAML::ParserException(mark, "unexpected text");
+    if (++documents_ > 1000) throw YAML::ParserException(mark, "unexpected text");
   }
   void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
                 const std::string&) override {
@@ -78,26 +79,78 @@ class RestIsEmpty final : public YAML::EventHandler {
 
  private:
   void content(const YAML::Mark& mark) const {
-    if (documents_ > 1)
+    if (onlyOne_ && documents_ > 1)
       throw YAML::ParserException(mark, "a second YAML document, where one is expected");
   }
 
+  bool onlyOne_;
   int documents_ = 0;
 };
 
-}  // namespace
+Json convertAll(const std::string& text) {
+  Converter converter;
+  Json documents = Json::array();
+  for (const YAML::Node& document : YAML::LoadAll(text)) {
+    if (!document.IsNull()) documents.push_back(converter.convert(document, 0));
+  }
+  return documents;
+}
 
-Result<JsonDocument> parseYaml(std::string_view text) {
+Result<JsonDocument> parse(std::string_view text, bool onlyOne) {
   try {
     std::string whole(text);
     // A lone CR ends a line in YAML, but yaml-cpp would read on, through a whole file as one
     // comment.
     RE2::GlobalReplace(&whole, RE2("\r\n?", RE2::Latin1), "\n");
-    RestIsEmpty().check(whole);
-    return JsonDocument::parse(dump(Converter().convert(YAML::Load(whole), 0)));
+    DocumentCheck(onlyOne).check(whole);
+    return JsonDocument::parse(
+        dump(onlyOne ? Converter().convert(YAML::Load(whole), 0) : convertAll(whole)));
   } catch (const YAML::Exception& error) {
     return fail("line {}: {}", error.mark.line + 1, error.msg);
   }
+}
+
+void emitText(YAML::Emitter& out, const std::string& text) {
+  static const RE2 kPlain(R"([A-Za-z][-\w./]*|\d+(h|m|s|%)\w*)");
+  static const RE2 kReserved("(?i)y|n|yes|no|on|off|true|false|null");
+  if (!RE2::FullMatch(text, kPlain) || RE2::FullMatch(text, kReserved)) out << YAML::DoubleQuoted;
+  out << text;
+}
+
+void emit(YAML::Emitter& out, const Json& json) {
+  if (json.is_string()) return emitText(out, json.get<std::string>());
+  if (json.is_primitive()) {
+    out << json.dump();
+    return;
+  }
+  if (json.empty()) out << YAML::Flow;
+  out << (json.is_array() ? YAML::BeginSeq : YAML::BeginMap);
+  for (const auto& member : json.items()) {
+    if (json.is_object()) emitText(out, member.key());
+    emit(out, member.value());
+  }
+  out << (json.is_array() ? YAML::EndSeq : YAML::EndMap);
+}
+
+}  // namespace
+
+Result<JsonDocument> parseYaml(std::string_view text) {
+  return parse(text, true);
+}
+
+Result<JsonDocument> parseYamlDocuments(std::string_view text) {
+  return parse(text, false);
+}
+
+std::string decodeBase64(std::string_view text) {
+  const auto bytes = YAML::DecodeBase64(std::string(text));
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string toYaml(const Json& json) {
+  YAML::Emitter out;
+  emit(out, json);
+  return std::string(out.c_str()) + "\n";
 }
 
 }  // namespace farrier::io

@@ -10,5 +10,13 @@ namespace farrier::io {
 /// It refuses repeated keys, nesting deeper than 32, and more than a million values with aliases
 /// expanded.
 Result<JsonDocument> parseYaml(std::string_view text);
+/// The same for up to a thousand documents, as a list that leaves out the empty ones.
+Result<JsonDocument> parseYamlDocuments(std::string_view text);
+
+/// Empty if it is not base64.
+std::string decodeBase64(std::string_view text);
+
+/// In block style, with text quoted wherever a reader could take it for something else.
+std::string toYaml(const Json& json);
 
 }  // namespace farrier::io

@@ -23,10 +23,10 @@ class Cache {
   using OnChange = std::function<void(const T* before, const T* after)>;
 
   Cache(Client& client, log::Complaints& complaints, OnChange onChange, io::Task onListed,
-        const std::string& fieldSelector = {})
+        const std::string& fieldSelector = {}, const std::string& ns = {})
       : onChange_(std::move(onChange)),
         onListed_(std::move(onListed)),
-        reflector_(client, complaints, {T::kResource, fieldSelector},
+        reflector_(client, complaints, {T::kResource, fieldSelector, ns},
                    {.onListBegin = [this] { beginList(); },
                     .onListItem = [this](JsonView item) { listed_.push_back(fromJson<T>(item)); },
                     .onListEnd = [this](const std::string& version) { endList(version); },
@@ -50,8 +50,8 @@ class Cache {
 
   /// Takes the news that an object was gone at `version`.
   void observeGone(const std::string& key, std::string_view version) {
-    const T* known = find(key);
-    if (known != nullptr && !isNewer(known->meta.resourceVersion, version)) erase(key);
+    if (find(key) != nullptr) goneAt_[key] = version;
+    eraseUnlessNewer(key, version);
   }
 
   /// Takes a direct list, in which all of `expected` would be if they still existed.
@@ -67,8 +67,11 @@ class Cache {
   void apply(JsonView json, bool deleted) {
     T object = fromJson<T>(json);
     ahead_.erase(object.meta.key());
+    const auto gone = goneAt_.find(object.meta.key());
+    if (gone != goneAt_.end() && isNewer(object.meta.resourceVersion, gone->second))
+      goneAt_.erase(gone);
     if (deleted) {
-      observeGone(object.meta.key(), object.meta.resourceVersion);
+      eraseUnlessNewer(object.meta.key(), object.meta.resourceVersion);
     } else {
       putIfNewer(std::move(object));
     }
@@ -77,6 +80,7 @@ class Cache {
   void beginList() {
     listed_.clear();
     ahead_.clear();
+    goneAt_.clear();
   }
 
   // The list is believed even if it goes back in time, as after a restore of etcd, except over
@@ -87,15 +91,23 @@ class Cache {
     for (T& object : std::exchange(listed_, {})) {
       const std::string key = object.meta.key();
       gone.erase(key);
-      ahead_.contains(key) ? putIfNewer(std::move(object)) : put(std::move(object));
+      ahead_.contains(key) || goneAt_.contains(key) ? putIfNewer(std::move(object))
+                                                    : put(std::move(object));
     }
     for (const std::string& key : gone)
-      ahead_.contains(key) ? observeGone(key, version) : erase(key);
+      ahead_.contains(key) ? eraseUnlessNewer(key, version) : erase(key);
     synced_ = true;
     onListed_();
   }
 
+  void eraseUnlessNewer(const std::string& key, std::string_view version) {
+    const T* known = find(key);
+    if (known != nullptr && !isNewer(known->meta.resourceVersion, version)) erase(key);
+  }
+
   void putIfNewer(T object) {
+    const auto gone = goneAt_.find(object.meta.key());
+    if (gone != goneAt_.end() && !isNewer(object.meta.resourceVersion, gone->second)) return;
     const T* known = find(object.meta.key());
     if (known == nullptr || isNewer(object.meta.resourceVersion, known->meta.resourceVersion)) {
       put(std::move(object));
@@ -119,6 +131,8 @@ class Cache {
   std::map<std::string, T> objects_;
   std::vector<T> listed_;
   std::set<std::string> ahead_;
+  /// Deletions that the watch has yet to reach. Its older news must not bring the objects back.
+  std::map<std::string, std::string> goneAt_;
   bool synced_ = false;
   Reflector reflector_;
 };

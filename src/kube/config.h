@@ -17,12 +17,17 @@ struct Endpoint {
   std::string tlsServerName;
   std::string proxyUrl;
   bool skipTlsVerify = false;
+  /// What an error calls the server; empty for the API server at its address.
+  std::string title;
 };
 
 struct Credential {
   std::string token;
   std::string certificatePem;
   std::string keyPem;
+  /// For HTTP's basic scheme.
+  std::string user;
+  std::string password;
 };
 
 struct ExecPlugin {
@@ -44,6 +49,8 @@ struct Config {
   Endpoint endpoint;
   Identity identity;
   Duration requestTimeout = 30s;
+  /// A page of 500 objects at 256 KiB each.
+  std::size_t maxResponseMebibytes = 128;
 };
 
 /// kubectl's connection flags.

@@ -6,9 +6,6 @@
 namespace farrier::kube {
 namespace {
 
-/// A page of 500 objects at 256 KiB each.
-constexpr std::size_t kMaxResponseBytes = std::size_t{128} << 20U;
-
 void setPem(CURL* handle, CURLoption option, std::string pem) {
   if (pem.empty()) return;
   const curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
@@ -87,6 +84,9 @@ void CurlTransfer::setSecurity(const Credential& credential) {
   setPem(handle(), CURLOPT_CAINFO_BLOB, endpoint.caPem);
   setPem(handle(), CURLOPT_SSLCERT_BLOB, credential.certificatePem);
   setPem(handle(), CURLOPT_SSLKEY_BLOB, credential.keyPem);
+  if (credential.user.empty()) return;
+  curl_easy_setopt(handle(), CURLOPT_USERNAME, credential.user.c_str());
+  curl_easy_setopt(handle(), CURLOPT_PASSWORD, credential.password.c_str());
 }
 
 void CurlTransfer::setMessage(const Credential& credential) {
@@ -115,7 +115,7 @@ bool CurlTransfer::receive(std::string_view bytes) {
     return !endedByReader_;
   }
   body_ += bytes;
-  return body_.size() <= kMaxResponseBytes;
+  return body_.size() >> 20U < config_.maxResponseMebibytes;
 }
 
 int CurlTransfer::status() const {
@@ -125,12 +125,15 @@ int CurlTransfer::status() const {
 }
 
 Result<Response> CurlTransfer::finish(CURLcode code) {
-  const std::string& server = config_.endpoint.server;
-  if (body_.size() > kMaxResponseBytes) return fail("{} sent a response of over 128 MiB", server);
+  const Endpoint& endpoint = config_.endpoint;
+  const auto server =
+      endpoint.title.empty() ? "the API server at " + endpoint.server : endpoint.title;
+  if (body_.size() >> 20U >= config_.maxResponseMebibytes)
+    return fail("{} sent a response of over {} MiB", server, config_.maxResponseMebibytes);
   if (code != CURLE_OK && !endedByReader_) {
     // These details hold timings, which would make each repeat look like a new problem.
     const bool terse = code == CURLE_COULDNT_CONNECT || code == CURLE_OPERATION_TIMEDOUT;
-    return fail("cannot reach the API server at {}: {}", server,
+    return fail("cannot reach {}: {}", server,
                 terse || error_.front() == '\0' ? curl_easy_strerror(code) : error_.data());
   }
   Response response{.status = status(), .body = std::move(body_)};

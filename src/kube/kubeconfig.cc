@@ -1,7 +1,5 @@
 #include "kube/kubeconfig.h"
 
-#include <yaml-cpp/binary.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -26,9 +24,9 @@ Result<std::string> inlinePem(const Entry& entry, const std::string& field) {
   const auto encoded = entry.fields[field + "-data"].string();
   if (encoded.empty()) return "";
   if (!pathIn(entry, field).empty()) return fail("the kubeconfig has both {0} and {0}-data", field);
-  const auto decoded = YAML::DecodeBase64(encoded);
+  auto decoded = io::decodeBase64(encoded);
   if (decoded.empty()) return fail("the kubeconfig's {}-data is not base64", field);
-  return std::string(decoded.begin(), decoded.end());
+  return decoded;
 }
 
 Result<std::string> pem(const Entry& entry, const std::string& field) {

@@ -38,8 +38,9 @@ Json wholeObject(const Resource& resource, const Meta& object, Json body) {
   return body;
 }
 
-Json deleteOptions(const Meta& object) {
+Json deleteOptions(const Meta& object, std::optional<std::int64_t> graceSeconds) {
   Json options = Json::object();
+  if (graceSeconds) options["gracePeriodSeconds"] = *graceSeconds;
   if (!object.uid.empty()) options["preconditions"]["uid"] = object.uid;
   return options;
 }
@@ -65,14 +66,14 @@ Request get(const Resource& resource, const Meta& object) {
 }
 
 Request listPage(const Query& query, std::string_view continueToken, int limit) {
-  return {.path = fmt::format("{}?limit={}{}{}", pathOf(query.resource, {}), limit,
+  return {.path = fmt::format("{}?limit={}{}{}", pathOf(query.resource, {.ns = query.ns}), limit,
                               parameter("fieldSelector", query.fieldSelector),
                               parameter("continue", continueToken))};
 }
 
 Request watch(const Query& query, std::string_view resourceVersion, Duration length) {
   return {.path = fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}{}{}",
-                              pathOf(query.resource, {}), length / 1s,
+                              pathOf(query.resource, {.ns = query.ns}), length / 1s,
                               parameter("fieldSelector", query.fieldSelector),
                               parameter("resourceVersion", resourceVersion)),
           // A half-dead connection never honours the server's side of the timeout.
@@ -112,16 +113,18 @@ Request jsonPatch(const Resource& resource, const Meta& object, const Json& oper
   return request;
 }
 
-Request remove(const Resource& resource, const Meta& object, std::optional<int> graceSeconds) {
-  Json options = deleteOptions(object);
-  if (graceSeconds) options["gracePeriodSeconds"] = *graceSeconds;
-  return {.method = "DELETE", .path = pathOf(resource, object), .body = dump(options)};
+Request remove(const Resource& resource, const Meta& object,
+               std::optional<std::int64_t> graceSeconds) {
+  return {.method = "DELETE",
+          .path = pathOf(resource, object),
+          .body = dump(deleteOptions(object, graceSeconds))};
 }
 
-Request evict(const Meta& pod) {
+Request evict(const Meta& pod, std::optional<std::int64_t> graceSeconds) {
   constexpr Resource kEviction{"policy/v1", "Eviction", "evictions"};
-  auto request = write("POST", pathOf(Pod::kResource, pod, "eviction"),
-                       wholeObject(kEviction, pod, {{"deleteOptions", deleteOptions(pod)}}));
+  auto request =
+      write("POST", pathOf(Pod::kResource, pod, "eviction"),
+            wholeObject(kEviction, pod, {{"deleteOptions", deleteOptions(pod, graceSeconds)}}));
   // A budget's refusal can last for hours, and the drain has to say so meanwhile.
   request.retry = false;
   return request;

@@ -7,10 +7,12 @@
 /// older CRD would drop new fields and still report success.
 namespace farrier::kube {
 
-/// Some or all of the objects of one kind, in every namespace.
+/// Some or all of the objects of one kind.
 struct Query {
   Resource resource;
   std::string fieldSelector;
+  /// Empty for every namespace.
+  std::string ns;
 };
 
 /// The field selector for one object.
@@ -36,7 +38,8 @@ Request strategicPatch(const Resource& resource, const Meta& object, Json patch,
 Request jsonPatch(const Resource& resource, const Meta& object, const Json& operations);
 
 // These act only on the object with `object`'s uid, never on a successor of the same name.
-Request remove(const Resource& resource, const Meta& object, std::optional<int> graceSeconds = {});
-Request evict(const Meta& pod);
+Request remove(const Resource& resource, const Meta& object,
+               std::optional<std::int64_t> graceSeconds = {});
+Request evict(const Meta& pod, std::optional<std::int64_t> graceSeconds = {});
 
 }  // namespace farrier::kube

@@ -30,7 +30,7 @@ struct Response {
   std::optional<Duration> retryAfter;
 };
 
-/// Carries HTTP to one API server.
+/// Carries HTTP to one server.
 class Transport {
  public:
   /// An error means that no whole response came, not that the request had no effect.
@@ -43,5 +43,8 @@ class Transport {
 
   virtual io::Handle send(const Request& request, const Credential& credential, Callback done) = 0;
 };
+
+/// Opens a way to a server other than the API server, such as a BMC.
+using Dial = std::function<std::unique_ptr<Transport>(const Config&)>;
 
 }  // namespace farrier::kube

@@ -1,149 +1,155 @@
+// The CRD's schema refuses most mistakes. They are checked again here, because a stored policy may
+// predate the schema, and one in a file has never met it.
 #include "model/fleet_policy.h"
+
+#include <re2/re2.h>
 
 #include "base/text.h"
 
 namespace farrier {
 namespace {
 
-/// One field of a spec, which knows its own path. The CRD's schema refuses most mistakes; they are
-/// checked again here because a stored policy may predate the schema.
-class Field {
- public:
-  Field(JsonView json, std::string path, std::vector<std::string>& problems)
-      : json_(json), path_(std::move(path)), problems_(problems) {}
-
-  Field operator[](std::string_view key) const {
-    return {json_[key], fmt::format("{}.{}", path_, key), problems_};
-  }
-
-  [[nodiscard]] std::vector<Field> items() const {
-    std::vector<Field> items;
-    for (const JsonView item : json_.items()) {
-      items.emplace_back(item, fmt::format("{}[{}]", path_, items.size()), problems_);
-    }
-    return items;
-  }
-
-  [[nodiscard]] JsonView json() const { return json_; }
-
-  void reject(std::string_view expected) const {
-    problems_.push_back(
-        fmt::format("{}: {} is not {}", path_, shorten(json_.source(), 80), expected));
-  }
-
-  /// Leaves `target` at its default where the field is absent or wrong.
-  template <class T>
-  void read(T& target, std::optional<T> parsed, std::string_view expected) const {
-    if (parsed) {
-      target = *parsed;
-    } else if (json_.exists()) {
-      reject(expected);
-    }
-  }
-
-  void readDuration(Duration& target, Duration atLeast = 1s) const {
-    auto parsed = parseDuration(json_.text());
-    if (parsed < atLeast) parsed.reset();
-    read(
-        target, parsed,
-        fmt::format("a duration such as 90s or 5m, from {} to ten years", formatDuration(atLeast)));
-  }
-
-  void readPositive(std::int64_t& target) const {
-    const auto parsed = json_.integer();
-    read(target, parsed > 0 && parsed <= 1'000'000 ? parsed : std::nullopt, "from 1 to 1000000");
-  }
-
-  void readShare(Share& target) const {
-    std::string_view text = json_.text();
-    const bool isPercent = text.ends_with('%');
-    if (isPercent) text.remove_suffix(1);
-    const auto amount = (text.empty() ? json_.integer() : parseInteger(text)).value_or(0);
-    const bool valid = amount >= 1 && (!isPercent || amount <= 100);
-    read(target, valid ? std::optional(Share{amount, isPercent}) : std::nullopt,
-         "a count from 1, or a percentage from 1% to 100%");
-  }
-
- private:
-  JsonView json_;
-  std::string path_;
-  std::vector<std::string>& problems_;
-};
-
-TestProfile readTestProfile(const Field& field) {
-  const auto framework = field["framework"].json().text();
-  const auto recipe = field["recipe"].json().text();
-  TestProfile profile{.skip = framework == "none" || recipe == "none"};
-  if (!profile.skip && !framework.empty() && framework != "builtin") {
-    field["framework"].reject("builtin or none");
-  }
-  if (!profile.skip && !recipe.empty() && recipe != profile.recipe) {
-    field["recipe"].reject("quick or none");
-  }
-  field["timeoutSeconds"].readPositive(profile.timeoutSeconds);
-  return profile;
+void readShare(const Field& field, Share& target) {
+  std::string text = field.text();
+  const bool isPercent = text.ends_with('%');
+  if (isPercent) text.pop_back();
+  const auto amount = parseInteger(text).value_or(0);
+  const bool valid = amount >= 1 && (!isPercent || amount <= 100);
+  field.read(target, valid ? std::optional(Share{amount, isPercent}) : std::nullopt,
+             "a count from 1, or a percentage from 1% to 100%");
 }
 
-Mapping readMapping(const Field& field) {
-  const JsonView json = field.json();
-  Mapping mapping{.nodeCondition = json["nodeCondition"].string(),
-                  .physicalActionNeeded = json["physicalActionNeeded"].isTrue(),
-                  .skipRebootStep = json["skipRebootStep"].isTrue(),
-                  .notifyRemediationMessage = json["notifyRemediationMessage"].string(),
-                  .notifyTestFailureMessage = json["notifyTestFailureMessage"].string()};
-  // Ready is True on every healthy node, so mapping it would repair the whole pool.
-  if (mapping.nodeCondition.empty() || mapping.nodeCondition == "Ready") {
-    field["nodeCondition"].reject("a condition that is True on a faulty node");
-  }
-  if (mapping.nodeCondition == kFaultCondition)
-    field["nodeCondition"].reject("another tool's condition");
-  if (json["validationTestsProfile"].exists()) {
-    mapping.test = readTestProfile(field["validationTestsProfile"]);
-  }
-  return mapping;
+void require(const Field& field, bool (*isValid)(std::string_view), std::string_view expected) {
+  if (!isValid(field.text())) field.reject(expected);
+}
+
+void readName(const Field& field, std::string& name) {
+  if (field.exists()) require(field, isObjectName, "an object's name");
+  field.readText(name);
 }
 
 FaultOverride readOverride(const Field& field) {
-  const JsonView json = field.json();
-  FaultOverride change{json["code"].string(), parseEnum<Action>(json["action"].text()),
-                       json["silence"].isTrue()};
+  FaultOverride change{field["code"].text(), parseEnum<Action>(field["action"].text())};
+  field["silence"].readTruth(change.silence);
   if (change.code.empty() || change.action.has_value() == change.silence) {
     field.reject("a code with either an action or silence");
   }
   return change;
 }
 
-Breaker readBreaker(const Field& field) {
-  Breaker breaker;
-  field["threshold"].readShare(breaker.threshold);
-  field["window"].readDuration(breaker.window);
-  return breaker;
-}
-
 Timeouts readTimeouts(const Field& field) {
   Timeouts timeouts;
   field["waiting"].readDuration(timeouts.waiting);
   field["drain"].readDuration(timeouts.drain);
+  field["reset"].readDuration(timeouts.reset);
   field["reboot"].readDuration(timeouts.reboot);
   field["ready"].readDuration(timeouts.ready);
   field["clear"].readDuration(timeouts.clear);
+  field["workflow"].readDuration(timeouts.workflow);
+  field["driverUpgrade"].readDuration(timeouts.driverUpgrade);
   return timeouts;
 }
 
-RemediationPolicy readRemediation(const Field& field) {
-  RemediationPolicy policy{.enable = field["enable"].json().isTrue(),
-                           .timeouts = readTimeouts(field["timeouts"]),
-                           .test = readTestProfile(field["validationTestsProfile"])};
-  field["maxUnavailable"].readShare(policy.maxUnavailable);
-  field["maxTainted"].readShare(policy.maxTainted);
-  field["settleTime"].readDuration(policy.settleTime, 0s);
-  field["recoveryPolicy"]["maxAllowedRunsPerWindow"].readPositive(policy.maxRebootsPerWindow);
-  field["recoveryPolicy"]["windowSize"].readDuration(policy.rebootWindow);
-  if (field["breaker"].json().exists()) policy.breaker = readBreaker(field["breaker"]);
-  if (field["mappings"].json().exists()) policy.mappings.clear();
-  for (const Field& mapping : field["mappings"].items()) {
-    policy.mappings.push_back(readMapping(mapping));
+DrainPolicy readDrain(const Field& field) {
+  const Field pods = field["podsForReset"];
+  if (pods.exists() && pods.text() != "Gpu" && pods.text() != "All") pods.reject("Gpu or All");
+  DrainPolicy drain{pods.text() == "All", field["ignoreNamespaces"].texts()};
+  field["gracePeriodSeconds"].readInteger(drain.gracePeriodSeconds, -1);
+  field["letJobsFinish"].readDuration(drain.letJobsFinish, 0s);
+  return drain;
+}
+
+// No user, query or path: the address is shown to people, and the paths are the BMC's to give.
+bool isBmcAddress(std::string_view text) {
+  static const RE2 kAddress(R"(https://([-\w.\[\]:]|\{node\})+/?)");
+  return RE2::FullMatch(text, kAddress);
+}
+
+RedfishPolicy readRedfish(const Field& field) {
+  constexpr std::string_view kExpected = "an address such as https://bmc.example.com";
+  RedfishPolicy redfish{field["secretName"].text(), field["address"].text()};
+  require(field["secretName"], isObjectName, "the name of a Secret");
+  if (field["address"].exists()) require(field["address"], isBmcAddress, kExpected);
+  for (const auto& [node, address] : field["addresses"].members()) {
+    require(address, isBmcAddress, kExpected);
+    redfish.addresses[node] = address.text();
   }
+  if (redfish.address.empty() && redfish.addresses.empty())
+    field.complain("needs address or addresses");
+  return redfish;
+}
+
+WorkflowPolicy readWorkflows(const Field& field) {
+  WorkflowPolicy workflows{.instanceId = field["instanceId"].text(),
+                           .testerImage = field["testerImage"].text()};
+  readName(field["namespace"], workflows.ns);
+  readName(field["serviceAccountName"], workflows.serviceAccountName);
+  require(field["instanceId"], isLabelValue, "a label value");
+  return workflows;
+}
+
+void readGuards(const Field& field, RemediationPolicy& policy) {
+  readShare(field["maxUnavailable"], policy.maxUnavailable);
+  readShare(field["maxTainted"], policy.maxTainted);
+  for (const Field& entry : field["domainLimits"].items()) {
+    require(entry["label"], isLabelKey, "a label key");
+    if (findBy(policy.domainLimits, &DomainLimit::label, entry["label"].text()) != nullptr)
+      entry["label"].complain("is given twice");
+    readShare(entry["maxUnavailable"],
+              policy.domainLimits.emplace_back(entry["label"].text()).maxUnavailable);
+  }
+  readShare(field["breaker"]["threshold"], policy.breaker.threshold);
+  field["breaker"]["window"].readDuration(policy.breaker.window);
+  for (const Field& window : field["maintenanceWindows"].items())
+    policy.maintenanceWindows.push_back(readWindow(window));
+
+  const Field blame = field["blameJobs"];
+  blame["nodes"].readInteger(policy.blame.nodes, 2);
+  blame["window"].readDuration(policy.blame.window, 1min);
+  if (blame["hangs"].exists()) policy.blame.hangs = blame["hangs"].texts();
+}
+
+void readMarks(const Field& field, RemediationPolicy& policy) {
+  for (const Field& entry : field["taints"].items()) {
+    Taint taint{entry["key"].text(), entry["value"].text(), "NoSchedule"};
+    require(entry["key"], isLabelKey, "a taint's key");
+    if (taint.value != kCausePlaceholder) require(entry["value"], isLabelValue, "a taint's value");
+    // NoExecute would delete pods whatever their disruption budgets say.
+    if (entry["effect"].exists() && entry["effect"].text() != taint.effect)
+      entry["effect"].reject("NoSchedule");
+    if (findBy(policy.taints, &Taint::key, taint.key) != nullptr)
+      entry["key"].complain("is given twice");
+    policy.taints.push_back(std::move(taint));
+  }
+  for (const auto& [key, value] : field["labels"].members()) {
+    if (!isLabelKey(key) || contains(std::array{kPhaseLabel, kResumeLabel, kAbortLabel}, key))
+      value.complain("is not a label that Farrier can set");
+    require(value, isLabelValue, "a label value");
+    policy.labels[key] = value.text();
+  }
+}
+
+RemediationPolicy readRemediation(const Field& field) {
+  RemediationPolicy policy{.drain = readDrain(field["drain"]),
+                           .workflows = readWorkflows(field["workflows"]),
+                           .timeouts = readTimeouts(field["timeouts"]),
+                           .recovery = readRecoveryPolicy(field["recoveryPolicy"]),
+                           .test = readTestProfile(field["validationTestsProfile"])};
+  field["enable"].readTruth(policy.enable);
+  field["resetGpus"].readTruth(policy.resetGpus);
+  field["settleTime"].readDuration(policy.settleTime, 0s);
+  field["ttl"]["succeeded"].readDuration(policy.keepSucceeded, 0s);
+  field["ttl"]["failed"].readDuration(policy.keepFailed, 0s);
+  readGuards(field, policy);
+  readMarks(field, policy);
+  if (field["redfish"].exists()) policy.redfish = readRedfish(field["redfish"]);
+
+  if (const Field source = field["mappingsFrom"]; source.exists()) {
+    require(source["name"], isObjectName, "the name of a ConfigMap");
+    source["key"].readText(policy.mappingsFrom.emplace(source["name"].text()).key);
+  }
+  if (field["mappings"].exists() || policy.mappingsFrom)
+    policy.mappings = readMappings(field["mappings"]);
   return policy;
 }
 
@@ -151,6 +157,13 @@ RemediationPolicy readRemediation(const Field& field) {
 
 std::int64_t Share::of(std::int64_t poolSize, std::int64_t atLeast) const {
   return std::max(atLeast, isPercent ? poolSize * amount / 100 : amount);
+}
+
+std::string RedfishPolicy::addressOf(const std::string& node) const {
+  std::string url = addresses.contains(node) ? addresses.at(node) : address;
+  RE2::GlobalReplace(&url, R"(\{node\})", node);
+  if (url.ends_with('/')) url.pop_back();
+  return url;
 }
 
 std::string FleetPolicy::restraint() const {
@@ -162,16 +175,17 @@ std::string FleetPolicy::restraint() const {
 
 template <>
 FleetPolicy fromJson<FleetPolicy>(JsonView json) {
+  Findings findings;
+  const Field spec(json["spec"], "spec", findings);
   FleetPolicy policy{.meta = fromJson<Meta>(json["metadata"]),
-                     .priority = json["spec"]["priority"].integer().value_or(0),
+                     .nodeSelector = readSelector(spec["nodeSelector"]),
+                     .remediation = readRemediation(spec["remediation"]),
                      .status = fromJson<FleetPolicyStatus>(json["status"])};
-  const Field spec(json["spec"], "spec", policy.problems);
-  policy.nodeSelector =
-      readSelector(json["spec"]["nodeSelector"], "spec.nodeSelector", policy.problems);
-  spec["mode"].read(policy.mode, parseEnum<Mode>(spec["mode"].json().text()),
-                    "Observe, Approve or Auto");
-  policy.remediation = readRemediation(spec["remediation"]);
+  spec["priority"].readInteger(policy.priority, INT32_MIN, INT32_MAX);
+  spec["mode"].read(policy.mode, parseEnum<Mode>(spec["mode"].text()), "Observe, Approve or Auto");
   for (const Field& change : spec["faults"].items()) policy.faults.push_back(readOverride(change));
+  policy.unknownFields = spec.unread();
+  policy.problems = std::move(findings.problems);
   return policy;
 }
 

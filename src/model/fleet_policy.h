@@ -6,8 +6,9 @@
 
 #include "base/enum.h"
 #include "model/fault.h"
-#include "model/gpu_test.h"
+#include "model/mapping.h"
 #include "model/selector.h"
+#include "model/window.h"
 
 namespace farrier {
 
@@ -25,20 +26,10 @@ struct Share {
   [[nodiscard]] std::int64_t of(std::int64_t poolSize, std::int64_t atLeast) const;
 };
 
-struct TestProfile {
-  bool skip = false;
-  std::string recipe = "quick";
-  std::int64_t timeoutSeconds = kDefaultTestSeconds;
-};
-
-/// A node condition, set by another tool, that starts a repair.
-struct Mapping {
-  std::string nodeCondition;
-  bool physicalActionNeeded = false;
-  bool skipRebootStep = false;
-  std::string notifyRemediationMessage;
-  std::string notifyTestFailureMessage;
-  std::optional<TestProfile> test;
+/// A limit on the nodes in repair that share one label's value, such as a rack.
+struct DomainLimit {
+  std::string label;
+  Share maxUnavailable{1, false};
 };
 
 struct Breaker {
@@ -50,23 +41,86 @@ struct Timeouts {
   /// For a person, a free slot or running jobs: long enough to span a weekend.
   Duration waiting = 72h;
   Duration drain = 30min;
+  Duration reset = 5min;
   Duration reboot = 30min;
   Duration ready = 15min;
   /// For a condition to turn False after the remedy.
   Duration clear = 10min;
+  Duration workflow = 3h;
+  Duration driverUpgrade = 2h;
 };
+
+struct DrainPolicy {
+  /// Otherwise a reset evicts only the pods that it would kill.
+  bool allPodsForReset = false;
+  std::vector<std::string> ignoreNamespaces;
+  /// Negative leaves each pod its own.
+  std::int64_t gracePeriodSeconds = -1;
+  Duration letJobsFinish{};
+};
+
+struct RedfishPolicy {
+  std::string secretName;
+  /// With {node} for the node's name.
+  std::string address;
+  std::map<std::string, std::string> addresses;
+
+  /// Empty for a node that has no BMC.
+  [[nodiscard]] std::string addressOf(const std::string& node) const;
+};
+
+struct WorkflowPolicy {
+  /// Empty for Farrier's own.
+  std::string ns;
+  std::string serviceAccountName;
+  std::string instanceId;
+  std::string testerImage;
+};
+
+/// When a job is blamed for hanging GPUs.
+struct BlamePolicy {
+  std::int64_t nodes = 3;
+  Duration window = 1h;
+  /// Codes and conditions after which the GPU works again.
+  std::vector<std::string> hangs{"Xid8",          "Xid46",
+                                 "Xid109",        "AmdRingTimeout",
+                                 "AmdQueueHang",  "AmdSchedulerHang",
+                                 "XeJobTimeout",  "I915Hang",
+                                 "AMDGPUHwsHang", "AMDGPUGeneralApplicationFault"};
+};
+
+/// A key of a ConfigMap in Farrier's namespace.
+struct MappingSource {
+  std::string name;
+  std::string key = "workflow";
+};
+
+/// In a taint's value, this stands for the fault's code or the condition's type.
+inline constexpr std::string_view kCausePlaceholder = "{cause}";
 
 struct RemediationPolicy {
   bool enable = false;
   Share maxUnavailable{10, true};
   Share maxTainted{30, true};
-  std::optional<Breaker> breaker;
+  std::vector<DomainLimit> domainLimits;
+  Breaker breaker;
+  std::vector<MaintenanceWindow> maintenanceWindows;
+  BlamePolicy blame;
+  bool resetGpus = true;
+  std::optional<RedfishPolicy> redfish;
+  DrainPolicy drain;
+  WorkflowPolicy workflows;
+  /// Empty for Farrier's usual taint.
+  std::vector<Taint> taints;
+  Labels labels;
   Duration settleTime = 1min;
   Timeouts timeouts;
-  std::int64_t maxRebootsPerWindow = 3;
-  Duration rebootWindow = 5h;
+  Duration keepSucceeded = 24h;
+  Duration keepFailed = 24h;
+  RecoveryPolicy recovery;
   TestProfile test;
-  std::vector<Mapping> mappings{{.nodeCondition = "AMDGPUUnhealthy"}};
+  std::vector<Mapping> mappings = defaultMappings();
+  std::optional<MappingSource> mappingsFrom;
 };
 
 struct PolicyCondition {
@@ -98,6 +152,8 @@ struct FleetPolicy {
   std::vector<FaultOverride> faults;
   /// What is wrong with the spec, each naming its field. A policy with any permits nothing.
   std::vector<std::string> problems;
+  /// Fields that mean nothing to Farrier. The API's schema lets none into a spec.
+  std::vector<std::string> unknownFields;
   FleetPolicyStatus status;
 
   /// Why it lets Farrier change nothing on a node; empty when it does.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -10,15 +11,16 @@
 
 namespace farrier {
 
-enum class OrderAction : std::uint8_t { Unknown, Reboot };
+enum class OrderAction : std::uint8_t { Unknown, Reboot, ResetGpu };
 constexpr auto enumNames(OrderAction /*tag*/) {
-  return std::array{"Unknown", "Reboot"};
+  return std::array{"Unknown", "Reboot", "ResetGpu"};
 }
 
 /// Something for an agent to do, at most once for each id.
 struct Order {
   std::string id;
   OrderAction action = OrderAction::Unknown;
+  std::string remediation;
   std::string nodeUid;
   std::string bootId;
   /// Where Farrier's own pods are, which a drain leaves.
@@ -27,6 +29,8 @@ struct Order {
   bool approved = false;
   /// Set where only node conditions call for the order. One of them must still be True.
   std::vector<std::string> conditions;
+  /// The addresses to reset.
+  std::vector<std::string> gpus;
   Time expiresAt;
 
   bool operator==(const Order&) const = default;
@@ -37,8 +41,68 @@ constexpr auto enumNames(NodePhase /*tag*/) {
   return std::array{"InService", "Repairing", "Quarantined"};
 }
 
+/// A person's word that Farrier is to keep its hands off.
+struct Hold {
+  std::string reason;
+
+  bool operator==(const Hold&) const = default;
+};
+
+/// The remedies, cheapest first.
+enum class Rung : std::uint8_t { None, Reset, Reboot, PowerCycle };
+constexpr auto enumNames(Rung /*tag*/) {
+  return std::array{"None", "Reset", "Reboot", "PowerCycle"};
+}
+
+/// What a node's history keeps of a repair, after its Remediation has expired.
+struct PastRepair {
+  std::string remediation;
+  Time endedAt;
+  /// The Remediation's last phase.
+  std::string outcome;
+  /// The codes and conditions that it was for.
+  std::vector<std::string> causes;
+  /// Of the GPUs at fault, where they have one.
+  std::vector<std::string> serials;
+  /// The highest that it tried.
+  Rung rung = Rung::None;
+  /// Whether it counts as an attempt. It does not if nothing was tried, or a person has since
+  /// vouched for the node.
+  bool counts = false;
+
+  bool operator==(const PastRepair&) const = default;
+};
+
+/// A job that was on the node when a GPU hung.
+struct Hang {
+  std::string job;
+  Time time;
+  bool blamed = false;
+
+  bool operator==(const Hang&) const = default;
+};
+
+/// The Node and the GPUs that were put in quarantine.
+struct Hardware {
+  std::string nodeUid;
+  /// By address.
+  std::map<std::string, std::string> serials;
+
+  bool operator==(const Hardware&) const = default;
+};
+
+struct DriverUpgrade {
+  Time since;
+  std::optional<Time> endedAt;
+
+  bool operator==(const DriverUpgrade&) const = default;
+};
+
 struct GpuNodeSpec {
   std::vector<Order> orders;
+  std::optional<Hold> hold;
+  /// A Remediation whose node a person wants back in service.
+  std::string release;
 
   bool operator==(const GpuNodeSpec&) const = default;
 };
@@ -60,7 +124,15 @@ struct GpuNodeStatus {
   std::string quarantinedUid;
   /// Ids of the faults and conditions that a person overrode.
   std::vector<std::string> dismissed;
-  std::vector<Time> reboots;
+  /// Ids of the hangs that were blamed on a job.
+  std::vector<std::string> excused;
+  std::vector<Hang> hangs;
+  /// Oldest first.
+  std::vector<PastRepair> history;
+  std::optional<Hardware> quarantinedHardware;
+  std::optional<DriverUpgrade> driverUpgrade;
+  /// Why it needs a person, in one word; empty if it does not.
+  std::string attention;
   /// When a person last ended a quarantine.
   std::optional<Time> releasedAt;
   std::optional<Time> nodeDeletedAt;

@@ -62,6 +62,11 @@ struct GpuTestSpec {
   std::int64_t timeoutSeconds = kDefaultTestSeconds;
   /// The repair that asked for it; empty when a person did.
   std::string remediation;
+  std::int64_t iterations = 1;
+  /// Goes on to the next iteration after a failure.
+  bool keepGoing = false;
+  /// Addresses of GPUs to hand the pod directly. Empty asks the scheduler for all of them.
+  std::vector<std::string> gpus;
 };
 
 enum class TestPhase : std::uint8_t { Pending, Running, Finished };

@@ -31,8 +31,26 @@ NodeCondition readCondition(JsonView json) {
 }  // namespace
 
 std::string howToRelease(std::string_view nodeName) {
-  return fmt::format("To put the node back in service, run `kubectl taint node {} {}-`.", nodeName,
-                     kTaintKey);
+  return fmt::format("To put the node back in service, run `farrier release {}`.", nodeName);
+}
+
+OwnMarks OwnMarks::parse(std::string_view text) {
+  OwnMarks marks;
+  for (std::string_view entry : split(text, ',')) {
+    if (consume(entry, "taint:")) marks.taints.emplace_back(entry);
+    if (consume(entry, "label:")) marks.labels.emplace_back(entry);
+    if (consume(entry, "annotation:")) marks.annotations.emplace_back(entry);
+  }
+  return marks;
+}
+
+std::string OwnMarks::text() const {
+  std::vector<std::string> entries;
+  entries.reserve(taints.size() + labels.size() + annotations.size());
+  for (const std::string& key : taints) entries.push_back("taint:" + key);
+  for (const std::string& key : labels) entries.push_back("label:" + key);
+  for (const std::string& key : annotations) entries.push_back("annotation:" + key);
+  return join(entries, ",");
 }
 
 bool isGpuResource(std::string_view name) {
@@ -57,7 +75,22 @@ std::optional<std::int64_t> parseCount(std::string_view quantity) {
 }
 
 bool Node::isTainted() const {
-  return std::ranges::any_of(taints, &Taint::isFarriers);
+  if (own.taints.empty()) return hasTaint(kTaintKey);
+  return std::ranges::all_of(own.taints, [this](const std::string& key) { return hasTaint(key); });
+}
+
+bool Node::hasTaint(std::string_view key) const {
+  return std::ranges::any_of(
+      taints, [&](const Taint& taint) { return taint.key == key && taint.effect == "NoSchedule"; });
+}
+
+bool Node::isInDriverUpgrade() const {
+  // NVIDIA's other states are steps of an upgrade that has begun on this node.
+  constexpr std::array<std::string_view, 3> kAtRest{"", "upgrade-done", "upgrade-required"};
+  return !contains(kAtRest, label("nvidia.com/gpu-driver-upgrade-state")) ||
+         std::ranges::any_of(taints, [](const Taint& taint) {
+           return taint.key == "amd-gpu-driver-upgrade" || taint.key == "amd-dcm";
+         });
 }
 
 bool Node::isTrue(std::string_view conditionType) const {
@@ -70,8 +103,8 @@ const NodeCondition* Node::condition(std::string_view type) const {
   return found == conditions.end() ? nullptr : &*found;
 }
 
-std::string_view Node::phaseLabel() const {
-  const auto found = labels.find(kPhaseLabel);
+std::string_view Node::label(std::string_view key) const {
+  const auto found = labels.find(key);
   return found == labels.end() ? std::string_view() : found->second;
 }
 
@@ -79,9 +112,8 @@ bool Node::advertisesGpus() const {
   constexpr std::array<std::string_view, 4> kGpuLabels{
       "nvidia.com/gpu.present", "feature.node.kubernetes.io/amd-gpu",
       "feature.node.kubernetes.io/amd-vgpu", "intel.feature.node.kubernetes.io/gpu"};
-  return !capacity.empty() || std::ranges::any_of(kGpuLabels, [&](std::string_view label) {
-    const auto found = labels.find(label);
-    return found != labels.end() && found->second == "true";
+  return !capacity.empty() || std::ranges::any_of(kGpuLabels, [&](std::string_view key) {
+    return label(key) == "true";
   });
 }
 
@@ -91,9 +123,17 @@ Node fromJson<Node>(JsonView json) {
   const JsonView status = json["status"];
   Node node{.meta = fromJson<Meta>(metadata),
             .taintedFor = metadata["annotations"][kTaintOwnerAnnotation].string(),
+            .own = OwnMarks::parse(metadata["annotations"][kMarksAnnotation].text()),
             .bootId = status["nodeInfo"]["bootID"].string(),
+            .systemUuid = status["nodeInfo"]["systemUUID"].string(),
             .capacity = readGpuResources(status["capacity"]),
             .allocatable = readGpuResources(status["allocatable"])};
+  // Marks that were written before they were listed.
+  if (!node.taintedFor.empty() && !metadata["annotations"][kMarksAnnotation].exists())
+    node.own.taints = {std::string(kTaintKey)};
+  for (const std::string_view key : kAutoscalerAnnotations) {
+    if (metadata["annotations"][key].exists()) node.autoscalerAnnotations.emplace_back(key);
+  }
   for (const auto& [key, value] : metadata["labels"].members()) {
     node.labels.emplace(key, value.text());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <vector>
@@ -14,6 +15,14 @@ inline constexpr std::string_view kPhaseLabel = "farrier.dev/phase";
 inline constexpr std::string_view kFaultCondition = "FarrierHardwareFault";
 /// Written in the same patch as the taint, to tell Farrier's own from one that a person set.
 inline constexpr std::string_view kTaintOwnerAnnotation = "farrier.dev/tainted-for";
+
+/// Lists the taints, labels and annotations that Farrier added with it, and may take away.
+inline constexpr std::string_view kMarksAnnotation = "farrier.dev/marks";
+/// People set these to "true", as they do for AMD's GPU Operator.
+inline constexpr std::string_view kResumeLabel = "operator.amd.com/gpu-force-resume-workflow";
+inline constexpr std::string_view kAbortLabel = "operator.amd.com/gpu-abort-workflow";
+inline constexpr std::array<std::string_view, 2> kAutoscalerAnnotations{
+    "cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"};
 
 /// A sentence with the command that ends a repair or a quarantine.
 std::string howToRelease(std::string_view nodeName);
@@ -33,8 +42,20 @@ struct Taint {
   std::string effect;
   std::string timeAdded;
 
-  [[nodiscard]] bool isFarriers() const { return key == kTaintKey && effect == "NoSchedule"; }
   bool operator==(const Taint&) const = default;
+};
+
+/// The keys of what Farrier has added to a Node. Its taints all have the effect NoSchedule.
+struct OwnMarks {
+  std::vector<std::string> taints;
+  std::vector<std::string> labels;
+  std::vector<std::string> annotations;
+
+  /// As kMarksAnnotation has it: "taint:KEY,label:KEY".
+  static OwnMarks parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+
+  bool operator==(const OwnMarks&) const = default;
 };
 
 inline constexpr std::size_t kMaxConditionBytes = 512;
@@ -58,16 +79,27 @@ struct Node {
   std::vector<Taint> taints;
   /// The Remediation that Farrier tainted the node for.
   std::string taintedFor;
+  OwnMarks own;
+  /// Those of kAutoscalerAnnotations that it has.
+  std::vector<std::string> autoscalerAnnotations;
   std::string bootId;
+  /// From the firmware, which the BMC reads too.
+  std::string systemUuid;
   std::vector<NodeCondition> conditions;
   GpuResources capacity;
   GpuResources allocatable;
 
+  /// With every taint that Farrier gave it, or else with Farrier's usual one, whoever set that.
   [[nodiscard]] bool isTainted() const;
+  [[nodiscard]] bool hasTaint(std::string_view key) const;
+  /// Empty if it has no such label.
+  [[nodiscard]] std::string_view label(std::string_view key) const;
+  /// A vendor's operator is replacing its driver or repartitioning its GPUs.
+  [[nodiscard]] bool isInDriverUpgrade() const;
   [[nodiscard]] bool isReady() const { return isTrue("Ready"); }
   [[nodiscard]] bool isTrue(std::string_view conditionType) const;
   [[nodiscard]] const NodeCondition* condition(std::string_view type) const;
-  [[nodiscard]] std::string_view phaseLabel() const;
+  [[nodiscard]] std::string_view phaseLabel() const { return label(kPhaseLabel); }
   /// By a GPU resource, or a label of a vendor's discovery tools.
   [[nodiscard]] bool advertisesGpus() const;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "model/fault.h"
@@ -23,6 +24,8 @@ struct Gpu {
   std::string uuid;
   std::string driverVersion;
   std::string firmware;
+  /// GPUs that share this are reset together.
+  std::string hive;
 
   bool operator==(const Gpu&) const = default;
 };
@@ -32,9 +35,11 @@ enum class OrderOutcome : std::uint8_t {
   Refused,
   Started,
   Failed,
+  /// A reset has ended, and the report shows the GPUs as they are since.
+  Done,
 };
 constexpr auto enumNames(OrderOutcome /*tag*/) {
-  return std::array{"Refused", "Started", "Failed"};
+  return std::array{"Refused", "Started", "Failed", "Done"};
 }
 
 struct OrderResult {
@@ -44,6 +49,14 @@ struct OrderResult {
   Time time;
 
   bool operator==(const OrderResult&) const = default;
+};
+
+/// A pod with a process that has a GPU open.
+struct GpuUser {
+  std::string gpu;
+  std::string podUid;
+
+  auto operator<=>(const GpuUser&) const = default;
 };
 
 struct NodeReportStatus {
@@ -57,6 +70,10 @@ struct NodeReportStatus {
   /// Readings that failed. Unlike a blind spot, they do not put the node's health in doubt.
   std::vector<std::string> unreadable;
   std::vector<OrderResult> orders;
+  /// The agent has a command with which to reset a GPU.
+  bool canReset = false;
+  /// Listed only while a fault calls for a reset, and only if every process could be read.
+  std::vector<GpuUser> users;
 
   /// The GPUs that a test pod can be given, which leaves out those passed to virtual machines.
   [[nodiscard]] std::int64_t testableGpus() const {
@@ -64,6 +81,19 @@ struct NodeReportStatus {
   }
   bool operator==(const NodeReportStatus&) const = default;
 };
+
+/// `addresses` and the rest of their hives, sorted.
+inline std::vector<std::string> resetWith(const std::vector<std::string>& addresses,
+                                          const std::vector<Gpu>& gpus) {
+  std::set<std::string> all(addresses.begin(), addresses.end());
+  for (const Gpu& gpu : gpus) {
+    for (const Gpu& other : gpus) {
+      if (all.contains(gpu.address) && !gpu.hive.empty() && gpu.hive == other.hive)
+        all.insert(other.address);
+    }
+  }
+  return {all.begin(), all.end()};
+}
 
 /// What one node's agent sees.
 struct NodeReport {

@@ -27,6 +27,20 @@ JsonView controllerOf(JsonView metadata) {
   return {};
 }
 
+// The outermost job that names itself, since a JobSet's pods also belong to several Jobs.
+std::string jobOf(JsonView metadata) {
+  const auto named = [&](JsonView name) {
+    return fmt::format("{}/{}", metadata["namespace"].text(), name.text());
+  };
+  for (const char* label :
+       {"jobset.sigs.k8s.io/jobset-name", "training.kubeflow.org/job-name", "volcano.sh/job-name",
+        "leaderworkerset.sigs.k8s.io/name", "ray.io/cluster", "batch.kubernetes.io/job-name"}) {
+    if (const JsonView name = metadata["labels"][label]; name.exists()) return named(name);
+  }
+  const JsonView owner = controllerOf(metadata);
+  return named((owner.exists() ? owner : metadata)["name"]);
+}
+
 std::string explanation(JsonView state) {
   constexpr std::size_t kMaxBytes = 300;
   const auto message = state["message"].text();
@@ -74,8 +88,11 @@ Pod fromJson<Pod>(JsonView json) {
           .tiedToNode = controllerOf(metadata)["kind"].text() == "DaemonSet" ||
                         metadata["annotations"]["kubernetes.io/config.mirror"].exists(),
           .labelledFarrier = metadata["labels"][kPartOfLabel].text() == "farrier",
-          .usesGpu = usesGpu(json["spec"]),
+          // KAI shares a GPU by annotation, with no resource in the pod.
+          .usesGpu = usesGpu(json["spec"]) || metadata["annotations"]["gpu-fraction"].exists() ||
+                     metadata["annotations"]["gpu-memory"].exists(),
           .manifestHash = metadata["annotations"]["kubernetes.io/config.mirror"].string()};
+  if (pod.usesGpu) pod.job = jobOf(metadata);
   if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);
   return pod;
 }

@@ -42,9 +42,15 @@ struct Pod {
   bool usesGpu = false;
   /// For a static pod, what its cgroup has in place of the uid.
   std::string manifestHash;
+  /// For a pod with GPUs, the job that it is part of, as namespace/name.
+  std::string job;
   std::optional<TestPodDetails> test;
 
   [[nodiscard]] bool isFinished() const { return phase >= PodPhase::Succeeded; }
+  /// As the host's cgroups know it.
+  [[nodiscard]] const std::string& hostUid() const {
+    return manifestHash.empty() ? meta.uid : manifestHash;
+  }
   /// The node that it is on, or is waiting to test.
   [[nodiscard]] const std::string& home() const {
     return nodeName.empty() && test ? test->nodeName : nodeName;

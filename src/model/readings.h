@@ -94,7 +94,7 @@ struct GpuState : Gpu {
   std::optional<PcieLink> pcie;
   /// 1 for up, by "nvlink/3" or "xgmi/3".
   Readings links;
-  std::string hive;
+
   /// Such as "CPX/NPS4" or "MIG".
   std::string partitionMode;
   Reading partitions;

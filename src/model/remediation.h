@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/fault.h"
-#include "model/meta.h"
+#include "model/gpu_node.h"
 
 namespace farrier {
 
@@ -12,6 +12,11 @@ struct Cause {
   std::string id;
   /// The condition's type; empty for an agent's fault.
   std::string condition;
+  /// The fault's code, or the condition's type.
+  std::string code;
+  /// The GPU at fault, where that is known.
+  std::string address;
+  std::string serial;
   std::string title;
   Action action = Action::None;
   std::string message;
@@ -31,17 +36,24 @@ enum class Step : std::uint8_t {
   Approval,
   Queue,
   Drain,
+  Person,
+  Reset,
   Reboot,
+  PowerCycle,
+  Workflow,
   Ready,
   Test,
   Settle,
   Release,
+  // These only ever stand in the timeline.
   Pause,
+  Resume,
   End
 };
 constexpr auto enumNames(Step /*tag*/) {
-  return std::array{"Detect", "Taint", "Approval", "Queue",   "Drain", "Reboot",
-                    "Ready",  "Test",  "Settle",   "Release", "Pause", "End"};
+  return std::array{"Detect", "Taint",   "Approval",   "Queue",    "Drain", "Person",
+                    "Reset",  "Reboot",  "PowerCycle", "Workflow", "Ready", "Test",
+                    "Settle", "Release", "Pause",      "Resume",   "End"};
 }
 
 enum class RepairPhase : std::uint8_t {
@@ -83,12 +95,31 @@ struct RemediationSpec {
   /// Counts a node's Remediations from 1.
   std::int64_t incident = 0;
   bool approved = false;
+  /// The pause that a person has ended, counted from 1.
+  std::int64_t resumed = 0;
+  bool aborted = false;
+};
+
+/// An Argo Workflow that does a repair's work.
+struct WorkflowRun {
+  std::string name;
+  std::string ns;
+  /// Once it has been seen, a Workflow that is missing is never made again.
+  bool created = false;
+  /// It has ended or been deleted, and needs no stopping.
+  bool over = false;
+  /// The id of the suspend step at which a person was last called.
+  std::string pausedAt;
+
+  bool operator==(const WorkflowRun&) const = default;
 };
 
 struct RemediationStatus {
   RepairPhase phase = RepairPhase::Proposed;
   /// What the repair waits for, or how it ended.
   std::string reason;
+  /// The reason of the Event that called a person, for as long as one is needed.
+  std::string attention;
   Step step = Step::Detect;
   std::optional<Time> deadline;
   std::string nodeUid;
@@ -97,7 +128,28 @@ struct RemediationStatus {
   std::vector<Cause> causes;
   std::vector<StepRecord> steps;
   std::vector<DrainedPod> pods;
-  /// The boot that a reboot is to end.
+  /// The remedy that is being tried, and every one so far.
+  Rung rung = Rung::None;
+  std::vector<Rung> tried;
+  /// The last remedy left the node in a state that needs the next, whether or not a fault shows.
+  bool owesRemedy = false;
+  /// The GPUs that a reset is for.
+  std::vector<std::string> gpus;
+  /// Stored before the BMC is asked, so that it is asked at most once.
+  bool powerCycleSent = false;
+  std::optional<WorkflowRun> workflow;
+  /// How often it has stopped for a person, and whether it is waiting for one now.
+  std::int64_t pauses = 0;
+  bool awaitsResume = false;
+  /// A person has done what the mapping asks for.
+  bool attended = false;
+  /// A person let it go on past its recoveryPolicy.
+  bool extraRun = false;
+  bool approvedByLabel = false;
+  std::int64_t blockedDrains = 0;
+  /// After a blocked drain, when it may take a slot again.
+  std::optional<Time> retryAt;
+  /// The boot that a reboot or a power cycle is to end.
   std::string rebootFrom;
   /// The remedy has been applied, so a fault from now on means that it did not work.
   bool treated = false;
@@ -105,14 +157,21 @@ struct RemediationStatus {
   std::string validatedBoot;
   std::string test;
   std::optional<Time> quietSince;
-  /// A person removed the taint.
+  /// A person put the node back in service.
   bool overridden = false;
 
   [[nodiscard]] bool isOpen() const { return phase < RepairPhase::Succeeded; }
   [[nodiscard]] bool isPastTaint() const { return step != Step::Detect; }
   /// Whether it counts against maxUnavailable.
   [[nodiscard]] bool holdsSlot() const {
-    return isOpen() && step >= Step::Drain && phase != RepairPhase::Queued;
+    return isOpen() && step >= Step::Drain && step != Step::Person && phase != RepairPhase::Queued;
+  }
+  /// Stopped by its policy, a hold, a pause of the fleet or a driver upgrade.
+  [[nodiscard]] bool isHalted() const { return phase == RepairPhase::Paused && !awaitsResume; }
+  /// Whether it ended with the node left to a person.
+  [[nodiscard]] bool endedInQuarantine() const {
+    return phase == RepairPhase::Failed ||
+           (phase == RepairPhase::Aborted && isPastTaint() && !overridden);
   }
   bool operator==(const RemediationStatus&) const = default;
 };
@@ -125,8 +184,11 @@ struct Remediation {
   RemediationSpec spec;
   RemediationStatus status;
 
-  /// One id for the whole incident, so that it never costs a second reboot.
-  [[nodiscard]] std::string rebootOrderId() const { return meta.uid + "/reboot"; }
+  /// One id for each remedy in the whole incident, so that none is ever carried out twice.
+  [[nodiscard]] std::string orderId(Rung rung) const {
+    return meta.uid + (rung == Rung::Reset ? "/reset" : "/reboot");
+  }
+  [[nodiscard]] bool isApproved() const { return spec.approved || status.approvedByLabel; }
 };
 
 }  // namespace farrier

@@ -8,24 +8,20 @@ namespace farrier {
 namespace {
 
 Result<Selector::Requirement> checked(Selector::Requirement requirement) {
-  static const RE2 kKey(R"(([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?)"
-                        R"([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)");
-  static const RE2 kValue(R"(([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)?)");
-  if (!RE2::FullMatch(requirement.key, kKey)) {
+  if (!isLabelKey(requirement.key)) {
     return fail("\"{}\" is not a label key", shorten(requirement.key, 80));
   }
   for (const std::string& value : requirement.values) {
-    if (!RE2::FullMatch(value, kValue))
-      return fail("\"{}\" is not a label value", shorten(value, 80));
+    if (!isLabelValue(value)) return fail("\"{}\" is not a label value", shorten(value, 80));
   }
   return requirement;
 }
 
-Result<Selector::Requirement> readExpression(JsonView json) {
-  const auto verb = json["operator"].text();
-  Selector::Requirement requirement{.key = json["key"].string(),
+Result<Selector::Requirement> readExpression(const Field& field) {
+  const auto verb = field["operator"].text();
+  Selector::Requirement requirement{.key = field["key"].text(),
+                                    .values = field["values"].texts(),
                                     .negated = verb == "NotIn" || verb == "DoesNotExist"};
-  for (const JsonView value : json["values"].items()) requirement.values.push_back(value.string());
 
   if (verb == "In" || verb == "NotIn") {
     if (requirement.values.empty()) return fail("{} needs values", verb);
@@ -48,22 +44,33 @@ bool Selector::matches(const Labels& labels) const {
   });
 }
 
-Selector readSelector(JsonView json, std::string_view path, std::vector<std::string>& problems) {
+Selector readSelector(const Field& field) {
   Selector selector;
-  const auto add = [&](std::string_view field, Result<Selector::Requirement> requirement) {
-    if (requirement) {
-      selector.requirements.push_back(std::move(*requirement));
-    } else {
-      problems.push_back(fmt::format("{}.{}: {}", path, field, requirement.error().message));
-    }
+  const auto add = [&](const Field& source, Result<Selector::Requirement> requirement) {
+    if (!requirement) return source.complain(requirement.error().message);
+    selector.requirements.push_back(std::move(*requirement));
   };
-  for (const auto& [key, value] : json["matchLabels"].members()) {
-    add("matchLabels", checked({.key = std::string(key), .values = {value.string()}}));
-  }
-  for (int index = 0; const JsonView expression : json["matchExpressions"].items()) {
-    add(fmt::format("matchExpressions[{}]", index++), readExpression(expression));
-  }
+  for (const auto& [key, value] : field["matchLabels"].members())
+    add(field["matchLabels"], checked({.key = key, .values = {value.text()}}));
+  for (const Field& expression : field["matchExpressions"].items())
+    add(expression, readExpression(expression));
   return selector;
+}
+
+bool isLabelKey(std::string_view text) {
+  static const RE2 kKey(R"(([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?)"
+                        R"([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)");
+  return RE2::FullMatch(text, kKey);
+}
+
+bool isLabelValue(std::string_view text) {
+  static const RE2 kValue(R"(([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)?)");
+  return RE2::FullMatch(text, kValue);
+}
+
+bool isObjectName(std::string_view text) {
+  static const RE2 kName("[a-z0-9]([-a-z0-9.]*[a-z0-9])?");
+  return text.size() <= 253 && RE2::FullMatch(text, kName);
 }
 
 }  // namespace farrier

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/field.h"
 #include "model/node.h"
 
 namespace farrier {
@@ -21,7 +22,11 @@ struct Selector {
   [[nodiscard]] bool matches(const Labels& labels) const;
 };
 
-/// A faulty requirement is left out and described in `problems`, with `path` as its field's name.
-Selector readSelector(JsonView json, std::string_view path, std::vector<std::string>& problems);
+/// A faulty requirement is reported, and left out.
+Selector readSelector(const Field& field);
+
+bool isLabelKey(std::string_view text);
+bool isLabelValue(std::string_view text);
+bool isObjectName(std::string_view text);
 
 }  // namespace farrier

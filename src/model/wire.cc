@@ -3,7 +3,7 @@
 #include "base/codec.h"
 #include "model/agent_state.h"
 #include "model/fleet_policy.h"
-#include "model/gpu_node.h"
+#include "model/fleet_state.h"
 #include "model/gpu_test.h"
 #include "model/node_report.h"
 #include "model/remediation.h"
@@ -49,6 +49,13 @@ constexpr auto kFields<Gpu> = [](auto& gpu, auto field) {
   field("uuid", gpu.uuid);
   field("driverVersion", gpu.driverVersion);
   field("firmware", gpu.firmware);
+  field("hive", gpu.hive);
+};
+
+template <>
+constexpr auto kFields<GpuUser> = [](auto& user, auto field) {
+  field("gpu", user.gpu);
+  field("podUid", user.podUid);
 };
 
 template <>
@@ -69,6 +76,8 @@ constexpr auto kFields<NodeReportStatus> = [](auto& status, auto field) {
   field("blindSpots", status.blindSpots);
   field("unreadable", status.unreadable);
   field("orders", status.orders);
+  field("canReset", status.canReset);
+  field("users", status.users);
 };
 
 template <>
@@ -90,16 +99,75 @@ template <>
 constexpr auto kFields<Order> = [](auto& order, auto field) {
   field("id", order.id);
   field("action", order.action);
+  field("remediation", order.remediation);
   field("nodeUid", order.nodeUid);
   field("bootId", order.bootId);
   field("ownNamespace", order.ownNamespace);
   field("approved", order.approved);
   field("conditions", order.conditions);
+  field("gpus", order.gpus);
   field("expiresAt", order.expiresAt);
 };
 
 template <>
-constexpr auto kFields<GpuNodeSpec> = [](auto& spec, auto field) { field("orders", spec.orders); };
+constexpr auto kFields<Hold> = [](auto& hold, auto field) { field("reason", hold.reason); };
+
+template <>
+constexpr auto kFields<GpuNodeSpec> = [](auto& spec, auto field) {
+  field("orders", spec.orders);
+  field("hold", spec.hold);
+  field("release", spec.release);
+};
+
+template <>
+constexpr auto kFields<PastRepair> = [](auto& repair, auto field) {
+  field("remediation", repair.remediation);
+  field("endedAt", repair.endedAt);
+  field("outcome", repair.outcome);
+  field("causes", repair.causes);
+  field("serials", repair.serials);
+  field("rung", repair.rung);
+  field("counts", repair.counts);
+};
+
+template <>
+constexpr auto kFields<Hang> = [](auto& hang, auto field) {
+  field("job", hang.job);
+  field("time", hang.time);
+  field("blamed", hang.blamed);
+};
+
+template <>
+constexpr auto kFields<Hardware> = [](auto& hardware, auto field) {
+  field("nodeUid", hardware.nodeUid);
+  field("serials", hardware.serials);
+};
+
+template <>
+constexpr auto kFields<DriverUpgrade> = [](auto& upgrade, auto field) {
+  field("since", upgrade.since);
+  field("endedAt", upgrade.endedAt);
+};
+
+template <>
+constexpr auto kFields<FleetStateSpec> = [](auto& spec, auto field) {
+  field("pause", spec.pause);
+  field("breakerResets", spec.breakerResets);
+};
+
+template <>
+constexpr auto kFields<TrippedBreaker> = [](auto& breaker, auto field) {
+  field("policy", breaker.policy);
+  field("since", breaker.since);
+  field("faulty", breaker.faulty);
+  field("nodes", breaker.nodes);
+  field("lastFaultAt", breaker.lastFaultAt);
+  field("inCommon", breaker.inCommon);
+};
+
+template <>
+constexpr auto kFields<FleetStateStatus> =
+    [](auto& status, auto field) { field("breakers", status.breakers); };
 
 template <>
 constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
@@ -113,7 +181,12 @@ constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("settledIncidents", status.settledIncidents);
   field("quarantinedUid", status.quarantinedUid);
   field("dismissed", status.dismissed);
-  field("reboots", status.reboots);
+  field("excused", status.excused);
+  field("hangs", status.hangs);
+  field("history", status.history);
+  field("quarantinedHardware", status.quarantinedHardware);
+  field("driverUpgrade", status.driverUpgrade);
+  field("attention", status.attention);
   field("releasedAt", status.releasedAt);
   field("nodeDeletedAt", status.nodeDeletedAt);
 };
@@ -122,6 +195,9 @@ template <>
 constexpr auto kFields<Cause> = [](auto& cause, auto field) {
   field("id", cause.id);
   field("condition", cause.condition);
+  field("code", cause.code);
+  field("address", cause.address);
+  field("serial", cause.serial);
   field("title", cause.title);
   field("action", cause.action);
   field("message", cause.message);
@@ -151,12 +227,24 @@ constexpr auto kFields<RemediationSpec> = [](auto& spec, auto field) {
   field("nodeName", spec.nodeName);
   field("incident", spec.incident);
   field("approved", spec.approved);
+  field("resumed", spec.resumed);
+  field("aborted", spec.aborted);
+};
+
+template <>
+constexpr auto kFields<WorkflowRun> = [](auto& run, auto field) {
+  field("name", run.name);
+  field("namespace", run.ns);
+  field("created", run.created);
+  field("over", run.over);
+  field("pausedAt", run.pausedAt);
 };
 
 template <>
 constexpr auto kFields<RemediationStatus> = [](auto& status, auto field) {
   field("phase", status.phase);
   field("reason", status.reason);
+  field("attention", status.attention);
   field("step", status.step);
   field("deadline", status.deadline);
   field("nodeUid", status.nodeUid);
@@ -165,6 +253,19 @@ constexpr auto kFields<RemediationStatus> = [](auto& status, auto field) {
   field("causes", status.causes);
   field("steps", status.steps);
   field("pods", status.pods);
+  field("rung", status.rung);
+  field("tried", status.tried);
+  field("owesRemedy", status.owesRemedy);
+  field("gpus", status.gpus);
+  field("powerCycleSent", status.powerCycleSent);
+  field("workflow", status.workflow);
+  field("pauses", status.pauses);
+  field("awaitsResume", status.awaitsResume);
+  field("attended", status.attended);
+  field("extraRun", status.extraRun);
+  field("approvedByLabel", status.approvedByLabel);
+  field("blockedDrains", status.blockedDrains);
+  field("retryAt", status.retryAt);
   field("rebootFrom", status.rebootFrom);
   field("treated", status.treated);
   field("validatedBoot", status.validatedBoot);
@@ -204,6 +305,9 @@ constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
   field("recipe", spec.recipe);
   field("timeoutSeconds", spec.timeoutSeconds);
   field("remediation", spec.remediation);
+  field("iterations", spec.iterations);
+  field("keepGoing", spec.keepGoing);
+  field("gpus", spec.gpus);
 };
 
 template <>
@@ -253,6 +357,7 @@ Json toJson(const T& value) {
 template AgentState fromJson(JsonView);
 template BurnReport fromJson(JsonView);
 template FleetPolicyStatus fromJson(JsonView);
+template FleetState fromJson(JsonView);
 template GpuNode fromJson(JsonView);
 template GpuTest fromJson(JsonView);
 template NodeReport fromJson(JsonView);
@@ -261,6 +366,8 @@ template Remediation fromJson(JsonView);
 template Json toJson(const AgentState&);
 template Json toJson(const BurnReport&);
 template Json toJson(const FleetPolicyStatus&);
+template Json toJson(const FleetStateSpec&);
+template Json toJson(const FleetStateStatus&);
 template Json toJson(const GpuNodeSpec&);
 template Json toJson(const GpuNodeStatus&);
 template Json toJson(const GpuTestSpec&);
@@ -270,5 +377,6 @@ template Json toJson(const RemediationSpec&);
 template Json toJson(const RemediationStatus&);
 template Json toJson(const std::vector<Fault>&);
 template Json toJson(const std::vector<Order>&);
+template Json toJson(const std::vector<PastRepair>&);
 
 }  // namespace farrier

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "host/gpus.h"
 #include "kube/requests.h"
 #include "model/node.h"
@@ -57,8 +58,9 @@ void Kubelet::keepAgent() {
       options_.agentKubeconfig.empty() ? options_.connection.kubeconfig : options_.agentKubeconfig;
   auto started = io::Child::start(
       {.argv = {options_.bin / "farrier-agent", "--node-name", name_, "--host-root",
-                machine_.root(), "--reboot-command", machine_.rebootCommand(), "--kubeconfig",
-                kubeconfig, "--interval", "2s", "--nvml-library", "none"}},
+                machine_.root(), "--reboot-command", machine_.rebootCommand(), "--reset-command",
+                machine_.resetCommand(), "--kubeconfig", kubeconfig, "--interval", "2s",
+                "--nvml-library", "none"}},
       machine_.file("agent.log"));
   const auto noted = started
                          ? io::writeFile(machine_.file("agent.pid"), std::to_string(started->pid()))
@@ -79,7 +81,9 @@ Json Kubelet::nodeStatus(bool ready) const {
           {"allocatable", resources},
           {"conditions", Json::array({condition})},
           {"nodeInfo",
-           {{"bootID", host::readBootId(machine_.root())}, {"kubeletVersion", "simulated"}}}};
+           {{"bootID", host::readBootId(machine_.root())},
+            {"systemUUID", fmt::format("{}-0000-4000-8000-000000000001", shortHash(name_))},
+            {"kubeletVersion", "simulated"}}}};
 }
 
 void Kubelet::keepNodeStatus() {

@@ -96,11 +96,18 @@ bool Machine::suffersFrom(Injection injection) const {
   return io::exists(file(nameOf(injection)));
 }
 
+std::string Machine::quoted(std::string_view name) const {
+  std::string text;
+  for (const char c : file(name).string()) text += c == '\'' ? R"('\'')" : std::string(1, c);
+  return "'" + text + "'";
+}
+
 std::string Machine::rebootCommand() const {
-  std::string quoted;
-  for (const char c : file("reboot-requests").string())
-    quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return fmt::format("date >> '{}'", quoted);
+  return "date >> " + quoted("reboot-requests");
+}
+
+std::string Machine::resetCommand() const {
+  return "echo $FARRIER_GPUS >> " + quoted("reset-requests");
 }
 
 std::int64_t Machine::rebootRequests() const {

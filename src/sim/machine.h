@@ -52,12 +52,15 @@ class Machine {
   /// For the agent's --reboot-command. It only leaves a request for `rebootRequests` to count.
   [[nodiscard]] std::string rebootCommand() const;
   [[nodiscard]] std::int64_t rebootRequests() const;
+  /// The same for its --reset-command, which leaves the addresses that it was given.
+  [[nodiscard]] std::string resetCommand() const;
 
   [[nodiscard]] const io::Path& root() const { return root_; }
   /// A file of the simulator's own, such as agent.log.
   [[nodiscard]] io::Path file(std::string_view name) const { return root_ / "sim" / name; }
 
  private:
+  [[nodiscard]] std::string quoted(std::string_view name) const;
   [[nodiscard]] Result<> addGpu(const Vendor& vendor, int index) const;
 
   io::Path root_;

@@ -1,6 +1,8 @@
 #include "io/command_line.h"
 #include "sim/live.h"
 #include "sim/machine.h"
+#include "sim/replay/command.h"
+#include "sim/run/command.h"
 
 namespace farrier::sim {
 namespace {
@@ -29,6 +31,59 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
   io::addDuration(live, "--stop-time", options.stopTime, "How long a pod takes to stop");
 }
 
+CLI::App& addRun(CLI::App& cli, RunOptions& options) {
+  CLI::App& run = *cli.add_subcommand("run",
+                                      "Put the shipped controller and agent through faults in "
+                                      "virtual time. Exit 1: a safety rule broke");
+  run.add_option("--seed", options.seed, "One seed always gives the same run")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  run.add_option("--seeds", options.seeds, "Run this many seeds from --seed on, and print no trace")
+      ->check(CLI::Range(1, 100'000'000));
+  run.add_option("--max-failures", options.maxFailures, "Stop once this many seeds have failed")
+      ->check(CLI::Range(1, 10'000))
+      ->capture_default_str();
+  run.add_option("--jobs", options.jobs, "Seeds to run at once")
+      ->check(CLI::Range(1, 256))
+      ->capture_default_str();
+  run.add_option("--nodes", options.scenario.nodes, "NVIDIA, AMD and Intel in turn")
+      ->check(CLI::Range(2, 200))
+      ->capture_default_str();
+  io::addDuration(run, "--duration", options.scenario.turmoil,
+                  "For how long things go wrong, before the fleet may settle");
+  return run;
+}
+
+CLI::App& addReplay(CLI::App& cli, ReplayOptions& options) {
+  CLI::App& replay =
+      *cli.add_subcommand("replay", "Compare what policies would have made of past faults");
+  Site& site = options.site;
+  replay
+      .add_option("TRACE", options.traceFile,
+                  "A CSV with the columns node, start, end, fault, action and cure, of which the "
+                  "first two are needed; or InfiniteHBD's JSON")
+      ->required();
+  replay.add_option("--policy,POLICY", options.policyFiles,
+                    "Files of FleetPolicies. Default: one in mode Auto with every default");
+  replay.add_option("--nodes", site.nodes, "In the pool. Default: those in the trace")
+      ->check(CLI::Range(1, 100'000));
+  replay.add_option("--gpus", site.gpus, "On each node")
+      ->check(CLI::Range(1, 64))
+      ->capture_default_str();
+  replay.add_option("--rack-size", site.rackSize, "For domainLimits")
+      ->check(CLI::Range(1, 100'000))
+      ->capture_default_str();
+  io::addDuration(replay, "--job-length", site.jobLength, "How long a job runs");
+  io::addDuration(replay, "--reset-time", site.resetTime, "How long a reset takes");
+  io::addDuration(replay, "--reboot-time", site.rebootTime,
+                  "How long a reboot or a power cycle takes");
+  io::addDuration(replay, "--test-time", site.testTime, "How long a test takes");
+  io::addDuration(replay, "--response-time", site.responseTime,
+                  "How long a person takes to answer");
+  io::addOutputFlag(replay, options.json);
+  return replay;
+}
+
 int run(int argc, char** argv) {
   LiveOptions options{.bin = std::filesystem::read_symlink("/proc/self/exe").parent_path()};
   std::string node;
@@ -44,12 +99,20 @@ int run(int argc, char** argv) {
   for (CLI::App* command : {&live, &inject})
     command->add_option("--dir", options.dir, "Holds each node's host root")->required();
   addLiveFlags(live, options);
+  RunOptions runOptions;
+  ReplayOptions replayOptions;
+  const CLI::App& runCommand = addRun(cli, runOptions);
+  const CLI::App& replayCommand = addReplay(cli, replayOptions);
+  const CLI::App& demo = *cli.add_subcommand("demo", "Tell the demo's story with no Kubernetes");
   inject.add_option("NODE", node, "Such as nvidia-1")->required();
   auto* named = inject.add_option("FAULT", fault, "One of those below");
   inject.add_option("--line", line, "A message for the node's kernel to log, instead")
       ->excludes(named);
 
   return cli.run(argc, argv, [&]() -> Result<int> {
+    if (runCommand) return runSeeds(runOptions);
+    if (replayCommand) return runReplay(replayOptions);
+    if (demo) return tellDemo();
     options.dir = std::filesystem::absolute(options.dir);
     if (live) return runLive(options);
     const Machine machine(options.dir / node);

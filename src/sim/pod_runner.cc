@@ -48,9 +48,12 @@ void PodRunner::startBurn(const SimPod& pod) {
   io::Command command{.argv = pod.argv};
   command.argv.front() = options_.bin / "farrier-burn";
   std::ranges::replace(command.argv, "/dev/termination-log", terminationLog(pod).string());
+  // CPU devices have no PCI address, so a test of certain GPUs gets that many devices.
+  const auto named = std::erase_if(
+      command.argv, [](const std::string& word) { return word.starts_with("--gpu="); });
   command.argv.insert(command.argv.end(), {"--device-type", "cpu"});
-  command.environment["POCL_DEVICES"] =
-      join(std::vector<std::string>(static_cast<std::size_t>(options_.gpus), "pthread"), " ");
+  const std::size_t devices = named > 0 ? named : static_cast<std::size_t>(options_.gpus);
+  command.environment["POCL_DEVICES"] = join(std::vector<std::string>(devices, "pthread"), " ");
   if (machine_.suffersFrom(Injection::WrongResults)) {
     command.environment["LD_PRELOAD"] = options_.bin / "../lib/libfarrier-wrong-results.so";
   }

@@ -176,3 +176,42 @@ tests:
       - eval_time: 15m
         expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierControllerDown",alertstate="firing"})'
         exp_samples: [{labels: '{severity="critical"}', value: 1}]
+  - name: FarrierNodeNeedsPerson
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_needs_person{node="a",reason="PersonNeeded"}', values: 1x5}
+      - {series: 'farrier_node_needs_person{node="b",reason="Quarantined"}', values: 1x5}
+    promql_expr_test:
+      - {eval_time: 0m, expr: 'ALERTS{alertname="FarrierNodeNeedsPerson",alertstate="firing"}'}
+      - eval_time: 1m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierNodeNeedsPerson",alertstate="firing"})'
+        exp_samples: [{labels: '{node="a",reason="PersonNeeded",severity="warning"}', value: 1}]
+  - name: FarrierBreakerTripped
+    interval: 1m
+    input_series:
+      - {series: 'farrier_breaker_tripped{policy="a"}', values: 0 1x5}
+      - {series: 'farrier_breaker_tripped{policy="b"}', values: 0x5}
+    promql_expr_test:
+      - {eval_time: 1m, expr: 'ALERTS{alertname="FarrierBreakerTripped",alertstate="firing"}'}
+      - eval_time: 2m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierBreakerTripped",alertstate="firing"})'
+        exp_samples: [{labels: '{policy="a",severity="critical"}', value: 1}]
+  - name: FarrierPolicyInvalid
+    interval: 1m
+    input_series:
+      - {series: 'farrier_policy_valid{policy="a"}', values: 1 0x5}
+      - {series: 'farrier_policy_valid{policy="b"}', values: 1x5}
+    promql_expr_test:
+      - {eval_time: 1m, expr: 'ALERTS{alertname="FarrierPolicyInvalid",alertstate="firing"}'}
+      - eval_time: 2m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierPolicyInvalid",alertstate="firing"})'
+        exp_samples: [{labels: '{policy="a",severity="warning"}', value: 1}]
+  - name: FarrierFleetPaused
+    interval: 1m
+    input_series:
+      - {series: 'farrier_fleet_paused', values: 1x300}
+    promql_expr_test:
+      - {eval_time: 239m, expr: 'ALERTS{alertname="FarrierFleetPaused",alertstate="firing"}'}
+      - eval_time: 240m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierFleetPaused",alertstate="firing"})'
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]

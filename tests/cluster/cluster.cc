@@ -6,7 +6,7 @@
 #include "kube/events.h"
 #include "kube/leader_election.h"
 #include "model/fleet_policy.h"
-#include "model/pod.h"
+#include "model/fleet_state.h"
 
 namespace farrier::testing {
 namespace {
@@ -29,8 +29,8 @@ Cluster::Cluster() : api(loop, must(kube::loadConfig({.kubeconfig = kubeconfig("
     must(api.call(kube::remove(resource, {.ns = ns}, 0)));
   };
   for (const Resource& resource :
-       {FleetPolicy::kResource, Node::kResource, NodeReport::kResource, GpuNode::kResource,
-        Remediation::kResource, GpuTest::kResource}) {
+       {FleetPolicy::kResource, FleetState::kResource, Node::kResource, NodeReport::kResource,
+        GpuNode::kResource, Remediation::kResource, GpuTest::kResource}) {
     clear(resource);
   }
   for (const char* ns : {"default", "farrier-system"}) {
@@ -106,6 +106,26 @@ void Cluster::startNodes(int count) {
   });
 }
 
+io::Child& Cluster::begin(std::string_view mode, std::string_view remediation, int nodes) {
+  applyPolicy(mode, remediation);
+  io::Child& controller = startController();
+  startNodes(nodes);
+  awaitReason("No faults");
+  return controller;
+}
+
+void Cluster::awaitWarning(const std::string& part) {
+  eventually(part, [&] {
+    return kubectl({"get", "events", "--field-selector", "type=Warning,involvedObject.kind=Node"})
+        .output.contains(part);
+  });
+}
+
+Pod Cluster::firstJob() {
+  return fromJson<Pod>(
+      must(api.call(kube::get(Pod::kResource, {.name = "train1-1", .ns = "default"}))).root());
+}
+
 void Cluster::inject(const std::string& fault, const std::string& name) {
   check(run({program("farrier-sim"), "inject", "--dir", dir.path, name, fault}));
 }
@@ -131,7 +151,7 @@ void Cluster::awaitReason(const std::string& part, const std::string& name) {
   eventually(part, [&] { return get<GpuNode>(name).status.reason.contains(part); });
 }
 
-void Cluster::expectRepaired(const std::string& name) {
+void Cluster::expectRepaired(const std::string& name, int reboots) {
   eventually("the repair to end", [&] { return get<GpuNode>(name).status.settledIncidents > 0; });
   const auto record = get<GpuNode>(name);
   EXPECT_EQ(repair(name).phase, RepairPhase::Succeeded) << repair(name).reason;
@@ -139,7 +159,7 @@ void Cluster::expectRepaired(const std::string& name) {
   EXPECT_EQ(record.status.incidents, 1);
   EXPECT_THAT(record.spec.orders, IsEmpty());
   EXPECT_FALSE(get<Node>(name).isTainted());
-  EXPECT_EQ(machine(name).rebootRequests(), 1);
+  EXPECT_EQ(machine(name).rebootRequests(), reboots);
 }
 
 }  // namespace farrier::testing

@@ -7,6 +7,7 @@
 #include "model/gpu_test.h"
 #include "model/node.h"
 #include "model/node_report.h"
+#include "model/pod.h"
 #include "model/remediation.h"
 #include "sim/machine.h"
 #include "support/helpers.h"
@@ -34,6 +35,10 @@ class Cluster : public ::testing::Test {
   io::Child& startController(std::vector<std::string> flags = {});
   /// Waits until each node has an agent and a running job.
   void startNodes(int count);
+  /// Starts everything, and returns the controller.
+  io::Child& begin(std::string_view mode, std::string_view remediation = "", int nodes = 1);
+  static void awaitWarning(const std::string& part);
+  Pod firstJob();
   sim::Machine machine(const std::string& name = kNode) const {
     return sim::Machine(dir.path / name);
   }
@@ -43,9 +48,8 @@ class Cluster : public ::testing::Test {
   /// Waits until the first Remediation has been through `step`.
   void awaitStep(Step step, const std::string& name = kNode);
   void awaitReason(const std::string& part, const std::string& name = kNode);
-  /// Waits for the end, and checks that it took one incident and one reboot and left nothing
-  /// behind.
-  void expectRepaired(const std::string& name = kNode);
+  /// Waits for the end, and checks that it took one incident and left nothing behind.
+  void expectRepaired(const std::string& name = kNode, int reboots = 1);
 
   /// Default if it is absent, or the server is down.
   template <class T>

@@ -6,29 +6,7 @@
 namespace farrier::testing {
 namespace {
 
-class RepairLoop : public Cluster {
- protected:
-  /// Starts everything, and returns the controller.
-  io::Child& begin(std::string_view mode, std::string_view remediation = "", int nodes = 1) {
-    applyPolicy(mode, remediation);
-    io::Child& controller = startController();
-    startNodes(nodes);
-    awaitReason("No faults");
-    return controller;
-  }
-
-  static void awaitWarning(const std::string& part) {
-    eventually(part, [&] {
-      return kubectl({"get", "events", "--field-selector", "type=Warning,involvedObject.kind=Node"})
-          .output.contains(part);
-    });
-  }
-
-  Pod firstJob() {
-    return fromJson<Pod>(
-        must(api.call(kube::get(Pod::kResource, {.name = "train1-1", .ns = "default"}))).root());
-  }
-};
+using RepairLoop = Cluster;
 
 TEST_F(RepairLoop, RepairsAKernelFaultAndExplainsIt) {
   begin("Auto");
@@ -94,7 +72,7 @@ TEST_F(RepairLoop, QuarantinesANodeThatFailsItsTestUntilAPersonUntaintsIt) {
   begin("Auto");
   inject("wrong-results");
   inject("gpu-error");
-  awaitWarning("kubectl taint node nvidia-1 farrier.dev/unhealthy-");
+  awaitWarning("farrier release nvidia-1");
   eventually("the label", [&] { return get<Node>().phaseLabel() == "Quarantined"; });
   EXPECT_TRUE(get<Node>().isTainted());
 
@@ -172,8 +150,10 @@ TEST_F(RepairLoop, HonoursADisruptionBudget) {
 }
 
 TEST_F(RepairLoop, KeepsToMaxUnavailableAcrossCrashes) {
-  io::Child* controller =
-      &begin("Auto", "maxUnavailable: 1, validationTestsProfile: {recipe: none}", 3);
+  io::Child* controller = &begin("Auto",
+                                 "maxUnavailable: 1, breaker: {threshold: 100%}, resetGpus: false, "
+                                 "validationTestsProfile: {recipe: none}",
+                                 3);
   const std::vector<std::string> nodes{"nvidia-1", "amd-1", "intel-1"};
   for (const auto& name : nodes) inject("gpu-error", name);
   for (int finished = 0; finished < 3; ++finished) {

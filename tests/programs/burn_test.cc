@@ -7,11 +7,12 @@
 namespace farrier::testing {
 namespace {
 
-std::pair<int, BurnReport> burnWith(std::map<std::string, std::string> environment) {
+std::pair<int, BurnReport> burnWith(std::map<std::string, std::string> environment,
+                                    std::vector<std::string> flags = {}) {
   environment["POCL_DEVICES"] = "pthread pthread";
-  const auto exit = run(
-      {program("farrier-burn"), "run", "--recipe", "quick", "--device-type", "cpu", "-o", "json"},
-      environment);
+  flags.insert(flags.begin(), {program("farrier-burn"), "run", "--recipe", "quick", "--device-type",
+                               "cpu", "-o", "json"});
+  const auto exit = run(flags, environment);
   return {exit.code, fromJson<BurnReport>(json(exit.output).root())};
 }
 
@@ -29,6 +30,25 @@ TEST(BurnProgram, FailsOnlyTheDeviceThatFlipsABit) {
   EXPECT_EQ(code, 1);
   EXPECT_THAT((std::vector{report.gpus.at(0).verdict, report.gpus.at(1).verdict}),
               ::testing::UnorderedElementsAre(Verdict::Passed, Verdict::Failed));
+}
+
+TEST(BurnProgram, TestsOnlyTheDevicesNamedAndIsInconclusiveIfOneIsMissing) {
+  const auto [code, report] = burnWith({}, {"--gpu=1", "--gpu=0000:3b:00.0", "--iterations=2"});
+  EXPECT_EQ(code, 2);
+  ASSERT_THAT(report.gpus, SizeIs(2));
+  EXPECT_EQ(report.gpus[0].id, "1");
+  EXPECT_EQ(report.gpus[0].verdict, Verdict::Passed);
+  EXPECT_THAT(report.gpus[0].tests, SizeIs(4));
+}
+
+TEST(BurnProgram, StopsAtAFailedIterationUnlessToldToKeepGoing) {
+  const auto testsRun = [](const std::vector<std::string>& flags) {
+    return burnWith({{"LD_PRELOAD", program("../lib/libfarrier-wrong-results.so")}}, flags)
+        .second.gpus.at(0)
+        .tests.size();
+  };
+  EXPECT_EQ(testsRun({"--gpu=0", "--iterations=2"}), 2);
+  EXPECT_EQ(testsRun({"--gpu=0", "--iterations=2", "--keep-going"}), 4);
 }
 
 TEST(BurnProgram, IsInconclusiveWithNoDevice) {

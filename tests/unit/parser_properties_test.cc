@@ -1,10 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/import.h"
 #include "host/amd/gpu_metrics.h"
 #include "host/memory/fdinfo.h"
 #include "io/yaml.h"
-#include "model/node.h"
+#include "model/fleet_policy.h"
+#include "sim/replay/trace.h"
 #include "support/helpers.h"
 #include "unit/host/logs.h"
 #include "unit/property.h"
@@ -49,6 +51,37 @@ TEST(Property, TimesAndDurationsSurviveTheirText) {
     RC_ASSERT(parseDuration(soupOf({"1", "99999", ".", "h", "m", "s", "ms", "-"})).value_or(0s) >=
               0s);
     RC_ASSERT(parseCount(soupOf({"1", "99999", "k", "Mi", "-"})).value_or(0) >= 0);
+  });
+}
+
+TEST(Property, ATraceIsRefusedOrHoldsOnlyWholeFaults) {
+  forAll([] {
+    const auto trace =
+        sim::parseTrace("node,start,end\n" + soupOf({"n,2026-03-01,", "2026-03-02 10:00",
+                                                     "2026-02-01", "\n", "\r\n", ",", "\""}));
+    for (const sim::PastFault& fault : trace.value_or(sim::Trace()).faults)
+      RC_ASSERT(!fault.node.empty() && fault.start <= fault.end);
+  });
+}
+
+TEST(Property, AnyAdviceSurvivesAnImport) {
+  forAll([] {
+    const std::string advice =
+        printable(soupOf({"yes", "007", ": ", " #", "\"", "'", "\\", "- ", "é", "null", "1e3"}));
+    const Json list = Json::array({{{"nodeCondition", "A"}, {"notifyTestFailureMessage", advice}}});
+    const auto yaml = must(cli::importSettings({{"f", dump(list)}}));
+    const auto policy = fromJson<FleetPolicy>(must(io::parseYaml(yaml)).root());
+    RC_ASSERT(policy.remediation.mappings.at(0).notifyTestFailureMessage == advice);
+  });
+}
+
+TEST(Property, AnImportIsRefusedOrGivesAValidPolicy) {
+  forAll([] {
+    const auto yaml = cli::importSettings(
+        {{"f", soupOf({"- nodeCondition: A\n", "- nodeCondition: B\n", "  recoveryPolicy:\n",
+                       "    windowSize: 1m\n", "  physicalActionNeeded: x\n", "---\n",
+                       "  workflowTemplate: [a]\n"})}});
+    if (yaml) RC_ASSERT(fromJson<FleetPolicy>(must(io::parseYaml(*yaml)).root()).problems.empty());
   });
 }
 

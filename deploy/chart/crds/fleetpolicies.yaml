@@ -139,16 +139,38 @@ spec:
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self >= 1 : self.matches('^(([1-9][0-9]?|100)%|[1-9][0-9]*)$')"
                           message: must be a count from 1, or a percentage from 1% to 100%
+                    domainLimits:
+                      type: array
+                      description: >-
+                        Limits on the nodes in repair at once that share the value of a label, such
+                        as a rack. Nodes without the label count as one domain.
+                      maxItems: 8
+                      items:
+                        type: object
+                        required: [label]
+                        properties:
+                          label:
+                            type: string
+                            description: The label.
+                            maxLength: 317
+                          maxUnavailable:
+                            x-kubernetes-int-or-string: true
+                            description: A count, or a share of the domain. Default 1.
+                            maxLength: 10
+                            x-kubernetes-validations:
+                              - rule: "type(self) == int ? self >= 1 : self.matches('^(([1-9][0-9]?|100)%|[1-9][0-9]*)$')"
+                                message: must be a count from 1, or a percentage from 1% to 100%
                     breaker:
                       type: object
                       description: >-
                         Stops new taints and drains while too many nodes have open faults that began
-                        close together. Off unless given.
+                        close together.
                       properties:
                         threshold:
                           x-kubernetes-int-or-string: true
                           description: >-
-                            It trips above this many nodes, and never below 3. Default 20%.
+                            It trips above this many nodes, and never below 3. 100% turns it off.
+                            Default 20%.
                           maxLength: 10
                           x-kubernetes-validations:
                             - rule: "type(self) == int ? self >= 1 : self.matches('^(([1-9][0-9]?|100)%|[1-9][0-9]*)$')"
@@ -156,6 +178,194 @@ spec:
                         window:
                           type: string
                           description: How close together the faults began. Default 10m.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                    maintenanceWindows:
+                      type: array
+                      description: >-
+                        If any are given, repairs begin and pods are evicted only within one. Taints
+                        come at any time.
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [start, duration]
+                        properties:
+                          days:
+                            type: array
+                            description: >-
+                              The days on which it opens, such as Sat. Absent means every day.
+                            maxItems: 7
+                            items:
+                              type: string
+                              maxLength: 9
+                          start:
+                            type: string
+                            description: The time of day, such as 22:00.
+                            pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9]$'
+                          duration:
+                            type: string
+                            description: From 1m to 168h.
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                                message: must be a duration such as 90s, 5m or 1h30m
+                          timeZone:
+                            type: string
+                            description: Such as Europe/Berlin. Default UTC.
+                            maxLength: 64
+                    blameJobs:
+                      type: object
+                      description: >-
+                        A job that hangs GPUs on node after node is blamed, and its hangs take no
+                        node out.
+                      properties:
+                        nodes:
+                          type: integer
+                          description: On how many nodes. Default 3.
+                          minimum: 2
+                          maximum: 1000000
+                        window:
+                          type: string
+                          description: Within how long. Default 1h.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                        hangs:
+                          type: array
+                          description: >-
+                            The fault codes and conditions that a job can cause. An empty list
+                            blames no job.
+                          maxItems: 64
+                          items:
+                            type: string
+                            maxLength: 316
+                    resetGpus:
+                      type: boolean
+                      description: >-
+                        Try a reset of the one GPU first, where its fault calls for that. Default
+                        true.
+                    redfish:
+                      type: object
+                      description: >-
+                        Adds a power cycle through the node's BMC, for when a reboot does not do.
+                      required: [secretName]
+                      properties:
+                        secretName:
+                          type: string
+                          description: >-
+                            In Farrier's namespace, with username, password and, unless the system's
+                            authorities will do, ca.crt.
+                          maxLength: 253
+                        address:
+                          type: string
+                          description: >-
+                            Such as https://{node}.bmc.example.com, where {node} is the node's name.
+                          maxLength: 300
+                          pattern: ^https://
+                        addresses:
+                          type: object
+                          description: By node, in place of address.
+                          maxProperties: 10000
+                          additionalProperties:
+                            type: string
+                            maxLength: 300
+                            pattern: ^https://
+                    drain:
+                      type: object
+                      description: How pods leave a node.
+                      properties:
+                        podsForReset:
+                          type: string
+                          description: Gpu evicts only the pods that a reset may kill. Default Gpu.
+                          enum: [Gpu, All]
+                        ignoreNamespaces:
+                          type: array
+                          description: Their pods are not evicted, so a reboot kills them.
+                          maxItems: 256
+                          items:
+                            type: string
+                            maxLength: 63
+                        gracePeriodSeconds:
+                          type: integer
+                          description: Replaces each pod's own. Default -1, which does not.
+                          minimum: -1
+                          maximum: 1000000
+                        letJobsFinish:
+                          type: string
+                          description: >-
+                            How long after the taint GPU pods may run on before they are evicted.
+                            Default 0s.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                    workflows:
+                      type: object
+                      description: For mappings that name a workflowTemplate.
+                      properties:
+                        namespace:
+                          type: string
+                          description: Of the templates and the Workflows. Default Farrier's own.
+                          maxLength: 63
+                        serviceAccountName:
+                          type: string
+                          description: Replaces the template's.
+                          maxLength: 253
+                        instanceId:
+                          type: string
+                          description: That of Argo's controller, if it has one.
+                          maxLength: 63
+                        testerImage:
+                          type: string
+                          description: The parameter testRunnerImage.
+                          maxLength: 512
+                    taints:
+                      type: array
+                      description: In place of farrier.dev/unhealthy.
+                      maxItems: 8
+                      items:
+                        type: object
+                        required: [key]
+                        properties:
+                          key:
+                            type: string
+                            description: The taint's key.
+                            maxLength: 317
+                          value:
+                            type: string
+                            description: >-
+                              A value of {cause} becomes the fault's code or the condition's type.
+                            maxLength: 63
+                          effect:
+                            type: string
+                            description: >-
+                              Only NoSchedule, since NoExecute would ignore disruption budgets.
+                            enum: [NoSchedule]
+                    labels:
+                      type: object
+                      description: On a node for as long as Farrier has it tainted.
+                      maxProperties: 32
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                    ttl:
+                      type: object
+                      description: >-
+                        How long a finished Remediation is kept. The node's history stays.
+                      properties:
+                        succeeded:
+                          type: string
+                          description: Default 24h.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                        failed:
+                          type: string
+                          description: Also for aborted ones. Default 24h.
                           maxLength: 32
                           x-kubernetes-validations:
                             - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
@@ -170,19 +380,26 @@ spec:
                           message: must be a duration such as 90s, 5m or 1h30m
                     timeouts:
                       type: object
-                      description: A step that takes longer leaves the node tainted and Quarantined.
+                      description: A step that takes longer leads to the next rung, or to quarantine.
                       properties:
                         waiting:
                           type: string
                           description: >-
-                            For approval, a free slot, a paused policy or running jobs. Default 72h.
+                            For a person, a free slot, a paused policy or running jobs. Default 72h.
                           maxLength: 32
                           x-kubernetes-validations:
                             - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                               message: must be a duration such as 90s, 5m or 1h30m
                         drain:
                           type: string
-                          description: For every pod to be evicted and stop. Default 30m.
+                          description: For each of a drain's three tries. Default 30m.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                        reset:
+                          type: string
+                          description: From the order to the end of the reset. Default 5m.
                           maxLength: 32
                           x-kubernetes-validations:
                             - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
@@ -210,14 +427,29 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                               message: must be a duration such as 90s, 5m or 1h30m
+                        workflow:
+                          type: string
+                          description: For an Argo Workflow. Default 3h.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                        driverUpgrade:
+                          type: string
+                          description: >-
+                            For a vendor's operator, before a person is called. Default 2h.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
                     recoveryPolicy:
                       type: object
-                      description: A node that needs more reboots than this is quarantined instead.
+                      description: A node that needs more repairs than this waits for a person.
                       properties:
                         maxAllowedRunsPerWindow:
                           type: integer
-                          description: Default 3.
-                          minimum: 1
+                          description: Default 3, which 0 also means.
+                          minimum: 0
                           maximum: 100
                         windowSize:
                           type: string
@@ -229,28 +461,57 @@ spec:
                     validationTestsProfile:
                       type: object
                       description: The test that a node must pass before it returns.
+                      x-kubernetes-validations:
+                        - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'none', '']"
+                          message: the recipe of the framework builtin must be quick or none
                       properties:
                         framework:
                           type: string
                           description: >-
-                            builtin runs farrier-burn. none skips the test, on the record. Default
-                            builtin.
-                          enum: [builtin, none]
+                            builtin runs farrier-burn, which also stands in for AGFHC and RVS. none,
+                            or empty, skips the test, on the record. Default builtin.
+                          enum: [builtin, AGFHC, RVS, none, ""]
                         recipe:
                           type: string
-                          description: What farrier-burn runs. none skips the test. Default quick.
-                          enum: [quick, none]
+                          description: >-
+                            quick, or one of the framework's. none, or empty, skips the test.
+                            Default quick.
+                          maxLength: 128
+                        iterations:
+                          type: integer
+                          description: Default 1.
+                          minimum: 0
+                          maximum: 1000
+                        stopOnFailure:
+                          type: boolean
+                          description: Leave out the iterations after a failed one. Default true.
                         timeoutSeconds:
                           type: integer
-                          description: For the pod to be placed and to finish. Default 900.
-                          minimum: 1
+                          description: >-
+                            For each iteration, and for the pod to be placed. Default 900.
+                          minimum: 0
                           maximum: 1000000
+                    mappingsFrom:
+                      type: object
+                      description: >-
+                        A ConfigMap in Farrier's namespace with more mappings, in AMD's format.
+                        Those in mappings win.
+                      required: [name]
+                      properties:
+                        name:
+                          type: string
+                          description: Its name.
+                          maxLength: 253
+                        key:
+                          type: string
+                          description: Default workflow.
+                          maxLength: 253
                     mappings:
                       type: array
                       description: >-
                         Node conditions, set by other tools, that start a repair when True. The
-                        agent's faults need none. Absent maps AMDGPUUnhealthy; an empty list maps
-                        nothing.
+                        agent's faults need none. With neither this nor mappingsFrom, AMD's 24
+                        conditions are mapped. An empty list maps nothing.
                       maxItems: 256
                       x-kubernetes-list-type: map
                       x-kubernetes-list-map-keys: [nodeCondition]
@@ -267,9 +528,38 @@ spec:
                             x-kubernetes-validations:
                               - rule: self != 'Ready'
                                 message: Ready is True on healthy nodes; map a condition that is True on faulty ones
+                          workflowTemplate:
+                            type: string
+                            description: >-
+                              An Argo WorkflowTemplate to run after the drain. Default default-
+                              template, which means the built-in steps.
+                            maxLength: 253
                           physicalActionNeeded:
-                            type: boolean
-                            description: Drain and quarantine the node instead of rebooting it.
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: >-
+                              If true, the repair waits after the drain for `farrier resume`. In
+                              AMD's older form it is text that names the action.
+                          notifyMessage:
+                            type: string
+                            description: AMD's older name for both messages.
+                            maxLength: 2048
+                          recoveryPolicy:
+                            type: object
+                            description: >-
+                              Replaces the policy's, and counts only this condition's repairs.
+                            properties:
+                              maxAllowedRunsPerWindow:
+                                type: integer
+                                description: Default 3, which 0 also means.
+                                minimum: 0
+                                maximum: 100
+                              windowSize:
+                                type: string
+                                description: Default 5h.
+                                maxLength: 32
+                                x-kubernetes-validations:
+                                  - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                                    message: must be a duration such as 90s, 5m or 1h30m
                           skipRebootStep:
                             type: boolean
                             description: Drain and test the node without rebooting it.
@@ -284,22 +574,36 @@ spec:
                           validationTestsProfile:
                             type: object
                             description: Replaces the policy's test for this condition.
+                            x-kubernetes-validations:
+                              - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'none', '']"
+                                message: the recipe of the framework builtin must be quick or none
                             properties:
                               framework:
                                 type: string
                                 description: >-
-                                  builtin runs farrier-burn. none skips the test, on the record.
-                                  Default builtin.
-                                enum: [builtin, none]
+                                  builtin runs farrier-burn, which also stands in for AGFHC and RVS.
+                                  none, or empty, skips the test, on the record. Default builtin.
+                                enum: [builtin, AGFHC, RVS, none, ""]
                               recipe:
                                 type: string
                                 description: >-
-                                  What farrier-burn runs. none skips the test. Default quick.
-                                enum: [quick, none]
+                                  quick, or one of the framework's. none, or empty, skips the test.
+                                  Default quick.
+                                maxLength: 128
+                              iterations:
+                                type: integer
+                                description: Default 1.
+                                minimum: 0
+                                maximum: 1000
+                              stopOnFailure:
+                                type: boolean
+                                description: >-
+                                  Leave out the iterations after a failed one. Default true.
                               timeoutSeconds:
                                 type: integer
-                                description: For the pod to be placed and to finish. Default 900.
-                                minimum: 1
+                                description: >-
+                                  For each iteration, and for the pod to be placed. Default 900.
+                                minimum: 0
                                 maximum: 1000000
             status:
               type: object

@@ -34,7 +34,7 @@ spec:
             metadata: {type: object}
             spec:
               type: object
-              description: Written by the controller, for the agent.
+              description: The controller writes orders, and a person the rest.
               properties:
                 orders:
                   type: array
@@ -47,11 +47,18 @@ spec:
                     properties:
                       id:
                         type: string
-                        description: Unique to the incident.
+                        description: Unique to the incident and the action.
                       action:
                         type: string
                         description: What to do.
-                        enum: [Reboot]
+                        enum: [Reboot, ResetGpu]
+                      remediation:
+                        type: string
+                        description: The repair that it is for.
+                      gpus:
+                        type: array
+                        description: The PCI addresses to reset.
+                        items: {type: string}
                       nodeUid:
                         type: string
                         description: The Node that it is for.
@@ -72,6 +79,20 @@ spec:
                         type: string
                         format: date-time
                         description: It is refused from this time on.
+                hold:
+                  type: object
+                  description: While set, Farrier leaves the node as it is. `farrier hold` sets it.
+                  properties:
+                    reason:
+                      type: string
+                      description: For whoever finds it so.
+                      maxLength: 1024
+                release:
+                  type: string
+                  description: >-
+                    Names the Remediation whose node is to go back in service untested. `farrier
+                    release` sets it.
+                  maxLength: 253
             status:
               type: object
               description: Written by the controller.
@@ -119,14 +140,85 @@ spec:
                   description: The Node that was tainted for the quarantine.
                 dismissed:
                   type: array
-                  description: Faults and conditions that a person overrode by removing the taint.
+                  description: Faults and conditions that a person overrode.
                   items: {type: string}
-                reboots:
+                excused:
                   type: array
-                  description: When recent repairs with a reboot ended.
+                  description: Hangs that were blamed on a job.
+                  items: {type: string}
+                hangs:
+                  type: array
+                  description: The jobs that were on the node at a recent hang.
                   items:
-                    type: string
-                    format: date-time
+                    type: object
+                    properties:
+                      job:
+                        type: string
+                        description: namespace/name.
+                      time:
+                        type: string
+                        format: date-time
+                        description: When the GPU hung.
+                      blamed:
+                        type: boolean
+                        description: It has hung GPUs on enough other nodes.
+                history:
+                  type: array
+                  description: Its last hundred repairs, oldest first.
+                  items:
+                    type: object
+                    properties:
+                      remediation:
+                        type: string
+                        description: Which may have expired.
+                      endedAt:
+                        type: string
+                        format: date-time
+                        description: When it ended.
+                      outcome:
+                        type: string
+                        description: Its last phase.
+                      causes:
+                        type: array
+                        description: The fault codes and conditions.
+                        items: {type: string}
+                      serials:
+                        type: array
+                        description: Of the GPUs at fault.
+                        items: {type: string}
+                      rung:
+                        type: string
+                        description: The highest that it tried.
+                        enum: [None, Reset, Reboot, PowerCycle]
+                      counts:
+                        type: boolean
+                        description: Towards the ladder and the recoveryPolicy.
+                quarantinedHardware:
+                  type: object
+                  description: What was put in quarantine.
+                  properties:
+                    nodeUid:
+                      type: string
+                      description: The Node.
+                    serials:
+                      type: object
+                      description: By PCI address.
+                      additionalProperties: {type: string}
+                driverUpgrade:
+                  type: object
+                  description: Set during a vendor operator's upgrade, and for two minutes after.
+                  properties:
+                    since:
+                      type: string
+                      format: date-time
+                      description: When it was first seen.
+                    endedAt:
+                      type: string
+                      format: date-time
+                      description: When it was seen to end.
+                attention:
+                  type: string
+                  description: The reason of the Event that called a person, while one is needed.
                 releasedAt:
                   type: string
                   format: date-time

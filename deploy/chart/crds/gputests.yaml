@@ -64,6 +64,23 @@ spec:
                 remediation:
                   type: string
                   description: The repair that asked for it. Leave it out in a test of your own.
+                iterations:
+                  type: integer
+                  description: How often to run the recipe. Default 1.
+                  minimum: 1
+                  maximum: 1000
+                keepGoing:
+                  type: boolean
+                  description: Run the remaining iterations after a failure.
+                gpus:
+                  type: array
+                  description: >-
+                    PCI addresses of GPUs to hand to a privileged pod directly, on a node that
+                    Farrier has tainted. Absent asks the scheduler for all of them.
+                  maxItems: 64
+                  items:
+                    type: string
+                    maxLength: 32
             status:
               type: object
               description: Written by the controller.

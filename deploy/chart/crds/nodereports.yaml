@@ -79,6 +79,9 @@ spec:
                       firmware:
                         type: string
                         description: The VBIOS version.
+                      hive:
+                        type: string
+                        description: GPUs that share this are reset together.
                 faults:
                   type: array
                   description: Open faults, one for each code and device.
@@ -161,7 +164,7 @@ spec:
                       outcome:
                         type: string
                         description: Refused means that a last check said no.
-                        enum: [Refused, Started, Failed]
+                        enum: [Refused, Started, Failed, Done]
                       message:
                         type: string
                         description: Why it was refused or failed.
@@ -169,3 +172,18 @@ spec:
                         type: string
                         format: date-time
                         description: When the agent decided.
+                canReset:
+                  type: boolean
+                  description: The agent has a --reset-command.
+                users:
+                  type: array
+                  description: The pods that have each GPU open, while a fault calls for a reset.
+                  items:
+                    type: object
+                    properties:
+                      gpu:
+                        type: string
+                        description: Its PCI address.
+                      podUid:
+                        type: string
+                        description: As the pod's cgroup has it.

@@ -29,7 +29,7 @@ spec:
           type: object
           description: >-
             One incident on one node, with its evidence, steps and outcome. The controller creates
-            it, and keeps a node's last ten.
+            it, and deletes it after the policy's ttl.
           required: [spec]
           properties:
             apiVersion: {type: string}
@@ -37,7 +37,7 @@ spec:
             metadata: {type: object}
             spec:
               type: object
-              description: A person writes only approved.
+              description: A person writes only approved, resumed and aborted.
               required: [nodeName, incident]
               properties:
                 nodeName:
@@ -57,6 +57,14 @@ spec:
                 approved:
                   type: boolean
                   description: Lets the repair go ahead in mode Approve. `farrier approve` sets it.
+                resumed:
+                  type: integer
+                  description: Set to status.pauses, it ends that pause. `farrier resume` sets it.
+                  minimum: 0
+                aborted:
+                  type: boolean
+                  description: >-
+                    Stops the repair, and leaves the node tainted. `farrier abort` sets it.
             status:
               type: object
               description: Written by the controller.
@@ -68,6 +76,9 @@ spec:
                 reason:
                   type: string
                   description: What the repair waits for, or how it ended.
+                attention:
+                  type: string
+                  description: The reason of the Event that called a person, while one is needed.
                 step:
                   type: string
                   description: The step that it is at, or ended at.
@@ -96,6 +107,15 @@ spec:
                       condition:
                         type: string
                         description: The condition's type. Absent for an agent's fault.
+                      code:
+                        type: string
+                        description: The fault's code, or the condition's type.
+                      address:
+                        type: string
+                        description: The GPU at fault.
+                      serial:
+                        type: string
+                        description: That GPU's serial number.
                       title:
                         type: string
                         description: Such as Xid79 on 0000:3b:00.0.
@@ -154,6 +174,65 @@ spec:
                         type: string
                         format: date-time
                         description: Absent while it still runs.
+                rung:
+                  type: string
+                  description: The remedy that is being tried.
+                  enum: [None, Reset, Reboot, PowerCycle]
+                tried:
+                  type: array
+                  description: The remedies so far.
+                  items: {type: string}
+                owesRemedy:
+                  type: boolean
+                  description: The last remedy left the node down or short of a GPU.
+                gpus:
+                  type: array
+                  description: Those to reset, and then those to test directly.
+                  items: {type: string}
+                powerCycleSent:
+                  type: boolean
+                  description: Stored before the BMC is asked, so that it is asked at most once.
+                workflow:
+                  type: object
+                  description: The Argo Workflow that does the work.
+                  properties:
+                    name:
+                      type: string
+                      description: Its name.
+                    namespace:
+                      type: string
+                      description: Its namespace.
+                    created:
+                      type: boolean
+                      description: It has been seen to exist.
+                    over:
+                      type: boolean
+                      description: It has ended or been deleted.
+                    pausedAt:
+                      type: string
+                      description: The suspend step at which a person was last called.
+                pauses:
+                  type: integer
+                  description: How often it has stopped for a person.
+                awaitsResume:
+                  type: boolean
+                  description: It waits for `farrier resume`.
+                attended:
+                  type: boolean
+                  description: A person has been asked for the physical action.
+                extraRun:
+                  type: boolean
+                  description: A person has been asked to let it pass its recoveryPolicy.
+                approvedByLabel:
+                  type: boolean
+                  description: A person approved it with AMD's resume label.
+                blockedDrains:
+                  type: integer
+                  description: How often its drain has passed its deadline.
+                retryAt:
+                  type: string
+                  format: date-time
+                  description: When it may try its blocked drain again.
                 rebootFrom:
                   type: string
                   description: The boot id that the reboot is to end.
@@ -172,4 +251,4 @@ spec:
                   description: Since when the fault has stayed gone.
                 overridden:
                   type: boolean
-                  description: A person removed the taint.
+                  description: A person put the node back in service.

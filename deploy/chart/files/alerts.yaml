@@ -76,12 +76,40 @@ groups:
           summary: "{{ $labels.node }} is quarantined, and waits for a person."
           runbook_url: docs/runbooks/FarrierNodeQuarantined.md
       - alert: FarrierRepairStuck
-        expr: time() - max by (node, step) (farrier_repair_step_timestamp_seconds) > 1200
+        expr: time() - max by (node, step) (farrier_repair_step_timestamp_seconds{step!~"Queue|Person|Workflow"}) > 1200
         for: 1m
         labels: {severity: warning}
         annotations:
           summary: "The repair of {{ $labels.node }} has been at {{ $labels.step }} for over 20 minutes."
           runbook_url: docs/runbooks/FarrierRepairStuck.md
+      - alert: FarrierNodeNeedsPerson
+        expr: max by (node, reason) (farrier_node_needs_person{reason!="Quarantined"}) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} waits for a person: {{ $labels.reason }}."
+          runbook_url: docs/runbooks/FarrierNodeNeedsPerson.md
+      - alert: FarrierBreakerTripped
+        expr: max by (policy) (farrier_breaker_tripped) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Many nodes of policy {{ $labels.policy }} have faults at once, and repairs have stopped."
+          runbook_url: docs/runbooks/FarrierBreakerTripped.md
+      - alert: FarrierPolicyInvalid
+        expr: min by (policy) (farrier_policy_valid) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "Policy {{ $labels.policy }} has a mistake, so none of its nodes is repaired."
+          runbook_url: docs/runbooks/FarrierPolicyInvalid.md
+      - alert: FarrierFleetPaused
+        expr: max(farrier_fleet_paused) == 1
+        for: 4h
+        labels: {severity: warning}
+        annotations:
+          summary: "Farrier has been paused for over 4 hours."
+          runbook_url: docs/runbooks/FarrierFleetPaused.md
 
   - name: farrier-silence
     rules:

@@ -33,3 +33,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ .name
 subjects:
   - {kind: ServiceAccount, name: {{ .account }}, namespace: {{ .accountNamespace }}}
 {{- end }}
+
+{{- define "farrier.workflowRules" -}}
+- {apiGroups: [argoproj.io], resources: [workflowtemplates], verbs: [get]}
+- {apiGroups: [argoproj.io], resources: [workflows], verbs: [get, create, patch, delete]}
+{{- end }}

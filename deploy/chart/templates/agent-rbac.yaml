@@ -13,8 +13,8 @@ metadata:
 rules:
   - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [create, patch]}
   - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch]}
-  # For the last check before a reboot.
-  - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [list]}
+  # For the last check before a reset or a reboot.
+  - {apiGroups: [farrier.dev], resources: [fleetpolicies, fleetstates, remediations], verbs: [list]}
   - {apiGroups: [""], resources: [nodes], verbs: [list]}
   # For that, and to name the pods in its metrics.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}

@@ -6,6 +6,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
 data:
   rules.yaml: | {{- dict "rules" .Values.agent.rules "sensors" .Values.agent.sensors | toYaml | nindent 4 }}
+  reset-gpus.sh: | {{- .Files.Get "files/reset-gpus.sh" | nindent 4 }}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -46,6 +47,9 @@ spec:
             {{- end }}
             {{- with .Values.agent.rebootCommand }}
             - {{ printf "--reboot-command=%s" . | quote }}
+            {{- end }}
+            {{- with .Values.agent.resetCommand }}
+            - {{ printf "--reset-command=%s" . | quote }}
             {{- end }}
           env:
             - name: NODE_NAME

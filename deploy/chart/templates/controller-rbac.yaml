@@ -13,12 +13,14 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
 rules:
   - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [list, watch]}
+  # It cannot end a pause, or reset a breaker.
+  - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [list, watch, create]}
   - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [list, watch, delete]}
   - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch, create, patch, delete]}
   # With no patch or update, the controller cannot approve a repair that it has proposed.
   - {apiGroups: [farrier.dev], resources: [remediations, gputests], verbs: [list, watch, create, delete]}
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies/status, gpunodes/status, remediations/status, gputests/status]
+    resources: [fleetpolicies/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status]
     verbs: [update]
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
@@ -35,6 +37,10 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, delete]}
+  # For mappingsFrom, and for a BMC's credentials.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  {{- include "farrier.workflowRules" . | nindent 2 }}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -43,6 +49,18 @@ rules:
 ---
 {{ include "farrier.binding" (merge (dict "kind" "Role" "name" "farrier-controller" "namespace" .Release.Namespace) $subject) }}
 ---
+{{- range $.Values.controller.workflowNamespaces }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: farrier-workflows
+  namespace: {{ . | quote }}
+  labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
+rules: {{- include "farrier.workflowRules" . | nindent 2 }}
+---
+{{ include "farrier.binding" (merge (dict "kind" "Role" "name" "farrier-workflows" "namespace" .) $subject) }}
+---
+{{- end }}
 # Events about a Node belong in the namespace "default".
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -18,6 +18,7 @@ spec:
       nodeSelector: {{ toJson .Values.controller.nodeSelector }}
       tolerations:
         - {key: farrier.dev/unhealthy, operator: Exists, effect: NoSchedule}
+        - {key: amd-gpu-unhealthy, operator: Exists, effect: NoSchedule}
         {{- range .Values.controller.tolerations }}
         - {{ toJson . }}
         {{- end }}
@@ -35,6 +36,12 @@ spec:
             - --leader-elect
             - --listen=:8080
             - --test-image={{ .Values.controller.testImage | default (include "farrier.image" .) }}
+          {{- with .Values.controller.webhookSecret }}
+          env:
+            - name: FARRIER_WEBHOOK_URL
+              valueFrom:
+                secretKeyRef: {name: {{ . | quote }}, key: url}
+          {{- end }}
           {{- include "farrier.probes" . | nindent 10 }}
           resources: {{ toJson .Values.controller.resources }}
           securityContext:

@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, nodereports, gpunodes, remediations, gputests]
+    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -16,6 +16,19 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, nodereports, gpunodes, remediations, gputests]
+    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests]
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
+---
+# Adds hold, release, pause and reset-breaker to an approver's approve, resume and abort.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: farrier-operator
+  labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
+rules:
+  - apiGroups: [farrier.dev]
+    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests]
+    verbs: [get, list, watch]
+  - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
+  - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}

@@ -1,6 +1,6 @@
 #include "decide/checks/tests.h"
 
-#include "base/result.h"
+#include "base/text.h"
 #include "decide/checks/verdict.h"
 
 namespace farrier::decide {
@@ -43,7 +43,7 @@ Decision wait(const GpuTest& test, GpuTestStatus status, std::string_view state,
 }
 
 // A pod admitted before the device plugin has registered every GPU would fail for that alone.
-std::string obstacleToStart(const Situation& at) {
+std::string obstacleToStart(const Situation& at, const GpuTest& test) {
   if (at.node == nullptr) return fmt::format("there is no node named {}", at.name);
   std::int64_t total = 0;
   for (const auto& [resource, capacity] : at.node->capacity) {
@@ -53,14 +53,30 @@ std::string obstacleToStart(const Situation& at) {
       return fmt::format("only {} of {} {} are allocatable", allocatable, capacity, resource);
     total += capacity;
   }
+  for (const std::string& address : test.spec.gpus) {
+    if (at.report == nullptr || findBy(at.report->status.gpus, &Gpu::address, address) == nullptr)
+      return fmt::format("the node's agent reports no GPU at {}", address);
+  }
+  // A pod that is handed its GPUs asks the scheduler for none, so nothing else keeps it off a
+  // job's.
+  if (!test.spec.gpus.empty())
+    return at.node->isTainted() ? "" : "the node is not tainted, so a job may have those GPUs";
   if (total == 0) return "the node advertises no GPU resource for a test pod to ask for";
   if (total < at.expectedGpus())
     return fmt::format("the node advertises only {} of its {} GPUs", total, at.expectedGpus());
   return {};
 }
 
+StartTestPod podFor(const Situation& at, const GpuTest& test) {
+  if (test.spec.gpus.empty()) return {test, at.node->capacity};
+  StartTestPod pod{test};
+  std::ranges::copy_if(at.report->status.gpus, std::back_inserter(pod.direct),
+                       [&](const Gpu& gpu) { return contains(test.spec.gpus, gpu.address); });
+  return pod;
+}
+
 Decision start(const Situation& at, const GpuTest& test) {
-  if (const auto obstacle = obstacleToStart(at); !obstacle.empty())
+  if (const auto obstacle = obstacleToStart(at, test); !obstacle.empty())
     return wait(test, test.status, obstacle, at.now);
   const auto found = at.attempts.find(test.meta.uid);
   const Attempt last = found == at.attempts.end() ? Attempt{} : found->second;
@@ -69,8 +85,7 @@ Decision start(const Situation& at, const GpuTest& test) {
       last.refusal.empty() ? "its pod is to be created" : "its pod was refused: " + last.refusal,
       at.now);
   if (decision.effect) return decision;
-  if (at.now >= last.time + kStartInterval)
-    return {.effect = StartTestPod{test, at.node->capacity}};
+  if (at.now >= last.time + kStartInterval) return {.effect = podFor(at, test)};
   decision.wakeBy(last.time + kStartInterval);
   return decision;
 }
@@ -78,7 +93,8 @@ Decision start(const Situation& at, const GpuTest& test) {
 Decision follow(const Situation& at, const GpuTest& test, const Pod& pod) {
   GpuTest current = test;
   current.status.pod = pod.meta.key();
-  if (pod.isFinished()) return finish(current, judge(pod, at.expectedGpus()), at.now);
+  const auto expected = test.spec.gpus.empty() ? at.expectedGpus() : std::ssize(test.spec.gpus);
+  if (pod.isFinished()) return finish(current, judge(pod, expected), at.now);
   if (pod.phase == PodPhase::Running) {
     current.status.phase = TestPhase::Running;
     return wait(test, current.status, "its pod is still running", at.now);

@@ -52,6 +52,12 @@ void SensorJudge::judge(const HostSample& sample, AgentState& state) {
   state.counterRises = worthKeeping(&Counter::total);
 }
 
+void SensorJudge::forgetRises(const std::string& address) {
+  for (auto& [key, counter] : counters_) {
+    if (key.starts_with(address + " ")) counter.total = 0;
+  }
+}
+
 void SensorJudge::restore(const AgentState& state) {
   counters_.clear();
   streaks_.clear();

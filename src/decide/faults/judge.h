@@ -13,6 +13,9 @@ class SensorJudge {
   explicit SensorJudge(std::vector<SensorRule> rules) : rules_(std::move(rules)) {}
 
   void judge(const HostSample& sample, AgentState& state);
+  /// For a GPU that has been reset: its errors so far no longer count, whether or not its driver
+  /// has cleared them.
+  void forgetRises(const std::string& address);
 
  private:
   struct Counter {

@@ -14,7 +14,7 @@ NodeCondition conditionFor(const Situation& at) {
   std::erase_if(faults, [](const Cause& cause) { return !cause.condition.empty(); });
   if (!faults.empty()) {
     condition.status = "True";
-    condition.reason = split(faults.front().title, ' ').front();
+    condition.reason = faults.front().code;
     for (const Cause& fault : faults)
       condition.message += fmt::format("{}: {} ", fault.title, fault.message);
   } else if (!at.doubt.empty() || !at.report->status.unreadable.empty()) {

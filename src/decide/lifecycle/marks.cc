@@ -1,8 +1,6 @@
 #include "decide/lifecycle/marks.h"
 
-#include <functional>
-
-#include "base/result.h"
+#include "base/text.h"
 #include "decide/repair/limits.h"
 #include "decide/repair/repair.h"
 
@@ -10,19 +8,86 @@ namespace farrier::decide {
 namespace {
 
 MarkNode marksOf(const Node& node) {
-  return {node.meta, node.taints, node.taintedFor, std::string(node.phaseLabel())};
+  return {node.meta, node.taints, node.taintedFor, node.own};
 }
 
-MarkNode tainted(const Node& node, std::string remediation, NodePhase phase) {
-  MarkNode marks{node.meta, node.taints, std::move(remediation), std::string(nameOf(phase))};
-  marks.taints.push_back({.key = std::string(kTaintKey), .effect = "NoSchedule"});
+void showPhase(MarkNode& marks, const Node& node, std::string_view phase) {
+  if (node.phaseLabel() == phase) return;
+  marks.labels[std::string(kPhaseLabel)] =
+      phase.empty() ? std::nullopt : std::optional(std::string(phase));
+}
+
+// An autoscaler would take a drained node for an idle one. In quarantine it may have it.
+void keepAutoscalersOff(MarkNode& marks, const Node& node) {
+  for (const std::string_view key : kAutoscalerAnnotations) {
+    if (contains(node.autoscalerAnnotations, key)) continue;
+    marks.annotations[std::string(key)] = "true";
+    if (!contains(marks.own.annotations, key)) marks.own.annotations.emplace_back(key);
+  }
+}
+
+void letAutoscalersOn(MarkNode& marks) {
+  for (const std::string& key : std::exchange(marks.own.annotations, {}))
+    marks.annotations[key] = std::nullopt;
+}
+
+void removeTaints(MarkNode& marks) {
+  std::erase_if(marks.taints, [&](const Taint& taint) {
+    return taint.effect == "NoSchedule" && contains(marks.own.taints, taint.key);
+  });
+}
+
+void removeAll(MarkNode& marks) {
+  removeTaints(marks);
+  letAutoscalersOn(marks);
+  for (const std::string& key : marks.own.labels) marks.labels[key] = std::nullopt;
+  marks.own = {};
+  marks.taintedFor.clear();
+}
+
+// A taint that is already there is someone else's, and one of Farrier's own must outlast it.
+std::vector<Taint> taintsToAdd(const Situation& at) {
+  auto taints = at.workflowMapping() == nullptr ? at.rules().taints : std::vector<Taint>();
+  std::erase_if(taints, [&](const Taint& taint) { return at.node->hasTaint(taint.key); });
+  if (taints.empty()) return {{.key = std::string(kTaintKey), .effect = "NoSchedule"}};
+  const std::string cause = at.causes.empty() ? "" : at.causes.front().code;
+  for (Taint& taint : taints) {
+    if (taint.value == kCausePlaceholder) taint.value = isLabelValue(cause) ? cause : "";
+  }
+  return taints;
+}
+
+MarkNode tainted(const Situation& at, std::string remediation, NodePhase phase) {
+  const Node& node = *at.node;
+  MarkNode marks{node.meta, node.taints, std::move(remediation)};
+  for (Taint& taint : taintsToAdd(at)) {
+    marks.own.taints.push_back(taint.key);
+    marks.taints.push_back(std::move(taint));
+  }
+  for (const auto& [key, value] : at.rules().labels) {
+    if (node.labels.contains(key)) continue;
+    marks.labels[key] = value;
+    marks.own.labels.push_back(key);
+  }
+  if (phase == NodePhase::Repairing) keepAutoscalersOff(marks, node);
+  showPhase(marks, node, nameOf(phase));
   return marks;
+}
+
+/// Whether the open repair has yet to act on the label.
+bool awaitsLabel(const Situation& at, std::string_view label) {
+  const Remediation* open = at.openRemediation();
+  if (open == nullptr) return false;
+  if (label == kAbortLabel) return true;
+  const bool lacksApproval = at.policy->mode == Mode::Approve && !open->isApproved();
+  return open->status.awaitsResume || (open->status.isPastTaint() && lacksApproval);
 }
 
 /// False while the record has yet to take in how the last incident ended, which may dismiss the
 /// very causes at hand.
 bool mayBeginIncident(const Situation& situation) {
-  if (const Remediation* open = situation.openRemediation()) return !open->status.isPastTaint();
+  if (const Remediation* open = situation.openRemediation())
+    return !open->status.isPastTaint() && !open->spec.aborted && !situation.isReleased();
   const std::int64_t settled =
       situation.record == nullptr ? 0 : situation.record->status.settledIncidents;
   return currentRemediation(situation).spec.incident == settled + 1;
@@ -42,21 +107,42 @@ Decision taintAtOnce(const Situation& situation) {
   if (node == nullptr || node->isTainted() || !situation.restraint.empty()) return {};
   if (situation.isQuarantined()) {
     const GpuNodeStatus& status = situation.record->status;
-    if (situation.taintWasLifted(status.quarantinedUid)) return {};
+    if (situation.taintWasLifted(status.quarantinedUid) || situation.isReleased()) return {};
     return {
-        .effect = tainted(*node, status.remediation, NodePhase::Quarantined),
-        .notice = Notice{true, "Quarantined",
-                         "The node registered again and is still quarantined. " + status.reason}};
+        .effect = tainted(situation, status.remediation, NodePhase::Quarantined),
+        .notice = callPerson(
+            "Quarantined", "The node registered again and is still quarantined. " + status.reason)};
   }
+  if (!situation.standstill.empty()) return {};
   if (situation.causes.empty() || situation.taintWasLifted("") || !mayBeginIncident(situation) ||
       !limitOnTaint(situation).empty()) {
     return {};
   }
   const Cause& first = situation.causes.front();
-  return {.effect = tainted(*node, currentRemediation(situation).meta.name, NodePhase::Repairing),
-          .notice = Notice{
-              true, "GpuFault",
-              fmt::format("Tainted for {}. {}", summarise(situation.causes), first.message)}};
+  return {
+      .effect = tainted(situation, currentRemediation(situation).meta.name, NodePhase::Repairing),
+      .notice =
+          Notice{true, "GpuFault",
+                 fmt::format("Tainted for {}. {}", summarise(situation.causes), first.message)}};
+}
+
+// The annotation stays, which is how the next decisions know that the taint was lifted.
+Decision releaseOnRequest(const Situation& situation) {
+  if (situation.node == nullptr || !situation.isReleased()) return {};
+  MarkNode marks = marksOf(*situation.node);
+  removeTaints(marks);
+  return marks.taints == situation.node->taints ? Decision{} : Decision{.effect = std::move(marks)};
+}
+
+Decision clearCommandLabels(const Situation& situation) {
+  const Node* node = situation.node;
+  if (node == nullptr || !situation.restraint.empty()) return {};
+  MarkNode marks = marksOf(*node);
+  for (const std::string_view label : {kResumeLabel, kAbortLabel}) {
+    if (node->label(label) == "true" && !awaitsLabel(situation, label))
+      marks.labels[std::string(label)] = std::nullopt;
+  }
+  return marks.labels.empty() ? Decision{} : Decision{.effect = std::move(marks)};
 }
 
 Decision keepMarks(const Situation& situation) {
@@ -66,20 +152,39 @@ Decision keepMarks(const Situation& situation) {
   const NodePhase phase = situation.record->status.phase;
   const bool overrideIsRecorded =
       situation.openRemediation() == nullptr && phase == NodePhase::InService;
-  if (!node->isTainted() && overrideIsRecorded) marks.taintedFor.clear();
+  if (!node->isTainted() && overrideIsRecorded) removeAll(marks);
 
+  const NodePhase shown = phaseToShow(*node, phase);
+  if (shown == NodePhase::Quarantined) letAutoscalersOn(marks);
+  if (shown == NodePhase::Repairing && !marks.taintedFor.empty() && situation.restraint.empty())
+    keepAutoscalersOff(marks, *node);
   const bool mayLabel = situation.restraint.empty() || !marks.taintedFor.empty();
-  marks.phaseLabel = mayLabel ? nameOf(phaseToShow(*node, phase)) : "";
-  if (marks.taintedFor == node->taintedFor && marks.phaseLabel == node->phaseLabel()) return {};
-  return {.effect = std::move(marks)};
+  showPhase(marks, *node, mayLabel ? nameOf(shown) : "");
+  const bool same = marks.labels.empty() && marks.annotations.empty() && marks.own == node->own &&
+                    marks.taintedFor == node->taintedFor;
+  return same ? Decision{} : Decision{.effect = std::move(marks)};
 }
 
 MarkNode untainted(const Situation& situation) {
   MarkNode marks = marksOf(*situation.node);
-  std::erase_if(marks.taints, std::mem_fn(&Taint::isFarriers));
-  marks.taintedFor.clear();
-  marks.phaseLabel = nameOf(NodePhase::InService);
+  removeAll(marks);
+  showPhase(marks, *situation.node,
+            situation.restraint.empty() ? nameOf(NodePhase::InService) : "");
   return marks;
+}
+
+void MarkNode::applyTo(Node& target) const {
+  target.taints = taints;
+  target.taintedFor = taintedFor;
+  target.own = own;
+  for (const auto& [key, value] : labels) {
+    target.labels.erase(key);
+    if (value) target.labels[key] = *value;
+  }
+  for (const auto& [key, value] : annotations) {
+    std::erase(target.autoscalerAnnotations, key);
+    if (value) target.autoscalerAnnotations.push_back(key);
+  }
 }
 
 }  // namespace farrier::decide

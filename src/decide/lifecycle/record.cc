@@ -1,11 +1,13 @@
 #include "decide/lifecycle/record.h"
 
 #include "base/text.h"
+#include "decide/lifecycle/reason.h"
 
 namespace farrier::decide {
 namespace {
 
-constexpr std::size_t kMaxRebootsKept = 100;
+/// After a driver upgrade, the time that the agent and other detectors get to look again.
+constexpr Duration kUpgradeGrace = 2min;
 
 constexpr std::string_view kNotTainted =
     "It registered again and is NOT tainted, since no policy allows that. ";
@@ -15,7 +17,7 @@ void acceptOverride(const Situation& at, GpuNodeStatus& status) {
   status.phase = NodePhase::InService;
   status.quarantinedUid.clear();
   status.dismissed = standingIds(at);
-  status.reboots.clear();
+  for (PastRepair& past : status.history) past.counts = false;
   status.gpus = at.report == nullptr ? 0 : at.report->status.testableGpus();
 }
 
@@ -25,12 +27,36 @@ void quarantine(GpuNodeStatus& status, const std::string& nodeUid, const std::st
   status.reason = reason;
 }
 
-void settle(const Situation& at, const RemediationStatus& ended, GpuNodeStatus& status) {
+PastRepair summaryOf(const Remediation& ended, Time now) {
+  const RemediationStatus& status = ended.status;
+  PastRepair past{.remediation = ended.meta.name,
+                  .endedAt = now,
+                  .outcome = std::string(nameOf(status.phase)),
+                  .rung = status.tried.empty() ? Rung::None : std::ranges::max(status.tried),
+                  .counts = status.treated || !status.tried.empty()};
+  for (const Cause& cause : status.causes) {
+    if (!contains(past.causes, cause.code)) past.causes.push_back(cause.code);
+    if (!cause.serial.empty() && !contains(past.serials, cause.serial))
+      past.serials.push_back(cause.serial);
+  }
+  return past;
+}
+
+// A fault that flaps and is never acted on must not push the attempts out of the history.
+void remember(PastRepair past, std::vector<PastRepair>& history) {
+  if (std::ssize(history) >= RecoveryPolicy::kMostRuns) {
+    const auto idle = std::ranges::find(history, false, &PastRepair::counts);
+    history.erase(idle == history.end() ? history.begin() : idle);
+  }
+  history.push_back(std::move(past));
+}
+
+void settle(const Situation& at, const Remediation& ended, GpuNodeStatus& status) {
   status.phase = NodePhase::InService;
-  if (ended.treated && !ended.rebootFrom.empty()) status.reboots.push_back(at.now);
-  if (status.reboots.size() > kMaxRebootsKept) status.reboots.erase(status.reboots.begin());
-  if (ended.overridden) acceptOverride(at, status);
-  if (ended.phase == RepairPhase::Failed) quarantine(status, ended.nodeUid, ended.reason);
+  if (ended.status.isPastTaint()) remember(summaryOf(ended, at.now), status.history);
+  if (ended.status.overridden) acceptOverride(at, status);
+  if (ended.status.endedInQuarantine())
+    quarantine(status, ended.status.nodeUid, ended.status.reason);
 }
 
 /// Returns a notice if the incident ended in a way that its Remediation cannot announce.
@@ -43,7 +69,7 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
       if (latest->status.isPastTaint()) status.phase = NodePhase::Repairing;
       status.reason = latest->status.reason;
     } else if (std::exchange(status.settledIncidents, status.incidents) < status.incidents) {
-      settle(at, latest->status, status);
+      settle(at, *latest, status);
     }
     return std::nullopt;
   }
@@ -53,51 +79,108 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
   quarantine(
       status, at.node == nullptr ? "" : at.node->meta.uid,
       fmt::format("Remediation {} was deleted in the middle of the repair.", status.remediation));
-  return Notice{true, "Quarantined", fmt::format("{} {}", status.reason, howToRelease(at.name))};
+  return callPerson("Quarantined", fmt::format("{} {}", status.reason, howToRelease(at.name)));
 }
 
-std::string_view whyIgnored(const Fault& fault) {
-  if (fault.dismissed) return "a person dismissed it";
-  return fault.historical ? "it was logged before the agent first ran"
-                          : "it does not call for a repair";
+Hardware hardwareOf(const Situation& at, std::string nodeUid) {
+  Hardware hardware{std::move(nodeUid)};
+  if (at.report == nullptr) return hardware;
+  for (const Gpu& gpu : at.report->status.gpus) {
+    if (!gpu.serial.empty()) hardware.serials[gpu.address] = gpu.serial;
+  }
+  return hardware;
 }
 
-/// The node's latest finished test, if a person asked for it and it failed.
-const GpuTest* failedByHand(const Situation& at) {
-  if (at.tests.empty()) return nullptr;
-  const GpuTest* latest =
-      std::ranges::max(at.tests, {}, [](const GpuTest* test) { return test->status.finishedAt; });
-  return latest->spec.remediation.empty() && latest->status.verdict == Verdict::Failed ? latest
-                                                                                       : nullptr;
+// The taint is left on. With no Remediation to account for it, it gets one, and so a test.
+std::optional<Notice> followHardware(const Situation& at, GpuNodeStatus& status) {
+  auto& known = status.quarantinedHardware;
+  if (status.phase != NodePhase::Quarantined) known.reset();
+  if (status.phase != NodePhase::Quarantined) return std::nullopt;
+  if (!known) known = hardwareOf(at, status.quarantinedUid);
+  const bool registeredAgain = at.node != nullptr && at.node->meta.uid != known->nodeUid;
+  if (!registeredAgain || !at.doubt.empty() || !at.node->isTainted() || known->serials.empty())
+    return std::nullopt;
+
+  std::vector<std::string> replaced;
+  for (const auto& [address, serial] : hardwareOf(at, "").serials) {
+    const auto isIt = [&serial = serial](const auto& entry) { return entry.second == serial; };
+    if (std::ranges::none_of(known->serials, isIt)) replaced.push_back(address);
+  }
+  if (replaced.empty()) return std::nullopt;
+  for (const Cause& cause : at.causes) {
+    if (contains(replaced, cause.address)) status.dismissed.push_back(cause.id);
+  }
+  status.phase = NodePhase::InService;
+  status.quarantinedUid.clear();
+  known.reset();
+  return Notice{false, "HardwareChanged",
+                fmt::format("The node has a new GPU at {}, so its quarantine ends with a test.",
+                            join(replaced))};
 }
 
-std::string whyInService(const Situation& at) {
-  if (!at.causes.empty()) return fmt::format("Saw {}.", summarise(at.causes));
-  if (const GpuTest* test = failedByHand(at)) {
-    return fmt::format("It failed GpuTest {}, which starts no repair. {}", test->meta.name,
-                       test->status.reason);
+std::optional<Notice> followHangs(const Situation& at, GpuNodeStatus& status) {
+  const auto before = std::exchange(status.hangs, at.hangs);
+  status.excused.insert(status.excused.end(), at.excused.begin(), at.excused.end());
+  for (const Hang& hang : status.hangs) {
+    const Hang* known = findBy(before, &Hang::job, hang.job);
+    if (!hang.blamed || (known != nullptr && known->blamed)) continue;
+    return callPerson(
+        "JobBlamed",
+        fmt::format("Job {} has hung GPUs on {} or more nodes within {}. Its hangs take no node "
+                    "out of service; stop or mend the job.",
+                    hang.job, at.rules().blame.nodes, formatDuration(at.rules().blame.window)));
   }
-  if (!at.doubt.empty()) return fmt::format("Health unknown: {}.", at.doubt);
-  if (const auto dismissed = allCauses(at); !dismissed.empty()) {
-    return fmt::format("A person put it back in service in spite of {}.", summarise(dismissed));
+  return std::nullopt;
+}
+
+void followUpgrade(const Situation& at, GpuNodeStatus& status) {
+  auto& upgrade = status.driverUpgrade;
+  if (at.node != nullptr && at.node->isInDriverUpgrade()) {
+    upgrade = DriverUpgrade{upgrade ? upgrade->since : at.now};
+  } else if (upgrade && !upgrade->endedAt) {
+    upgrade->endedAt = at.now;
+  } else if (upgrade && at.now - kUpgradeGrace >= upgrade->endedAt) {
+    upgrade.reset();
   }
-  const auto faults = faultsOf(at);
-  const auto& unreadable = at.report->status.unreadable;
-  if (faults.empty()) {
-    return unreadable.empty()
-               ? "No faults."
-               : fmt::format("No faults seen, but its agent cannot read {}.", unreadable.front());
-  }
-  const Fault& gravest = *std::ranges::max_element(faults, {}, &Fault::action);
-  const auto others = faults.size() > 1 ? fmt::format(" and {} more", faults.size() - 1) : "";
-  return fmt::format("Ignoring {}{}: {}.", gravest.title(), others, whyIgnored(gravest));
+}
+
+Time upgradeDeadline(const Situation& at, const DriverUpgrade& upgrade) {
+  return upgrade.endedAt ? *upgrade.endedAt + kUpgradeGrace
+                         : upgrade.since + at.rules().timeouts.driverUpgrade;
+}
+
+/// Returns a notice for a driver upgrade that has just become overdue.
+std::optional<Notice> followAttention(const Situation& at, GpuNodeStatus& status) {
+  constexpr const char* kStuck = "DriverUpgradeStuck";
+  const Remediation* open = at.openRemediation();
+  const auto& upgrade = status.driverUpgrade;
+  const std::string before = std::exchange(status.attention, {});
+  if (findBy(status.hangs, &Hang::blamed, true) != nullptr) status.attention = "JobBlamed";
+  if (upgrade && at.now >= upgradeDeadline(at, *upgrade)) status.attention = kStuck;
+  if (open != nullptr && !open->status.attention.empty()) status.attention = open->status.attention;
+  if (status.phase == NodePhase::Quarantined) status.attention = "Quarantined";
+  if (status.attention != kStuck || before == kStuck) return std::nullopt;
+  return callPerson(kStuck, fmt::format("The node's driver upgrade has not ended after {}. Until "
+                                        "it does, no fault on the node is acted on.",
+                                        formatDuration(at.rules().timeouts.driverUpgrade)));
+}
+
+Decision sleep(const Situation& at) {
+  Decision idle;
+  if (at.doubt.empty()) idle.wakeBy(at.report->status.updatedAt + kSilentAfter);
+  for (const Hang& hang : at.hangs) idle.wakeBy(hang.time + at.rules().blame.window);
+  const auto& upgrade = at.record->status.driverUpgrade;
+  if (upgrade && at.now < upgradeDeadline(at, *upgrade)) idle.wakeBy(upgradeDeadline(at, *upgrade));
+  return idle;
 }
 
 // A dismissal is kept until its cause is known to be gone, or the agent has taken it over.
 void forgetDismissals(const Situation& at, GpuNodeStatus& status) {
   if (!at.doubt.empty()) return;
   const auto standing = standingIds(at);
-  std::erase_if(status.dismissed, [&](const std::string& id) { return !contains(standing, id); });
+  const auto isGone = [&](const std::string& id) { return !contains(standing, id); };
+  std::erase_if(status.dismissed, isGone);
+  std::erase_if(status.excused, isGone);
 }
 
 void followNode(const Situation& at, GpuNodeStatus& status) {
@@ -119,12 +202,14 @@ std::optional<Notice> flagMissingTaint(const Situation& at, GpuNodeStatus& statu
   if (flagged && at.node->isTainted()) status.reason.erase(0, kNotTainted.size());
   if (flagged || at.node->isTainted() || at.restraint.empty()) return std::nullopt;
   status.reason.insert(0, kNotTainted);
-  return Notice{true, "QuarantineNotEnforced", status.reason};
+  return callPerson("QuarantineNotEnforced", status.reason);
 }
 
 /// Whether a person has removed the taint, with no open Remediation there to notice.
 bool isOverridden(const Situation& at, const GpuNodeStatus& status) {
-  if (at.openRemediation() != nullptr || !at.taintWasLifted(status.quarantinedUid)) return false;
+  if (at.openRemediation() != nullptr) return false;
+  if (at.isReleased()) return true;
+  if (!at.taintWasLifted(status.quarantinedUid)) return false;
   return status.phase == NodePhase::Quarantined || status.dismissed != standingIds(at);
 }
 
@@ -137,24 +222,28 @@ Decision keepRecord(const Situation& situation) {
   GpuNodeStatus& status = record.status;
   followNode(situation, status);
   forgetDismissals(situation, status);
-  auto notice = followIncident(situation, status);
+  followUpgrade(situation, status);
 
+  std::optional<Notice> notice;
+  const auto prefer = [&](std::optional<Notice> graver) {
+    if (graver) notice = std::move(graver);
+  };
+  prefer(followHangs(situation, status));
+  prefer(followIncident(situation, status));
   const bool overridden = isOverridden(situation, status);
   if (overridden) {
     acceptOverride(situation, status);
     status.releasedAt = situation.now;
-    notice =
-        Notice{false, "Released", "Someone removed the taint, so the node is back in service."};
+    notice = Notice{false, "Released", "A person has put the node back in service."};
   }
-  if (auto warning = flagMissingTaint(situation, status)) notice = std::move(warning);
+  prefer(followHardware(situation, status));
+  prefer(flagMissingTaint(situation, status));
+  prefer(followAttention(situation, status));
   if (status.phase == NodePhase::InService && situation.openRemediation() == nullptr) {
     status.reason = whyInService(situation);
   }
 
-  if (status == situation.record->status) {
-    if (!situation.doubt.empty()) return {};
-    return {.wakeAt = situation.report->status.updatedAt + kSilentAfter};
-  }
+  if (status == situation.record->status) return sleep(situation);
   Decision decision{.effect = WriteStatus<GpuNode>{std::move(record)}, .notice = std::move(notice)};
   return overridden ? onceConfirmed(std::move(decision)) : decision;
 }

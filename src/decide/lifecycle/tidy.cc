@@ -16,6 +16,17 @@ bool isUnwanted(const GpuTest& test, const Situation& at) {
   });
 }
 
+/// Unset while the record or a Workflow still has need of it.
+std::optional<Time> expiryOf(const Remediation& remediation, const Situation& at) {
+  const RemediationStatus& status = remediation.status;
+  const bool settled = remediation.spec.incident <= at.record->status.settledIncidents;
+  if (status.isOpen() || !settled || (status.workflow && !status.workflow->over))
+    return std::nullopt;
+  const Time endedAt = status.steps.empty() ? remediation.meta.createdAt : status.steps.back().time;
+  return endedAt + (status.phase == RepairPhase::Succeeded ? at.rules().keepSucceeded
+                                                           : at.rules().keepFailed);
+}
+
 // The record goes last, since it is what brings the controller back for the rest.
 Effect forgetNode(const Situation& at) {
   if (!at.remediations.empty()) return Delete<Remediation>{at.remediations.front()->meta};
@@ -32,11 +43,20 @@ Decision tidy(const Situation& situation) {
   if (situation.remediations.size() > kIncidentsKept) {
     return {.effect = Delete<Remediation>{situation.remediations.front()->meta}};
   }
+  Decision idle;
+  for (const Remediation* each : situation.remediations) {
+    const auto expiry = expiryOf(*each, situation);
+    if (expiry && situation.now >= *expiry) return {.effect = Delete<Remediation>{each->meta}};
+    idle.wakeBy(expiry);
+  }
+
   const auto deletedAt = situation.record->status.nodeDeletedAt;
-  if (!deletedAt) return {};
-  const Time forgetAt = *deletedAt + std::chrono::days(situation.isQuarantined() ? 90 : 1);
-  if (situation.now < forgetAt) return {.wakeAt = forgetAt};
-  return {.effect = forgetNode(situation)};
+  if (!deletedAt) return idle;
+  const bool remembered = situation.isQuarantined() || situation.isHeld();
+  const Time forgetAt = *deletedAt + std::chrono::days(remembered ? 90 : 1);
+  if (situation.now >= forgetAt) return {.effect = forgetNode(situation)};
+  idle.wakeBy(forgetAt);
+  return idle;
 }
 
 }  // namespace farrier::decide

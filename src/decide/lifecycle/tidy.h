@@ -5,8 +5,9 @@
 
 namespace farrier::decide {
 
-/// Bounds the history: ten incidents for a node, and none a day after its Node was deleted, or
-/// ninety days if it was in quarantine. The GpuNode must exist.
+/// Deletes a finished Remediation after its TTL or beyond a node's last ten, and all record of a
+/// node a day after its Node was deleted, or ninety days if it was held or in quarantine. The
+/// GpuNode must exist.
 Decision tidy(const Situation& situation);
 
 }  // namespace farrier::decide

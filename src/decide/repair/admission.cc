@@ -1,6 +1,8 @@
 // From a fault's detection to its turn for repair.
 
 #include "base/text.h"
+#include "decide/repair/drain_scope.h"
+#include "decide/repair/ladder.h"
 #include "decide/repair/limits.h"
 #include "decide/repair/steps.h"
 
@@ -31,18 +33,45 @@ Decision returnWithoutRemedy(Progress& repair) {
     return onceConfirmed(repair.enter(
         Step::Release, "The fault cleared by itself, and the policy asks for no test."));
   }
-  const auto busy = std::ranges::find_if(at.pods, [&](const Pod* pod) {
-    return pod->usesGpu && !pod->isFinished() && !at.isOwn(*pod);
-  });
-  if (busy != at.pods.end()) {
+  if (const Pod* busy = gpuHolder(at)) {
     return repair.wait(
         fmt::format("for pod {} to end, to test the GPUs now that the fault has cleared",
-                    (*busy)->meta.key()),
+                    busy->meta.key()),
         "The GPUs have not been tested since the fault.");
   }
   if (const auto limit = limitOnSlot(at); !limit.empty()) return waitForSlot(repair, limit);
-  return repair.enter(Step::Ready,
-                      "The fault cleared by itself, so there is no drain and no reboot.");
+  return repair.enter(Step::Ready, "The fault no longer shows, so the node is only tested.");
+}
+
+std::string_view whatWouldBeDone(const Progress& repair) {
+  const Situation& at = repair.at;
+  const auto rung = nextRung(at, repair.status);
+  if (findBy(at.causes, &Cause::action, Action::Inspect) != nullptr || !rung)
+    return "taint, drain and quarantine the node";
+  if (at.workflowMapping() != nullptr) return "taint and drain the node and run a Workflow";
+  if (at.physicalMapping() != nullptr) return "taint and drain the node and call a person";
+  if (!usesLadder(at)) return "taint, drain and test the node";
+  return rung == Rung::Reset ? "taint the node, then drain, reset and test the GPU"
+                             : "taint, drain, reboot and test the node";
+}
+
+Decision waitOut(Progress& repair, const Delay& delay) {
+  Decision decision = repair.wait(delay.forWhat, "The node was neither drained nor rebooted.");
+  decision.wakeBy(delay.until);
+  return decision;
+}
+
+Decision takeSlot(Progress& repair) {
+  const Situation& at = repair.at;
+  if (const auto retryAt = repair.status.retryAt; retryAt && at.now < *retryAt)
+    return waitOut(repair,
+                   {"to try its blocked drain again, once others have had a turn", *retryAt});
+  if (const auto delay = delayOnEvictions(repair)) return waitOut(repair, *delay);
+  if (const auto limit = limitOnSlot(at); !limit.empty()) return waitForSlot(repair, limit);
+  return onceConfirmed(repair.enter(
+      Step::Drain,
+      fmt::format("Draining {} for {}.", counted(std::ssize(podsInTheWay(repair)), "pod"),
+                  summarise(at.causes))));
 }
 
 }  // namespace
@@ -52,23 +81,24 @@ Decision detect(Progress& repair) {
   const bool tainted =
       at.node->isTainted() && (at.restraint.empty() || !at.node->taintedFor.empty());
   if (tainted) {
-    repair.note(Step::Taint, fmt::format("Tainted the node with {}:NoSchedule.", kTaintKey));
+    const auto& keys = at.node->own.taints;
+    repair.note(Step::Taint, fmt::format("Tainted the node with {}:NoSchedule.",
+                                         keys.empty() ? kTaintKey : join(keys, ":NoSchedule, ")));
     return repair.lacksApproval() ? askForApproval(repair)
                                   : joinQueue(repair, "its policy needs no approval");
   }
   if (at.causes.empty()) {
     return repair.end(RepairPhase::Aborted, "The fault went before anything was done about it.");
   }
-  const auto why = at.restraint.empty() ? limitOnTaint(at) : at.restraint;
-  const bool needsPerson =
-      std::ranges::max(at.causes, {}, &Cause::action).action == Action::Inspect;
-  return repair.watch(fmt::format("Would taint, drain{} the node for {}, but {}.",
-                                  needsPerson ? " and quarantine" : ", reboot and test",
-                                  summarise(at.causes), why));
+  const auto why = at.obstacle().empty() ? limitOnTaint(at) : at.obstacle();
+  // A tripped breaker calls a person once, for the whole pool.
+  return repair.watch(
+      fmt::format("Would {} for {}, but {}.", whatWouldBeDone(repair), summarise(at.causes), why),
+      at.obstacle().empty() && !at.pool.breakerTripped);
 }
 
 Decision approval(Progress& repair) {
-  if (repair.remediation.spec.approved) return joinQueue(repair, "a person approved it");
+  if (repair.remediation.isApproved()) return joinQueue(repair, "a person approved it");
   if (!repair.lacksApproval()) return joinQueue(repair, "its policy no longer needs approval");
   if (repair.at.causes.empty() && repair.at.doubt.empty()) {
     return joinQueue(repair, "the fault has cleared, so there is nothing to approve");
@@ -79,17 +109,26 @@ Decision approval(Progress& repair) {
 
 Decision queue(Progress& repair) {
   const Situation& at = repair.at;
-  if (at.causes.empty() && at.doubt.empty()) return returnWithoutRemedy(repair);
-  repair.status.quietSince.reset();
-  if (at.causes.empty()) {
+  RemediationStatus& status = repair.status;
+  if (repair.remedyBegun() && !status.treated && status.rung != Rung::Reset) {
+    return repair.wait("for the node to come back from a reboot that had already begun",
+                       "Look at its console.");
+  }
+  const bool called = !at.causes.empty() || status.owesRemedy;
+  if (!called && at.doubt.empty()) return returnWithoutRemedy(repair);
+  status.quietSince.reset();
+  if (!called) {
     return repair.wait(fmt::format("to learn whether the fault is still there: {}", at.doubt),
                        "Check the node's agent and the tool that sets the condition.");
   }
   if (repair.lacksApproval()) return askForApproval(repair);
-  if (const auto limit = limitOnSlot(at); !limit.empty()) return waitForSlot(repair, limit);
-  return onceConfirmed(repair.enter(
-      Step::Drain, fmt::format("Draining {} for {}.", counted(std::ssize(podsToDrain(at)), "pod"),
-                               summarise(at.causes))));
+  if (const auto usedUp = usedUpRuns(at);
+      !usedUp.empty() && !status.extraRun && status.tried.empty()) {
+    status.extraRun = true;
+    return askPerson(repair, usedUp + " Another is unlikely to help; have its hardware inspected.");
+  }
+  if (auto move = awaitTemplate(repair)) return *move;
+  return takeSlot(repair);
 }
 
 }  // namespace farrier::decide::steps

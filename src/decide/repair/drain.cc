@@ -1,4 +1,6 @@
 #include "base/text.h"
+#include "decide/repair/drain_scope.h"
+#include "decide/repair/ladder.h"
 #include "decide/repair/steps.h"
 
 namespace farrier::decide::steps {
@@ -6,6 +8,8 @@ namespace {
 
 constexpr std::size_t kMaxPodsListed = 512;
 constexpr Duration kEvictionInterval = 5s;
+constexpr std::int64_t kMaxBlockedDrains = 3;
+constexpr std::string_view kMoveIt = "Move or delete the pod yourself. The node was not rebooted.";
 
 const Attempt* lastAttempt(const Situation& at, const Pod& pod) {
   const auto found = at.attempts.find(pod.meta.uid);
@@ -37,28 +41,72 @@ std::string whatBlocks(const Situation& at, const std::vector<const Pod*>& left)
   return fmt::format("for pod {}{} to stop", left.front()->meta.key(), others);
 }
 
+// The pod may be waiting for a node that is itself waiting for this slot.
+Decision giveUpSlot(Progress& repair, const std::string& blocker) {
+  repair.status.retryAt = repair.at.now + repair.at.rules().timeouts.drain / 6;
+  const auto message =
+      fmt::format("The drain gives up its slot for a while, after waiting {}.", blocker);
+  return repair.enter(Step::Queue, message,
+                      callPerson("DrainBlocked", fmt::format("{} {}", message, kMoveIt)));
+}
+
+std::optional<Delay> delayForJobs(const Progress& repair) {
+  const StepRecord* taint = findBy(repair.status.steps, &StepRecord::name, Step::Taint);
+  const Duration patience = repair.at.rules().drain.letJobsFinish;
+  if (taint == nullptr || patience == 0s || repair.at.now >= taint->time + patience)
+    return std::nullopt;
+  for (const Pod* pod : podsInTheWay(repair)) {
+    if (!pod->usesGpu || pod->terminating) continue;
+    return Delay{fmt::format("for pod {} to finish, until {}", pod->meta.key(),
+                             describeTime(taint->time + patience)),
+                 taint->time + patience};
+  }
+  return std::nullopt;
+}
+
+/// Why no more pods may be evicted for now; empty if they may.
+std::string reasonToStop(const Progress& repair, const std::vector<const Pod*>& left) {
+  if (std::ranges::all_of(left, &Pod::terminating)) return {};
+  if (repair.at.pool.breakerTripped) return "since the pool's breaker has tripped";
+  const auto delay = delayOnEvictions(repair);
+  return delay ? "to wait " + delay->forWhat : "";
+}
+
 }  // namespace
 
-std::vector<const Pod*> podsToDrain(const Snapshot& snapshot) {
-  auto pods = snapshot.pods;
-  std::erase_if(pods, [&](const Pod* pod) {
-    return pod->nodeName.empty() || pod->isFinished() || pod->tiedToNode || snapshot.isOwn(*pod);
-  });
-  return pods;
+std::vector<const Pod*> podsInTheWay(const Progress& repair) {
+  const bool forReset = nextRung(repair.at, repair.status) == Rung::Reset;
+  return podsToDrain(repair.at, forReset ? faultyGpus(repair.at) : std::vector<std::string>());
+}
+
+std::optional<Delay> delayOnEvictions(const Progress& repair) {
+  if (auto delay = delayForJobs(repair)) return delay;
+  const Time now = repair.at.now;
+  const Time opens = nextOpening(repair.at.rules().maintenanceWindows, now);
+  if (opens == now) return std::nullopt;
+  return Delay{fmt::format("for the maintenance window that opens at {}", describeTime(opens)),
+               std::min(opens, now + 1h)};
 }
 
 Decision drain(Progress& repair) {
   const Situation& at = repair.at;
-  const auto left = podsToDrain(at);
+  const auto left = podsInTheWay(repair);
   listPods(repair, left);
-  if (at.causes.empty())
+  if (at.causes.empty() && !repair.status.owesRemedy)
     return repair.enter(Step::Queue, "The fault no longer shows, so the drain has stopped.");
   if (left.empty()) return treat(repair);
+  if (const auto why = reasonToStop(repair, left); !why.empty())
+    return repair.enter(Step::Queue, fmt::format("The drain has stopped, {}.", why));
+  if (repair.isOverdue() && ++repair.status.blockedDrains < kMaxBlockedDrains)
+    return giveUpSlot(repair, whatBlocks(at, left));
 
-  Decision decision = repair.wait(whatBlocks(at, left),
-                                  "Move or delete the pod yourself. The node was not rebooted.");
+  Decision decision = repair.wait(whatBlocks(at, left), kMoveIt);
   if (decision.effect) return decision;
-  Evict evict;
+
+  // With no grace at all, the API forgets a pod before its processes have ended.
+  const std::int64_t grace = at.rules().drain.gracePeriodSeconds;
+  Evict evict{.graceSeconds =
+                  grace < 0 ? std::nullopt : std::optional(std::max(grace, std::int64_t{1}))};
   for (const Pod* pod : left) {
     if (pod->terminating) continue;
     const Attempt* attempt = lastAttempt(at, *pod);
@@ -66,8 +114,7 @@ Decision drain(Progress& repair) {
     if (due <= at.now) evict.pods.push_back(pod->meta);
     decision.wakeBy(due);
   }
-  if (!evict.pods.empty()) decision.effect = std::move(evict);
-  return decision;
+  return evict.pods.empty() ? decision : onceConfirmed({.effect = std::move(evict)});
 }
 
 }  // namespace farrier::decide::steps

@@ -1,39 +1,58 @@
 #include "decide/repair/ledger.h"
 
+#include "base/text.h"
 #include "decide/situation.h"
 
 namespace farrier::decide {
 namespace {
 
 /// Only faults that are still open count, however old, so it stays tripped until they clear.
-bool trips(const Breaker& breaker, const std::multiset<Time>& faults, std::int64_t poolSize) {
+bool trips(const Breaker& breaker, const std::multiset<Time>& faults, Time resetAt,
+           std::int64_t poolSize) {
   const std::int64_t tolerated = breaker.threshold.of(poolSize, 2);
   std::int64_t inWindow = 0;
-  auto oldest = faults.begin();
-  for (const Time start : faults) {
-    for (++inWindow; start - *oldest > breaker.window; ++oldest) --inWindow;
+  auto oldest = faults.upper_bound(resetAt);
+  for (auto start = oldest; start != faults.end(); ++start) {
+    for (++inWindow; *start - *oldest > breaker.window; ++oldest) --inWindow;
     if (inWindow > tolerated) return true;
   }
   return false;
 }
 
+std::set<std::string> groupsOf(const Standing& standing) {
+  std::set<std::string> groups(standing.domains.begin(), standing.domains.end());
+  if (!standing.pool.empty()) groups.insert(standing.pool);
+  return groups;
+}
+
 bool makesRoom(const Standing& before, const Standing& after) {
-  return before.pool != after.pool || (before.tainted && !after.tainted) ||
-         (before.inRepair && !after.inRepair) ||
+  return before.pool != after.pool || before.domains != after.domains ||
+         (before.tainted && !after.tainted) || (before.inRepair && !after.inRepair) ||
          (before.faultSince && before.faultSince != after.faultSince);
 }
 
 }  // namespace
 
+Time breakerResetAt(const FleetPolicy& policy, const FleetState* fleet) {
+  const bool wasReset = fleet != nullptr && fleet->spec.breakerResets.contains(policy.meta.name);
+  return wasReset ? fleet->spec.breakerResets.at(policy.meta.name) : Time::min();
+}
+
 Standing standingOf(const Snapshot& snapshot) {
   if (snapshot.node == nullptr || (!snapshot.isGpuNode() && snapshot.record == nullptr)) return {};
   const Remediation* open = snapshot.openRemediation();
   Standing standing{.pool = snapshot.policy == nullptr ? "" : snapshot.policy->meta.name,
-                    .tainted = snapshot.node->isTainted(),
+                    // A quarantined Node that has registered again is tainted whatever the limit.
+                    .tainted = snapshot.node->isTainted() || snapshot.isQuarantined(),
                     .inRepair = open != nullptr && open->status.holdsSlot(),
                     .waiting = open != nullptr && !open->status.holdsSlot()};
+  // Nodes that lack the label share one domain, so a misspelt label only makes repair slower.
+  for (const DomainLimit& limit : rulesOf(snapshot).domainLimits)
+    standing.domains.push_back(
+        fmt::format("{}={}", limit.label, snapshot.node->label(limit.label)));
+  if (snapshot.record != nullptr) standing.hangs = snapshot.record->status.hangs;
   const auto causes = openCauses(snapshot);
-  if (!causes.empty() && !snapshot.isQuarantined()) {
+  if (!causes.empty() && !snapshot.isQuarantined() && !snapshot.isHeld()) {
     standing.faultSince = std::ranges::min(causes, {}, &Cause::since).since;
   }
   return standing;
@@ -66,46 +85,109 @@ std::vector<std::string> Ledger::replace(const std::string& node, const Entry& e
   const Standing before = std::exchange(entries_[node], entry).counted();
   const Standing after = entry.counted();
   if (after == Standing{}) entries_.erase(node);
+  if (after == before) return {};
   count(node, before, -1);
   count(node, after, +1);
 
-  std::vector<std::string> freed;
-  if (!makesRoom(before, after)) return freed;
-  for (const std::string& name : std::set{before.pool, after.pool}) {
-    if (!pools_.contains(name)) continue;
-    for (const auto& [since, waiter] : pools_.at(name).waiting) freed.push_back(waiter);
+  std::vector<std::string> woken;
+  for (const Hang& hang : after.hangs) {
+    if (contains(before.hangs, hang)) continue;
+    for (const auto& [other, theirs] : hangs_.at(hang.job)) {
+      if (!theirs.blamed && other != node) woken.push_back(other);
+    }
   }
-  return freed;
+  if (!makesRoom(before, after)) return woken;
+  auto groups = groupsOf(before);
+  groups.merge(groupsOf(after));
+  for (const std::string& name : groups) {
+    if (!groups_.contains(name)) continue;
+    for (const auto& [since, waiter] : groups_.at(name).waiting) woken.push_back(waiter);
+  }
+  return woken;
 }
 
 void Ledger::count(const std::string& node, const Standing& standing, std::int64_t sign) {
-  if (standing.pool.empty()) return;
-  Pool& pool = pools_[standing.pool];
-  pool.size += sign;
-  if (standing.tainted) pool.tainted += sign;
-  if (standing.inRepair) pool.inRepair += sign;
-  const std::pair place(standing.faultSince.value_or(Time{}), node);
-  if (sign > 0) {
-    if (standing.faultSince) pool.faults.insert(*standing.faultSince);
-    if (standing.waiting) pool.waiting.insert(place);
-  } else {
-    if (standing.faultSince) pool.faults.erase(pool.faults.find(*standing.faultSince));
-    pool.waiting.erase(place);
+  for (const Hang& hang : standing.hangs) {
+    auto& nodes = hangs_[hang.job];
+    nodes[node] = hang;
+    if (sign < 0) nodes.erase(node);
+    if (nodes.empty()) hangs_.erase(hang.job);
   }
-  if (pool.size == 0) pools_.erase(standing.pool);
+  const std::pair place(standing.faultSince.value_or(Time{}), node);
+  for (const std::string& name : groupsOf(standing)) {
+    Group& group = groups_[name];
+    group.size += sign;
+    if (standing.tainted) group.tainted += sign;
+    if (standing.inRepair) group.inRepair += sign;
+    if (sign > 0) {
+      if (standing.faultSince) group.faults.insert(place.first);
+      if (standing.waiting) group.waiting.insert(place);
+    } else {
+      if (standing.faultSince) group.faults.erase(group.faults.find(place.first));
+      group.waiting.erase(place);
+    }
+    if (group.size == 0) groups_.erase(name);
+  }
 }
 
-PoolLoad Ledger::load(const std::string& node, const FleetPolicy& policy) const {
-  const auto found = pools_.find(policy.meta.name);
-  const auto entry = entries_.find(node);
-  if (found == pools_.end() || entry == entries_.end()) return {};
-  const Pool& pool = found->second;
+std::string Ledger::fullDomain(const Standing& own, const FleetPolicy& policy) const {
+  for (const std::string& domain : own.domains) {
+    const auto label = split(domain, '=').front();
+    const DomainLimit* limit = findBy(policy.remediation.domainLimits, &DomainLimit::label, label);
+    if (limit == nullptr) continue;
+    const Group& group = groups_.at(domain);
+    const auto most = limit->maxUnavailable.of(group.size, 1);
+    if (group.inRepair - (own.inRepair ? 1 : 0) < most) continue;
+    return fmt::format(
+        "domainLimits allows only {} {} in repair at once", counted(most, "node"),
+        domain.ends_with('=') ? fmt::format("without the label {}", label) : "with " + domain);
+  }
+  return {};
+}
+
+std::int64_t Ledger::othersHung(const std::string& job, const std::string& node, Time since) const {
+  const auto found = hangs_.find(job);
+  if (found == hangs_.end()) return 0;
+  return std::ranges::count_if(found->second, [&](const auto& entry) {
+    return entry.first != node && entry.second.time > since;
+  });
+}
+
+bool Ledger::isTripped(const FleetPolicy& policy, const FleetState* fleet) const {
+  const auto pool = groups_.find(policy.meta.name);
+  return pool != groups_.end() && trips(policy.remediation.breaker, pool->second.faults,
+                                        breakerResetAt(policy, fleet), pool->second.size);
+}
+
+std::map<std::string, std::optional<Time>> Ledger::members(const std::string& pool) const {
+  std::map<std::string, std::optional<Time>> members;
+  for (const auto& [node, entry] : entries_) {
+    if (entry.stored.pool == pool) members[node] = entry.stored.faultSince;
+  }
+  return members;
+}
+
+PoolLoad Ledger::load(const Snapshot& snapshot, Time now) const {
+  const auto entry = entries_.find(snapshot.name);
+  if (snapshot.policy == nullptr || entry == entries_.end()) return {};
+  const FleetPolicy& policy = *snapshot.policy;
+  const auto found = groups_.find(policy.meta.name);
+  if (found == groups_.end()) return {};
+
+  const Group& pool = found->second;
   const Standing own = entry->second.counted();
-  const auto& breaker = policy.remediation.breaker;
-  return {.size = pool.size,
-          .othersTainted = pool.tainted - (own.tainted ? 1 : 0),
-          .othersInRepair = pool.inRepair - (own.inRepair ? 1 : 0),
-          .breakerTripped = breaker && own.faultSince && trips(*breaker, pool.faults, pool.size)};
+  PoolLoad load{.size = pool.size,
+                .othersTainted = pool.tainted - (own.tainted ? 1 : 0),
+                .othersInRepair = pool.inRepair - (own.inRepair ? 1 : 0),
+                .breakerTripped = own.faultSince && isTripped(policy, snapshot.fleet),
+                .fullDomain = fullDomain(own, policy)};
+  const auto addJob = [&](const std::string& job) {
+    if (hangs_.contains(job))
+      load.othersHung[job] = othersHung(job, snapshot.name, now - policy.remediation.blame.window);
+  };
+  for (const Pod* pod : snapshot.pods) addJob(pod->job);
+  for (const Hang& hang : own.hangs) addJob(hang.job);
+  return load;
 }
 
 }  // namespace farrier::decide

@@ -16,13 +16,19 @@ struct Standing {
   std::optional<Time> faultSince;
   /// It may be waiting for others to make room.
   bool waiting = false;
+  /// Its rack and the like, as "label=value", for each that its policy limits.
+  std::vector<std::string> domains;
+  std::vector<Hang> hangs;
 
   bool operator==(const Standing&) const = default;
 };
 
 Standing standingOf(const Snapshot& snapshot);
 
-/// The count behind maxUnavailable, maxTainted and the breaker. It is built from stored objects
+/// Faults that began up to this time do not count towards the policy's breaker.
+Time breakerResetAt(const FleetPolicy& policy, const FleetState* fleet);
+
+/// The count behind every limit that spans nodes. It is built from stored objects
 /// alone, so a new controller arrives at the same one, and is kept node by node, with no scan.
 class Ledger {
  public:
@@ -32,7 +38,12 @@ class Ledger {
   /// out may have landed, so its claim must outlast it.
   std::vector<std::string> claim(const std::string& node, const Decision& decision);
 
-  [[nodiscard]] PoolLoad load(const std::string& node, const FleetPolicy& policy) const;
+  /// For a snapshot that has all else.
+  [[nodiscard]] PoolLoad load(const Snapshot& snapshot, Time now) const;
+
+  [[nodiscard]] bool isTripped(const FleetPolicy& policy, const FleetState* fleet) const;
+  /// The pool's nodes, with when each one's fault began. This one visits the whole fleet.
+  [[nodiscard]] std::map<std::string, std::optional<Time>> members(const std::string& pool) const;
 
  private:
   struct Entry {
@@ -43,7 +54,8 @@ class Ledger {
     [[nodiscard]] Standing counted() const;
   };
 
-  struct Pool {
+  /// A pool, or a domain. A domain spans pools, and its name has a "=", which no pool's has.
+  struct Group {
     std::int64_t size = 0;
     std::int64_t tainted = 0;
     std::int64_t inRepair = 0;
@@ -53,9 +65,14 @@ class Ledger {
 
   std::vector<std::string> replace(const std::string& node, const Entry& entry);
   void count(const std::string& node, const Standing& standing, std::int64_t sign);
+  [[nodiscard]] std::string fullDomain(const Standing& own, const FleetPolicy& policy) const;
+  [[nodiscard]] std::int64_t othersHung(const std::string& job, const std::string& node,
+                                        Time since) const;
 
   std::map<std::string, Entry> entries_;
-  std::map<std::string, Pool> pools_;
+  std::map<std::string, Group> groups_;
+  /// By job, then by node.
+  std::map<std::string, std::map<std::string, Hang>> hangs_;
 };
 
 }  // namespace farrier::decide

@@ -20,7 +20,7 @@ std::string limitOnTaint(const Situation& situation) {
 std::string limitOnSlot(const Situation& situation) {
   if (situation.pool.breakerTripped) return std::string(kBreakerTripped);
   const auto limit = situation.rules().maxUnavailable.of(situation.pool.size, 1);
-  if (situation.pool.othersInRepair < limit) return {};
+  if (situation.pool.othersInRepair < limit) return situation.pool.fullDomain;
   return fmt::format("maxUnavailable allows only {} in repair at once", counted(limit, "node"));
 }
 

@@ -2,33 +2,55 @@
 
 #include "base/text.h"
 #include "decide/policies.h"
-#include "decide/repair/steps.h"
+#include "decide/repair/drain_scope.h"
+#include "decide/situation.h"
 
 namespace farrier::decide {
+namespace {
+
+std::string objectionOfPolicy(const Order& order, const FleetPolicy* policy) {
+  if (policy == nullptr) return "no policy selects the node any longer";
+  if (policy->mode == Mode::Approve && !order.approved) return "its policy now needs approval";
+  if (order.action == OrderAction::ResetGpu && !policy->remediation.resetGpus)
+    return "its policy no longer allows a reset";
+  return policy->restraint();
+}
+
+std::string objectionOfPeople(const GpuNode& record, const Node& node, const OrderFacts& facts) {
+  if (!node.isTainted()) return "the node is no longer tainted";
+  if (!record.spec.release.empty() && record.spec.release == record.status.remediation)
+    return "a person has released the node";
+  if (node.label(kAbortLabel) == "true" || (facts.remediation && facts.remediation->spec.aborted))
+    return "a person has aborted the repair";
+  return personsStop(&record, facts.fleet ? &*facts.fleet : nullptr);
+}
+
+}  // namespace
 
 std::string objectionTo(const Order& order, const OrderFacts& facts, Time now) {
-  if (order.action != OrderAction::Reboot) return "this agent does not know the order's action";
+  if (order.action == OrderAction::Unknown) return "this agent does not know the order's action";
   if (!facts.record || !contains(facts.record->spec.orders, order))
     return "the order was withdrawn";
   if (now >= order.expiresAt) return "the order has expired by this node's clock";
-  if (order.bootId.empty() || order.bootId != facts.ownBootId)
+  if (order.bootId.empty() || order.bootId != facts.report.status.bootId)
     return "the order is for another boot";
   if (!facts.node || facts.node->meta.uid != order.nodeUid) return "the order is for another Node";
-  if (!facts.node->isTainted()) return "the node is no longer tainted";
+  const Node& node = *facts.node;
+  if (auto why = objectionOfPeople(*facts.record, node, facts); !why.empty()) return why;
+  if (node.isInDriverUpgrade()) return "its GPU driver is being upgraded";
 
-  const auto isTrue = [&](const std::string& type) { return facts.node->isTrue(type); };
+  const auto isTrue = [&](const std::string& type) { return node.isTrue(type); };
   if (!order.conditions.empty() && std::ranges::none_of(order.conditions, isTrue)) {
     return "the condition is no longer True";
   }
-  Snapshot snapshot{.ownNamespace = order.ownNamespace};
+  Snapshot snapshot{.report = &facts.report,
+                    .policy = policyFor(node, facts.policies),
+                    .ownNamespace = order.ownNamespace};
   for (const Pod& pod : facts.pods) snapshot.pods.push_back(&pod);
-  if (const auto left = steps::podsToDrain(snapshot); !left.empty()) {
-    return fmt::format("pod {} has not been drained", left.front()->meta.key());
-  }
-  const FleetPolicy* policy = policyFor(*facts.node, facts.policies);
-  if (policy == nullptr) return "no policy selects the node any longer";
-  if (policy->mode == Mode::Approve && !order.approved) return "its policy now needs approval";
-  return policy->restraint();
+  const bool isReset = order.action == OrderAction::ResetGpu;
+  const auto left = podsToDrain(snapshot, isReset ? order.gpus : std::vector<std::string>());
+  if (!left.empty()) return fmt::format("pod {} has not been drained", left.front()->meta.key());
+  return objectionOfPolicy(order, snapshot.policy);
 }
 
 }  // namespace farrier::decide

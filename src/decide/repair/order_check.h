@@ -1,15 +1,15 @@
 #pragma once
 
-#include "model/fleet_policy.h"
-#include "model/gpu_node.h"
-#include "model/node.h"
-#include "model/pod.h"
+#include "decide/snapshot.h"
 
 namespace farrier::decide {
 
 /// What an agent reads, past every cache, just before it carries out an order.
 struct OrderFacts {
-  std::string ownBootId;
+  /// As the agent would write it now.
+  NodeReport report;
+  std::optional<FleetState> fleet;
+  std::optional<Remediation> remediation;
   std::optional<GpuNode> record;
   std::optional<Node> node;
   std::map<std::string, FleetPolicy> policies;

@@ -11,34 +11,30 @@ constexpr std::size_t kMaxSteps = 60;
 /// Leaves room in an Event's 1,024 bytes for the way out.
 constexpr std::size_t kMaxReasonInEvent = 650;
 
-RepairPhase phaseOf(Step step, RepairPhase current) {
+RepairPhase phaseOf(Step step, const RemediationStatus& status) {
+  if (status.awaitsResume) return RepairPhase::Paused;
+  const RepairPhase current = status.phase;
   switch (step) {
     case Step::Approval: return RepairPhase::Proposed;
     case Step::Queue: return RepairPhase::Queued;
     case Step::Drain: return RepairPhase::Draining;
-    case Step::Reboot: return RepairPhase::Repairing;
+    case Step::Reset:
+    case Step::Reboot:
+    case Step::PowerCycle:
+    case Step::Workflow: return RepairPhase::Repairing;
     case Step::Release: return current == RepairPhase::Queued ? current : RepairPhase::Validating;
     default: return RepairPhase::Validating;
   }
 }
 
-Duration timeAllowed(Step step, const RemediationPolicy& rules, const TestProfile& test) {
-  switch (step) {
-    case Step::Drain: return rules.timeouts.drain;
-    case Step::Reboot: return rules.timeouts.reboot;
-    case Step::Ready: return rules.timeouts.ready;
-    // The test's own deadline comes first, and knows more about the cause.
-    case Step::Test: return std::chrono::seconds(test.timeoutSeconds) + 1min;
-    case Step::Settle: return rules.settleTime + rules.timeouts.clear;
-    default: return rules.timeouts.waiting;
-  }
-}
-
 std::optional<Notice> noticeOf(Step step, const std::string& message) {
   switch (step) {
-    case Step::Approval: return Notice{true, "ApprovalNeeded", message};
+    case Step::Approval: return callPerson("ApprovalNeeded", message);
     case Step::Drain: return Notice{false, "Draining", message};
+    case Step::Reset: return Notice{false, "Resetting", message};
     case Step::Reboot: return Notice{false, "Rebooting", message};
+    case Step::PowerCycle: return Notice{true, "PowerCycling", message};
+    case Step::Workflow: return Notice{false, "RunningWorkflow", message};
     default: return std::nullopt;
   }
 }
@@ -65,57 +61,98 @@ void Progress::note(Step step, std::string message) {
   status.steps.push_back({step, at.now, std::move(message)});
 }
 
-Decision Progress::enter(Step step, std::string message) {
+void Progress::noteTried() {
+  if (status.rung != Rung::None && !contains(status.tried, status.rung))
+    status.tried.push_back(status.rung);
+}
+
+Duration Progress::timeAllowed(Step step) const {
+  const RemediationPolicy& rules = at.rules();
+  if (status.awaitsResume) return rules.timeouts.waiting;
+  switch (step) {
+    case Step::Queue:
+      return rules.timeouts.waiting + rules.drain.letJobsFinish +
+             std::chrono::days(rules.maintenanceWindows.empty() ? 0 : 7);
+    case Step::Drain: return rules.timeouts.drain;
+    case Step::Reset: return rules.timeouts.reset;
+    case Step::Reboot:
+    case Step::PowerCycle: return rules.timeouts.reboot;
+    case Step::Workflow: return rules.timeouts.workflow;
+    case Step::Ready: return rules.timeouts.ready;
+    // The test's own deadline comes first, and knows more about the cause.
+    case Step::Test: return std::chrono::seconds(testProfile().totalSeconds()) + 1min;
+    case Step::Settle: return rules.settleTime + rules.timeouts.clear;
+    default: return rules.timeouts.waiting;
+  }
+}
+
+Decision Progress::enter(Step step, std::string message, std::optional<Notice> notice) {
   if (status.steps.size() >= kMaxSteps + kMaxCauses) {
     return fail("The repair kept going back to earlier steps.",
                 "Look for a condition that flaps, or a pod that tolerates the taint and returns.");
   }
-  status.phase = phaseOf(step, status.phase);
+  status.phase = phaseOf(step, status);
   status.step = step;
-  status.deadline = at.now + timeAllowed(step, at.rules(), testProfile());
+  status.deadline = at.now + timeAllowed(step);
   status.quietSince.reset();
   status.reason = message;
   note(step, std::move(message));
-  return store(noticeOf(step, status.reason));
+  if (!notice) notice = noticeOf(step, status.reason);
+  status.attention = notice && notice->needsPerson ? notice->reason : "";
+  return store(std::move(notice));
 }
 
 Decision Progress::wait(std::string_view forWhat, std::string_view advice) {
   // It may end in someone else's sentence.
   if (forWhat.ends_with('.')) forWhat.remove_suffix(1);
-  if (status.deadline && at.now >= *status.deadline) {
-    return fail(fmt::format("Gave up waiting {}.", forWhat), advice);
-  }
+  if (isOverdue()) return fail(fmt::format("Gave up waiting {}.", forWhat), advice);
   status.reason = fmt::format("Waiting {}.", forWhat);
   return storeThen({.wakeAt = status.deadline});
 }
 
-Decision Progress::watch(std::string reason) {
-  status.reason = std::move(reason);
-  if (status.reason == remediation.status.reason) return storeThen({});
-  return store(Notice{true, "RepairProposed", status.reason});
+Decision Progress::waitForHelp(std::string_view reason, std::string_view forWhat,
+                               std::string_view advice) {
+  if (isOverdue() || status.attention == reason) return wait(forWhat, advice);
+  status.attention = reason;
+  Decision decision = wait(forWhat, advice);
+  decision.notice = callPerson(status.attention, fmt::format("{} {}", status.reason, advice));
+  return decision;
 }
 
-Decision Progress::pause(std::string_view why) {
+Decision Progress::watch(std::string reason, bool needsPerson) {
+  status.reason = std::move(reason);
+  status.attention = needsPerson ? "RepairProposed" : "";
+  if (status.reason == remediation.status.reason) return storeThen({});
+  return store(Notice{true, "RepairProposed", status.reason, needsPerson});
+}
+
+Decision Progress::halt(std::string_view why, bool needsPerson) {
   const auto forWhat = fmt::format("with the node still tainted, because {}", why);
-  if (status.phase == RepairPhase::Paused) return wait(forWhat, "Check the policy.");
+  status.attention = needsPerson ? "RepairPaused" : "";
+  if (status.isHalted()) return wait(forWhat, "Nothing more was done to it.");
+
   status.phase = RepairPhase::Paused;
   status.deadline = at.now + at.rules().timeouts.waiting;
   status.reason = fmt::format("Waiting {}.", forWhat);
   note(Step::Pause, fmt::format("Paused, because {}.", why));
-  return store(Notice{true, "RepairPaused",
-                      fmt::format("Paused {}. It goes on when the policy allows. {}", forWhat,
-                                  howToRelease(at.name))});
+  return store(Notice{
+      true, "RepairPaused",
+      fmt::format("Paused {}. It goes on when that changes. {}", forWhat, howToRelease(at.name)),
+      needsPerson});
 }
 
 Decision Progress::fail(std::string_view problem, std::string_view advice) {
   Decision decision = end(RepairPhase::Failed, fmt::format("{} {}", problem, advice));
-  decision.notice = Notice{
-      true, "Quarantined",
-      fmt::format("{} {}", shorten(status.reason, kMaxReasonInEvent), howToRelease(at.name))};
+  decision.notice = callPerson(
+      "Quarantined",
+      fmt::format("{} {}", shorten(status.reason, kMaxReasonInEvent), howToRelease(at.name)));
   return decision;
 }
 
 Decision Progress::end(RepairPhase phase, std::string reason) {
+  if (remedyBegun()) noteTried();
+  status.awaitsResume = false;
+  status.attention.clear();
   status.phase = phase;
   status.deadline.reset();
   status.reason = reason;
@@ -134,20 +171,26 @@ Decision Progress::storeThen(Decision decision) const {
   return status == remediation.status ? std::move(decision) : store();
 }
 
-const OrderResult* Progress::rebootResult() const {
-  if (at.report == nullptr) return nullptr;
-  const auto& results = at.report->status.orders;
-  const auto found = std::ranges::find(results, remediation.rebootOrderId(), &OrderResult::id);
-  return found == results.end() ? nullptr : &*found;
+const OrderResult* Progress::orderResult() const {
+  const bool byAgent = status.rung == Rung::Reset || status.rung == Rung::Reboot;
+  if (at.report == nullptr || !byAgent) return nullptr;
+  return findBy(at.report->status.orders, &OrderResult::id, remediation.orderId(status.rung));
 }
 
-bool Progress::rebootStarted() const {
-  const OrderResult* result = rebootResult();
-  return result != nullptr && result->outcome == OrderOutcome::Started;
+bool Progress::remedyBegun() const {
+  if (status.rung == Rung::PowerCycle) return status.powerCycleSent;
+  const OrderResult* result = orderResult();
+  return result != nullptr &&
+         (result->outcome == OrderOutcome::Started || result->outcome == OrderOutcome::Done);
+}
+
+// On a node that Farrier only observes, the labels may be meant for AMD's operator.
+bool Progress::isLabelled(std::string_view label) const {
+  return at.restraint.empty() && at.node->label(label) == "true";
 }
 
 bool Progress::lacksApproval() const {
-  return at.policy != nullptr && at.policy->mode == Mode::Approve && !remediation.spec.approved;
+  return at.policy != nullptr && at.policy->mode == Mode::Approve && !remediation.isApproved();
 }
 
 const TestProfile& Progress::testProfile() const {

@@ -16,12 +16,15 @@ class Progress {
   RemediationStatus status;
 
   /// Goes on to `step`, with a new deadline and a line in the timeline.
-  Decision enter(Step step, std::string message);
+  Decision enter(Step step, std::string message, std::optional<Notice> notice = {});
   /// Stays, or fails with `advice` if the deadline has passed.
   Decision wait(std::string_view forWhat, std::string_view advice);
+  /// Waits likewise, and calls a person once with an Event for `reason`.
+  Decision waitForHelp(std::string_view reason, std::string_view forWhat, std::string_view advice);
   /// Stays, with no deadline: for a node that is still in service.
-  Decision watch(std::string reason);
-  Decision pause(std::string_view why);
+  Decision watch(std::string reason, bool needsPerson);
+  /// Stays where it is, as Paused, for as long as `why` holds.
+  Decision halt(std::string_view why, bool needsPerson);
   /// Ends it with the node tainted, for a person to look at.
   Decision fail(std::string_view problem, std::string_view advice);
   Decision end(RepairPhase phase, std::string reason);
@@ -30,14 +33,22 @@ class Progress {
 
   void note(Step step, std::string message);
 
-  /// The agent's word on this incident's reboot; null if it has none.
-  [[nodiscard]] const OrderResult* rebootResult() const;
-  [[nodiscard]] bool rebootStarted() const;
+  /// Counts the present rung as tried.
+  void noteTried();
+
+  [[nodiscard]] bool isOverdue() const { return status.deadline && at.now >= *status.deadline; }
+  /// The agent's word on the present rung's order; null if it has none.
+  [[nodiscard]] const OrderResult* orderResult() const;
+  /// The agent or the BMC has the remedy in hand, so it can no longer be called off.
+  [[nodiscard]] bool remedyBegun() const;
+  /// Whether a person has set one of AMD's labels on a node that Farrier may act on.
+  [[nodiscard]] bool isLabelled(std::string_view label) const;
   [[nodiscard]] bool lacksApproval() const;
   [[nodiscard]] const TestProfile& testProfile() const;
 
  private:
   [[nodiscard]] Decision store(std::optional<Notice> notice = {}) const;
+  [[nodiscard]] Duration timeAllowed(Step step) const;
 };
 
 }  // namespace farrier::decide

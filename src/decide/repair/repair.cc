@@ -11,7 +11,10 @@ Decision takeStep(Progress& repair) {
     case Step::Approval: return steps::approval(repair);
     case Step::Queue: return steps::queue(repair);
     case Step::Drain: return steps::drain(repair);
+    case Step::Reset: return steps::reset(repair);
     case Step::Reboot: return steps::reboot(repair);
+    case Step::PowerCycle: return steps::powerCycle(repair);
+    case Step::Workflow: return steps::workflow(repair);
     case Step::Ready: return steps::ready(repair);
     case Step::Test: return steps::test(repair);
     case Step::Settle: return steps::settle(repair);
@@ -27,36 +30,80 @@ Decision loseNode(Progress& repair) {
                      "If it registers again, it has not been tested.");
 }
 
-Decision yieldToPerson(Progress& repair) {
-  repair.status.overridden = true;
-  std::string reason = "Someone removed the taint, so the repair has stopped.";
-  if (repair.status.step == Step::Reboot && repair.rebootStarted()) {
-    reason += " The reboot had begun, so the node may yet go down.";
-  }
-  return onceConfirmed(repair.end(RepairPhase::Aborted, reason));
+std::string_view rebootWarning(const Progress& repair) {
+  const bool goingDown =
+      repair.remedyBegun() && !repair.status.treated && repair.status.rung != Rung::Reset;
+  return goingDown ? " The reboot had begun, so the node may yet go down." : "";
 }
 
-/// Why the repair may not go on for now; empty if it may.
-std::string reasonToPause(const Progress& repair) {
-  if (!repair.at.restraint.empty()) return repair.at.restraint;
+Decision yieldToPerson(Progress& repair) {
+  repair.status.overridden = true;
+  const auto* how =
+      repair.at.isReleased() ? "A person released the node" : "Someone removed the taint";
+  return onceConfirmed(
+      repair.end(RepairPhase::Aborted,
+                 fmt::format("{}, so the repair has stopped.{}", how, rebootWarning(repair))));
+}
+
+// With no taint there to keep, it stays stopped by having its faults dismissed.
+Decision abort(Progress& repair) {
+  if (!repair.status.isPastTaint()) {
+    repair.status.overridden = true;
+    return repair.end(RepairPhase::Aborted, "A person aborted the repair before it began.");
+  }
+  return repair.end(RepairPhase::Aborted,
+                    fmt::format("A person aborted the repair, and the node stays tainted.{}",
+                                rebootWarning(repair)));
+}
+
+/// The move to make while the repair may not go on.
+std::optional<Decision> halt(Progress& repair) {
+  const Situation& at = repair.at;
   const Step step = repair.status.step;
-  const bool disrupting = step == Step::Drain || (step == Step::Reboot && !repair.rebootStarted());
-  if (!disrupting || !repair.lacksApproval()) return {};
-  return fmt::format("its policy now needs `farrier approve {}`", repair.at.name);
+  // All that is left is to undo the taint, which is always allowed.
+  if (step == Step::Release) return std::nullopt;
+  if (!at.obstacle().empty()) return repair.halt(at.obstacle(), !at.restraint.empty());
+  const bool disrupting = step >= Step::Drain && step < Step::Ready && !repair.remedyBegun();
+  if (!disrupting || !repair.lacksApproval()) return std::nullopt;
+  return repair.halt(fmt::format("its policy now needs `farrier approve {}`", at.name), true);
 }
 
 // An order may be obeyed in the instant before it is withdrawn, so this is looked for in any step.
 std::optional<Decision> followReboot(Progress& repair) {
   RemediationStatus& status = repair.status;
   const std::string& bootId = repair.at.node->bootId;
-  if (status.treated || status.rebootFrom.empty()) return std::nullopt;
+  if (status.treated || status.rebootFrom.empty() || status.step == Step::Workflow)
+    return std::nullopt;
   if (!bootId.empty() && bootId != status.rebootFrom) {
+    repair.noteTried();
     status.treated = true;
-    return repair.enter(Step::Ready,
+    status.owesRemedy = false;
+    return repair.enter(status.holdsSlot() ? Step::Ready : Step::Queue,
                         fmt::format("The node has rebooted: its boot id is now {}.", bootId));
   }
-  if (status.step == Step::Reboot || !repair.rebootStarted()) return std::nullopt;
-  return repair.enter(Step::Reboot, "The agent had already begun the reboot.");
+  if (status.rung != Rung::Reboot || status.step == Step::Reboot || !repair.remedyBegun())
+    return std::nullopt;
+  if (status.holdsSlot())
+    return repair.enter(Step::Reboot, "The agent had already begun the reboot.");
+  if (status.step == Step::Queue) return std::nullopt;
+  return repair.enter(Step::Queue, "The agent had already begun the reboot.");
+}
+
+/// The move to make for what a person has done to the Node or the Remediation.
+std::optional<Decision> obeyPerson(Progress& repair) {
+  const Situation& at = repair.at;
+  RemediationStatus& status = repair.status;
+  const bool lifted = at.taintWasLifted(status.isPastTaint() ? status.nodeUid : "");
+  if (lifted || at.isReleased()) return yieldToPerson(repair);
+  if (!status.isPastTaint() && at.node->isTainted() && !at.node->taintedFor.empty())
+    return std::nullopt;
+  if (repair.remediation.spec.aborted || repair.isLabelled(kAbortLabel)) return abort(repair);
+  if (status.awaitsResume) return steps::person(repair);
+  if (!status.isPastTaint() || !repair.lacksApproval() || !repair.isLabelled(kResumeLabel))
+    return std::nullopt;
+  status.approvedByLabel = true;
+  repair.note(Step::Resume, "A person approved the repair with the resume label.");
+  return repair.storeThen({});
 }
 
 Decision advance(Progress repair) {
@@ -65,12 +112,11 @@ Decision advance(Progress repair) {
   if (at.node == nullptr || at.node->meta.uid != status.nodeUid) return loseNode(repair);
   const bool released = status.step == Step::Release && at.node->taintedFor.empty();
   if (released) return steps::release(repair);
-  if (at.taintWasLifted(status.isPastTaint() ? status.nodeUid : "")) return yieldToPerson(repair);
+  if (auto move = obeyPerson(repair)) return *move;
   if (!status.isPastTaint()) return steps::detect(repair);
 
-  if (const auto why = reasonToPause(repair); !why.empty()) return repair.pause(why);
-  if (status.phase == RepairPhase::Paused)
-    return repair.enter(status.step, "The policy allows the repair again.");
+  if (auto move = halt(repair)) return *move;
+  if (status.isHalted()) return repair.enter(status.step, "The repair may go on again.");
   if (auto move = followReboot(repair)) return *move;
   return takeStep(repair);
 }
@@ -91,7 +137,9 @@ Decision withdrawOrders(const Situation& situation) {
   if (situation.record == nullptr || situation.record->spec.orders.empty()) return {};
   const Remediation* open = situation.openRemediation();
   const bool stands = open != nullptr && open->status.phase == RepairPhase::Repairing &&
-                      situation.record->spec.orders.front().id == open->rebootOrderId();
+                      !situation.isReleased() &&
+                      (open->status.step == Step::Reset || open->status.step == Step::Reboot) &&
+                      situation.record->spec.orders.front().id == open->orderId(open->status.rung);
   if (stands) return {};
   return {.effect = WriteOrders{situation.record->meta, {}}};
 }

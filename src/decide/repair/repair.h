@@ -8,6 +8,9 @@ namespace farrier::decide {
 /// Takes back an order that its repair no longer stands behind.
 Decision withdrawOrders(const Situation& situation);
 
+/// Suspends the Workflow of a repair that is halted, and deletes that of one that has ended.
+Decision restrainWorkflows(const Situation& situation);
+
 /// Opens a Remediation where one is called for, or moves the open one on. The GpuNode must exist.
 Decision repair(const Situation& situation);
 

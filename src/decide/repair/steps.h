@@ -2,25 +2,60 @@
 
 #include "decide/repair/progress.h"
 
-/// One function for each step of a repair. Past `detect`, the Node exists and is tainted, and its
-/// policy permits the repair.
+/// One function for each step of a repair. Past `detect`, the Node exists and is tainted, and
+/// nothing stands in the repair's way.
 namespace farrier::decide::steps {
 
 Decision detect(Progress& repair);
 Decision approval(Progress& repair);
 Decision queue(Progress& repair);
 Decision drain(Progress& repair);
+Decision person(Progress& repair);
+Decision reset(Progress& repair);
 Decision reboot(Progress& repair);
+Decision powerCycle(Progress& repair);
+Decision workflow(Progress& repair);
 Decision ready(Progress& repair);
 Decision test(Progress& repair);
 Decision settle(Progress& repair);
 Decision release(Progress& repair);
 
-/// The pods that a reboot would kill and that an eviction can move first.
-std::vector<const Pod*> podsToDrain(const Snapshot& snapshot);
+/// The pods that must go before the next remedy.
+std::vector<const Pod*> podsInTheWay(const Progress& repair);
+
+/// Something that forbids evictions until a known time.
+struct Delay {
+  std::string forWhat;
+  Time until;
+};
+/// For running jobs to finish, or for a maintenance window.
+std::optional<Delay> delayOnEvictions(const Progress& repair);
 
 /// Chooses the remedy for a node that has been drained.
 Decision treat(Progress& repair);
+/// What a remedy that did not work has left behind.
+enum class Aftermath : std::uint8_t {
+  /// The next is needed only while the fault shows.
+  Fault,
+  /// The node is down, or short of a GPU.
+  Damage
+};
+/// Goes up a rung, or fails with `advice` at the top.
+Decision climb(Progress& repair, std::string_view problem, std::string_view advice,
+               Aftermath aftermath);
+/// Stays, or climbs if the deadline has passed.
+Decision waitOrClimb(Progress& repair, std::string_view forWhat, std::string_view advice,
+                     Aftermath aftermath);
+/// The move to make if a remedy that has not begun is no longer called for.
+std::optional<Decision> reconsider(Progress& repair);
+
+/// Stops until a person resumes the repair.
+Decision askPerson(Progress& repair, std::string_view why);
+Decision askForPhysicalAction(Progress& repair, const Mapping& mapping);
+
+/// The move to make while the mapping's WorkflowTemplate is not known to be there.
+std::optional<Decision> awaitTemplate(Progress& repair);
+Decision beginWorkflow(Progress& repair, const Mapping& mapping);
 
 /// Starts or carries on the count of settleTime, and returns whether it is over.
 bool hasSettled(Progress& repair);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decide/lifecycle/marks.h"
+#include "decide/repair/drain_scope.h"
 #include "decide/repair/steps.h"
 
 namespace farrier::decide::steps {
@@ -25,8 +26,8 @@ std::optional<Decision> setback(Progress& repair) {
   // A condition gets time to clear, since its detector may be slow to look again.
   if (areAllConditions(at.causes) && !status.quietSince && status.step != Step::Release)
     return std::nullopt;
-  return repair.fail(fmt::format("The node has {} again after its repair.", summarise(at.causes)),
-                     kInspect);
+  return climb(repair, fmt::format("The node has {} again after its repair.", summarise(at.causes)),
+               kInspect, Aftermath::Fault);
 }
 
 std::string testFailureAdvice(const Progress& repair) {
@@ -39,6 +40,29 @@ std::string testFailureAdvice(const Progress& repair) {
                      repair.status.test);
 }
 
+/// The GPUs to hand a test directly; none where it can ask the scheduler for them all.
+std::vector<std::string> directGpus(const Progress& repair) {
+  const Situation& at = repair.at;
+  const auto& gpus = at.report->status.gpus;
+  if (repair.status.rung == Rung::Reset && repair.status.treated && gpuHolder(at) != nullptr)
+    return resetWith(repair.status.gpus, gpus);
+  std::vector<std::string> all;
+  // With DRA alone, there is no resource to ask for.
+  for (const Gpu& gpu : gpus) {
+    if (at.node->capacity.empty() && gpu.driver != "vfio-pci") all.push_back(gpu.address);
+  }
+  return all;
+}
+
+std::string describeTest(const TestProfile& profile, const std::vector<std::string>& gpus) {
+  const auto what = gpus.empty() ? "its GPUs" : join(gpus);
+  const auto standsIn = profile.framework == "builtin"
+                            ? ""
+                            : fmt::format(", in place of {} {}", profile.framework, profile.recipe);
+  return fmt::format("The node is Ready. Testing {} with the recipe {}{}.", what,
+                     GpuTestSpec().recipe, standsIn);
+}
+
 Decision beginTest(Progress& repair) {
   repair.status.validatedBoot = repair.at.node->bootId;
   if (repair.testProfile().skip) {
@@ -48,9 +72,8 @@ Decision beginTest(Progress& repair) {
   const auto attempt =
       fmt::format("{}/{}", repair.remediation.meta.uid, repair.status.steps.size());
   repair.status.test = derivedName(repair.at.name, shortHash(attempt));
-  return repair.enter(Step::Test,
-                      fmt::format("The node is Ready. Testing its GPUs with the recipe {}.",
-                                  repair.testProfile().recipe));
+  repair.status.gpus = directGpus(repair);
+  return repair.enter(Step::Test, describeTest(repair.testProfile(), repair.status.gpus));
 }
 
 }  // namespace
@@ -58,13 +81,18 @@ Decision beginTest(Progress& repair) {
 Decision ready(Progress& repair) {
   const Situation& at = repair.at;
   if (auto move = setback(repair)) return *move;
-  if (!at.node->isReady()) return repair.wait("for the node to be Ready", "Check its kubelet.");
+  // Only a node that a remedy has been at may be given the next for not coming back.
+  const auto await = [&](std::string_view forWhat, std::string_view advice) {
+    return repair.status.treated ? waitOrClimb(repair, forWhat, advice, Aftermath::Damage)
+                                 : repair.wait(forWhat, advice);
+  };
+  if (!at.node->isReady()) return await("for the node to be Ready", "Check its kubelet.");
   if (!at.doubt.empty()) {
     return repair.wait(fmt::format("to learn the node's health: {}", at.doubt),
                        "Check the node's agent.");
   }
   if (const auto found = at.report->status.testableGpus(); found < at.expectedGpus()) {
-    return repair.wait(
+    return await(
         fmt::format("for all {} GPUs, of which the agent finds {}", at.expectedGpus(), found),
         kInspect);
   }
@@ -86,15 +114,23 @@ Decision test(Progress& repair) {
     if (decision.effect || found != at.tests.end()) return decision;
     const TestProfile& profile = repair.testProfile();
     return {.effect = Create<GpuTest>{{.meta = {.name = name},
-                                       .spec = {at.name, profile.recipe, profile.timeoutSeconds,
-                                                repair.remediation.meta.name}}}};
+                                       .spec = {.nodeName = at.name,
+                                                .timeoutSeconds = profile.totalSeconds(),
+                                                .remediation = repair.remediation.meta.name,
+                                                .iterations = profile.iterations,
+                                                .keepGoing = !profile.stopOnFailure,
+                                                .gpus = repair.status.gpus}}}};
   }
   const GpuTestStatus& result = (*found)->status;
   if (result.verdict == Verdict::Passed) return repair.enter(Step::Settle, result.reason);
   if (result.verdict == Verdict::Failed)
     return repair.fail(result.reason, testFailureAdvice(repair));
-  return repair.fail(result.reason,
-                     "Remove that cause, and test the node with a GpuTest of your own.");
+  constexpr std::string_view kAdvice =
+      "Remove that cause, and test the node with a GpuTest of your own.";
+  // A device plugin may not take a GPU back after its reset, and does after a reboot.
+  const bool afterReset = repair.status.rung == Rung::Reset && repair.status.treated;
+  return afterReset ? climb(repair, result.reason, kAdvice, Aftermath::Damage)
+                    : repair.fail(result.reason, kAdvice);
 }
 
 bool hasSettled(Progress& repair) {
@@ -111,8 +147,8 @@ bool hasSettled(Progress& repair) {
 Decision waitToSettle(Progress& repair) {
   const Situation& at = repair.at;
   if (!at.causes.empty()) {
-    return repair.wait(fmt::format("for {} to clear", summarise(at.causes)),
-                       "The repair did not cure it.");
+    return waitOrClimb(repair, fmt::format("for {} to clear", summarise(at.causes)),
+                       "The repair did not cure it.", Aftermath::Fault);
   }
   const auto quietSince = repair.status.quietSince;
   if (!quietSince) {

@@ -31,6 +31,11 @@ class Nvidia final : public Vendor {
     if (!sample->gpus.empty()) merge(std::move(sample->gpus.front()), gpu);
   }
 
+  void letGo() override {
+    const std::scoped_lock lock(mutex_);
+    if (trouble_.empty()) helper_.reset();
+  }
+
  private:
   static void merge(GpuState fromNvml, GpuState& gpu) {
     // A PCIe card has its NVLinks down unless it is bridged, and that is healthy.

@@ -26,6 +26,8 @@ class Vendor {
 
   /// Fills in what follows only from all the host's GPUs together.
   virtual void relate(std::vector<GpuState>& /*gpus*/) const {}
+  /// Closes what it keeps open between reads, which would block a reset. No read may be running.
+  virtual void letGo() {}
 };
 
 using Vendors = std::map<std::string, std::shared_ptr<Vendor>>;

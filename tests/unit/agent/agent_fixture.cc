@@ -26,6 +26,8 @@ std::optional<FakeApi::Answer> AgentFixture::serve(const kube::Request& request)
   if (request.path.contains("/nodes?")) return list(node);
   if (request.path.contains("/fleetpolicies?")) return list(policy);
   if (request.path.contains("/pods?")) return list(pods);
+  if (request.path.contains("/fleetstates?")) return list(fleet);
+  if (request.path.contains("/remediations?")) return list(remediation);
   ++reportWrites;
   const auto status = json(request.body).root().items().at(0)["value"].source();
   report = fromJson<NodeReport>(json(fmt::format(R"({{"status": {}}})", status)).root()).status;
@@ -34,16 +36,20 @@ std::optional<FakeApi::Answer> AgentFixture::serve(const kube::Request& request)
 
 void AgentFixture::start(const std::string& rebootCommand) {
   running.reset();
-  const auto runProcess = [this](const io::Command&, const auto& done) {
-    reboots.push_back(io::readValue(root.path / "var/lib/farrier/state.json"));
+  const auto runProcess = [this](const io::Command& command, const auto& done) {
+    if (command.argv.back() == "reset") {
+      resets.push_back(command.environment.at("FARRIER_GPUS"));
+    } else {
+      reboots.push_back(io::readValue(root.path / "var/lib/farrier/state.json"));
+    }
     return api.loop.after(1s, [this, done] { done(rebootResult); });
   };
   static const auto kRules = must(host::loadRules({}));
   running.emplace(
-      api.client, runProcess, agent::Options{"n", rebootCommand},
-      agent::Watch{root.path, kRules, vendorsWithoutNvml(),
-                   [](int, const io::Task&) { return io::Handle(); },
-                   must(host::StateFile::open(root.path, host::readBootId(root.path)))});
+      api.client, runProcess, agent::Options{"n", rebootCommand, "reset"},
+      agent::Watch{host::openHost(api.loop, root.path, vendorsWithoutNvml(),
+                                  [](int, const io::Task&) { return io::Handle(); }),
+                   kRules, must(host::StateFile::open(root.path, host::readBootId(root.path)))});
   api.loop.advance(3s);
 }
 

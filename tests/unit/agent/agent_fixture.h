@@ -31,11 +31,15 @@ class AgentFixture : public ::testing::Test {
       R"({"metadata": {"name": "p"}, "spec": {"mode": "Auto", "remediation": {"enable": true}}})";
   std::string record;
   std::string pods;
+  std::string fleet;
+  std::string remediation;
   bool reachable = true;
   NodeReportStatus report;
   int reportWrites = 0;
   /// The state file as it was at each start of the reboot command.
   std::vector<std::string> reboots;
+  /// $FARRIER_GPUS at each start of the reset command.
+  std::vector<std::string> resets;
   Result<io::Exit> rebootResult;
   std::optional<agent::Agent> running;
 

@@ -94,6 +94,76 @@ TEST_F(Orders, AreRefusedIfTheActionIsFromALaterRelease) {
   expectRefused("does not know");
 }
 
+TEST_F(Orders, AreRefusedIfAPersonHasPausedTheFleetOrAbortedTheRepair) {
+  fleet = R"({"spec": {"pause": {"reason": "audit"}}})";
+  expectRefused("the fleet is paused (audit)");
+  fleet.clear();
+  remediation = R"({"spec": {"aborted": true}})";
+  expectRefused("aborted");
+}
+
+TEST_F(Orders, AreRefusedIfAPersonHoldsTheNode) {
+  setRecord(fmt::format(R"("spec": {})", dump(toJson(GpuNodeSpec{{order}, Hold()}))));
+  start();
+  expectDeclined(OrderOutcome::Refused, "holds the node");
+}
+
+class Resets : public Orders {
+ protected:
+  Resets() {
+    root.addInstinct("0000:05:00.0");
+    root.addInstinct("0000:06:00.0");
+    root.addXe(kXe);
+    order.action = OrderAction::ResetGpu;
+    order.gpus = {kXe};
+  }
+  static constexpr const char* kXe = "0000:03:00.0";
+};
+
+TEST_F(Resets, CloseOnlyTheFaultsThatTheyAddressAndAreNeverRepeated) {
+  start();
+  logs("xe 0000:03:00.0: [drm] *ERROR* CRITICAL: Xe has declared device 0000:03:00.0 as wedged.");
+  logs(kXid79);
+  ASSERT_THAT(report.faults, SizeIs(2));
+  give();
+  EXPECT_EQ(report.orders.at(0).outcome, OrderOutcome::Done);
+  start();
+  EXPECT_THAT(resets, ElementsAre(kXe));
+  EXPECT_EQ(onlyFault().code, "Xid79") << "the log's replay does not bring the other back";
+}
+
+TEST_F(Resets, LeaveTheFaultOpenIfTheCommandFails) {
+  rebootResult = io::Exit{1, "", "busy\n"};
+  start();
+  logs("xe 0000:03:00.0: [drm] *ERROR* CRITICAL: Xe has declared device 0000:03:00.0 as wedged.");
+  give();
+  EXPECT_EQ(report.orders.at(0).message, "the reset command exited with 1: busy");
+  EXPECT_EQ(onlyFault().code, "XeWedged");
+}
+
+TEST_F(Resets, NameTheProcessThatHasJustOpenedTheGpu) {
+  start();
+  root.addClient(77, FakeHost::xeClient(kXe, 1, "1 MiB", "0"));
+  give();
+  expectDeclined(OrderOutcome::Failed, "(pid 77) holds 0000:03:00.0");
+  EXPECT_THAT(resets, IsEmpty());
+}
+
+TEST_F(Resets, ServeAHiveOnce) {
+  order.gpus = {"0000:05:00.0", "0000:06:00.0"};
+  start();
+  give();
+  EXPECT_THAT(resets, ElementsAre("0000:05:00.0"));
+}
+
+TEST_F(Resets, PassTheShellNoAddressButTheHostsOwn) {
+  order.gpus = {"0000:03:00.0; reboot"};
+  start();
+  give();
+  expectDeclined(OrderOutcome::Failed, "there is no GPU at");
+  EXPECT_THAT(resets, IsEmpty());
+}
+
 TEST_F(Orders, WaitOutAnOutageAndAreRefusedIfWithdrawnMeanwhile) {
   start();
   reachable = false;
@@ -102,6 +172,21 @@ TEST_F(Orders, WaitOutAnOutageAndAreRefusedIfWithdrawnMeanwhile) {
   reachable = true;
   api.loop.advance(5s);
   expectDeclined(OrderOutcome::Refused, "withdrawn");
+}
+
+// Found by the simulation.
+TEST_F(Orders, AreCheckedAgainIfTheCheckItselfWasSlow) {
+  start();
+  const auto usual = api.serve;
+  api.serve = [&](const kube::Request& request) {
+    return request.path.contains("/nodes?") ? std::nullopt : usual(request);
+  };
+  give();
+  policy.clear();
+  api.loop.advance(20s);
+  api.serve = usual;
+  api.answer(usual({.path = "/nodes?"}).value(), "/nodes?");
+  expectDeclined(OrderOutcome::Refused, "no policy selects");
 }
 
 TEST_F(Orders, FailWithNoRebootCommand) {

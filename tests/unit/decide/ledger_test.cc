@@ -1,5 +1,6 @@
 #include "decide/repair/ledger.h"
 
+#include "decide/fleet.h"
 #include "support/helpers.h"
 #include "support/manual_loop.h"
 
@@ -17,18 +18,23 @@ class Ledger : public ::testing::Test {
         node, {.pool = "p", .tainted = true, .faultSince = kEpoch + at, .waiting = true});
   }
 
+  decide::PoolLoad load(const std::string& node) const {
+    return ledger.load({.name = node, .policy = &policy, .fleet = &fleet}, kEpoch + 1h);
+  }
+
+  FleetState fleet;
   decide::Ledger ledger;
-  FleetPolicy policy{.meta = {.name = "p"}, .remediation = {.breaker = Breaker{}}};
+  FleetPolicy policy{.meta = {.name = "p"}};
 };
 
 TEST_F(Ledger, AWriteInFlightHoldsItsSlotUntilTheNodesNextDecision) {
   const Remediation draining{.status = {.phase = RepairPhase::Draining, .step = Step::Drain}};
   ledger.claim("0", {.effect = decide::WriteStatus<Remediation>{draining}});
   faulty("0", 0s);
-  EXPECT_EQ(ledger.load("1", policy).othersInRepair, 1);
-  EXPECT_EQ(ledger.load("0", policy).othersInRepair, 0);
+  EXPECT_EQ(load("1").othersInRepair, 1);
+  EXPECT_EQ(load("0").othersInRepair, 0);
   ledger.claim("0", {});
-  EXPECT_EQ(ledger.load("1", policy).othersInRepair, 0);
+  EXPECT_EQ(load("1").othersInRepair, 0);
 }
 
 TEST_F(Ledger, ADeletedNodeFreesItsSlotForTheLongestWaiting) {
@@ -36,20 +42,74 @@ TEST_F(Ledger, ADeletedNodeFreesItsSlotForTheLongestWaiting) {
   faulty("1", 9s);
   faulty("2", 5s);
   EXPECT_THAT(ledger.record("0", {}), ElementsAre("2", "1"));
-  EXPECT_EQ(ledger.load("1", policy).size, 9);
-  EXPECT_EQ(ledger.load("1", policy).othersTainted, 1);
+  EXPECT_EQ(load("1").size, 9);
+  EXPECT_EQ(load("1").othersTainted, 1);
 }
 
 TEST_F(Ledger, TheBreakerTripsOnFaultsCloseTogetherUntilOneClears) {
   faulty("0", 0min);
   faulty("1", 11min);
   faulty("2", 12min);
-  EXPECT_FALSE(ledger.load("2", policy).breakerTripped);
+  EXPECT_FALSE(load("2").breakerTripped);
   faulty("3", 13min);
-  EXPECT_TRUE(ledger.load("3", policy).breakerTripped);
-  EXPECT_FALSE(ledger.load("9", policy).breakerTripped) << "a recovered node still returns";
+  EXPECT_TRUE(load("3").breakerTripped);
+  EXPECT_FALSE(load("9").breakerTripped) << "a recovered node still returns";
   EXPECT_THAT(ledger.record("1", {.pool = "p"}), Contains("3"));
-  EXPECT_FALSE(ledger.load("3", policy).breakerTripped);
+  EXPECT_FALSE(load("3").breakerTripped);
+}
+
+// Found by the simulation.
+TEST_F(Ledger, AQuarantinedNodeCountsAsTaintedBeforeItsTaintIsBack) {
+  const Node fresh;
+  const GpuNode record{.status = {.phase = NodePhase::Quarantined}};
+  ledger.record(
+      "0", decide::standingOf({.name = "0", .node = &fresh, .record = &record, .policy = &policy}));
+  EXPECT_EQ(load("1").othersTainted, 1);
+}
+
+TEST_F(Ledger, AResetForgivesTheFaultsSoFarAndNoLaterOnes) {
+  for (const char* node : {"0", "1", "2"}) faulty(node, 1min);
+  fleet.spec.breakerResets["p"] = kEpoch + 1min;
+  EXPECT_FALSE(load("0").breakerTripped);
+  for (const char* node : {"3", "4", "5"}) faulty(node, 2min);
+  EXPECT_TRUE(load("5").breakerTripped);
+}
+
+TEST_F(Ledger, ARackHasItsOwnLimitWhateverPoolItsNodesAreIn) {
+  policy.remediation.domainLimits = {{"rack"}};
+  ledger.record("other", {.pool = "q", .inRepair = true, .domains = {"rack=a"}});
+  ledger.record("1", {.pool = "p", .waiting = true, .domains = {"rack=a"}});
+  ledger.record("2", {.pool = "p", .waiting = true, .domains = {"rack=b"}});
+  EXPECT_EQ(load("1").fullDomain, "domainLimits allows only 1 node with rack=a in repair at once");
+  EXPECT_EQ(load("2").fullDomain, "");
+  EXPECT_THAT(ledger.record("other", {.pool = "q", .domains = {"rack=a"}}), ElementsAre("1"));
+}
+
+TEST_F(Ledger, CountsAJobsRecentHangsAndWakesTheNodesThatItHung) {
+  ledger.record("0", {.pool = "p", .hangs = {{"ml/job", kEpoch - 1min}}});
+  ledger.record("1", {.pool = "p", .hangs = {{"ml/job", kEpoch + 50min}}});
+  EXPECT_THAT(ledger.record("2", {.pool = "p", .hangs = {{"ml/job", kEpoch + 55min}}}),
+              Contains("1"));
+  EXPECT_EQ(load("2").othersHung.at("ml/job"), 1);
+}
+
+TEST_F(Ledger, ATrippedBreakerNamesWhatTheFaultyNodesHaveInCommon) {
+  policy = {.meta = {"p"}, .mode = Mode::Auto, .remediation = {.enable = true}};
+  for (const char* node : {"0", "1", "2"}) faulty(node, 1min);
+  const Node bad{.labels = {{"os", "linux"}, {"image", "v2"}},
+                 .conditions = {{"AMDGPUUnhealthy", "True"}}};
+  const Node good{.labels = {{"os", "linux"}, {"image", "v1"}}};
+  const NodeReport upgraded{.status = {.gpus = {{.model = "MI300X", .driverVersion = "7.1"}}}};
+  const NodeReport usual{.status = {.gpus = {{.model = "MI300X", .driverVersion = "7.0"}}}};
+  const auto snapshotOf = [&](const std::string& name) {
+    return name < "3" ? decide::Snapshot{name, &bad, &upgraded}
+                      : decide::Snapshot{name, &good, &usual};
+  };
+  const auto status = decide::statusOfFleet({{"p", policy}}, nullptr, ledger, snapshotOf, kEpoch);
+  EXPECT_THAT(decide::noticesOfFleet({}, status).at(0).note,
+              HasSubstr("3 of its 10 nodes have faults. In common: driver 7.1, fault "
+                        "AMDGPUUnhealthy, label image=v2, model MI300X."));
+  EXPECT_THAT(decide::noticesOfFleet(status, status), IsEmpty());
 }
 
 }  // namespace

@@ -137,13 +137,22 @@ TEST_F(Quarantine, TakesThePlaceOfARebootThatCannotHelp) {
   EXPECT_THAT(orderIds, IsEmpty());
 }
 
-TEST_F(Quarantine, TakesThePlaceOfAFourthReboot) {
-  for (int i = 0; i < 4; ++i) {
-    fault();
-    runTo(Step::End);
-  }
-  expectQuarantined("after 3 reboots within 5h");
-  EXPECT_THAT(orderIds, SizeIs(3));
+TEST_F(Quarantine, EndsWithATestIfTheNodeRegistersAgainWithANewGpu) {
+  auto& gpus = report.value().status.gpus;
+  gpus = {{.address = "a", .serial = "A"}, {.address = "b", .serial = "B"}};
+  Node fresh = node.value();
+  fault("Xid54", Action::Inspect);
+  runTo(Step::End);
+  fresh.meta.uid = "node-2";
+  node = fresh;
+  pass(1h);
+  EXPECT_EQ(phase(), NodePhase::Quarantined) << "the hardware is the same";
+
+  gpus[0].serial = "C";
+  runTo(Step::Test);
+  EXPECT_TRUE(tainted());
+  runTo(Step::End);
+  EXPECT_FALSE(tainted());
 }
 
 TEST_F(Quarantine, FollowsTheDeletionOfTheRemediation) {

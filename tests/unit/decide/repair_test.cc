@@ -193,7 +193,37 @@ TEST_F(Repair, AMappingMaySkipTheRebootAndTheTest) {
   EXPECT_THAT(tests, IsEmpty());
 }
 
+TEST_F(Repair, ExpiresAfterItsTtlAndTheNodesHistoryStays) {
+  fault("Xid54", Action::Inspect);
+  runTo(Step::End);
+  pass(23h);
+  EXPECT_THAT(remediations, SizeIs(1));
+  pass(1h);
+  EXPECT_THAT(remediations, IsEmpty());
+  EXPECT_EQ(phase(), NodePhase::Quarantined);
+  EXPECT_EQ(record.value().status.history.at(0).outcome, "Failed");
+  EXPECT_THAT(record.value().status.history.at(0).causes, ElementsAre("Xid54"));
+}
+
+TEST_F(Repair, TestsWithTheMappingsOwnProfile) {
+  rules().mappings[0].test = {false, "AGFHC", "all_lvl4", 3, false, 100};
+  setCondition("True");
+  runTo(Step::Test);
+  const GpuTestSpec& spec = tests.back().spec;
+  EXPECT_TRUE(spec.iterations == 3 && spec.keepGoing && spec.timeoutSeconds == 300);
+  EXPECT_THAT(repair().steps.back().message, HasSubstr("quick, in place of AGFHC all_lvl4"));
+}
+
+TEST_F(Repair, HandsTheTestItsGpusWhereThereIsNoResourceToAskFor) {
+  node.value().capacity.clear();
+  fault();
+  runTo(Step::End);
+  EXPECT_THAT(tests.back().spec.gpus, ElementsAre("a", "b"));
+  EXPECT_FALSE(tainted());
+}
+
 TEST_F(Repair, KeepsTenIncidentsAndForgetsADeletedNode) {
+  rules().keepSucceeded = 1000h;
   for (int i = 0; i < 12; ++i) {
     fault();
     runTo(Step::End);

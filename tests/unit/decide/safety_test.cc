@@ -103,7 +103,7 @@ TEST_F(Rule3, ApplicationFaultsHistoryAndAnEarlierBootTakeNoNodeOut) {
 TEST_F(Rule4, ABudgetBlocksTheRebootForGood) {
   budget = "The disruption budget train needs 8 healthy pods";
   fault();
-  pass(30min);
+  pass(3h);
   expectQuarantined("pod default/job, which was refused: The disruption budget train");
   EXPECT_THAT(orderIds, IsEmpty());
 }
@@ -136,7 +136,7 @@ TEST_F(Rule5, AnUntaintByHandWithdrawsTheOrderAndIsNotFought) {
   fault();
   runTo(Step::Reboot);
   personUntaints();
-  pass(24h);
+  pass(23h);
   EXPECT_FALSE(ordered());
   EXPECT_FALSE(tainted());
   EXPECT_EQ(repair().phase, RepairPhase::Aborted);
@@ -225,6 +225,36 @@ TEST_F(Rule9, OthersTaintsStayEvenWithFarriersKey) {
   EXPECT_EQ(node.value().taints, theirs);
 }
 
+TEST_F(Rule9, APolicysOwnTaintsAndLabelsGoEvenIfThePolicyHasChanged) {
+  rules().taints = {{"amd-gpu-unhealthy", "{cause}", "NoSchedule"}, {"theirs", "", "NoSchedule"}};
+  rules().labels = {{"repair", "yes"}, {"zone", "ours"}};
+  const Taint theirs{"theirs", "x", "NoSchedule"};
+  node.value().taints = {theirs};
+  node.value().labels = {{"zone", "a"}};
+  setCondition("True");
+  settle();
+  EXPECT_THAT(node.value().taints,
+              ElementsAre(theirs, Taint{"amd-gpu-unhealthy", "AMDGPUUnhealthy", "NoSchedule"}));
+  EXPECT_EQ(node.value().label("repair"), "yes");
+  rules().taints.clear();
+  rules().labels.clear();
+  runTo(Step::Test);
+  setCondition("False");
+  runTo(Step::End);
+  EXPECT_THAT(node.value().taints, ElementsAre(theirs));
+  EXPECT_EQ(node.value().labels, (Labels{{"zone", "a"}, {"farrier.dev/phase", "InService"}}));
+}
+
+TEST_F(Rule9, AutoscalersAreKeptOffARepairAndSomeoneElsesAnnotationStays) {
+  auto& annotations = node.value().autoscalerAnnotations;
+  annotations = {"karpenter.sh/do-not-disrupt"};
+  fault();
+  step();
+  EXPECT_THAT(annotations, SizeIs(2));
+  runTo(Step::End);
+  EXPECT_THAT(annotations, ElementsAre("karpenter.sh/do-not-disrupt"));
+}
+
 TEST_F(Rule9, OnlyFarriersOwnPodsAndThoseTiedToTheNodeAreSpared) {
   addPod("daemon").tiedToNode = true;
   addPod("done").phase = PodPhase::Succeeded;
@@ -263,7 +293,8 @@ TEST_F(AllRules, HoldWhateverHappensBetweenTwoWrites) {
       now += 30s;
     }
     pass(80h);
-    EXPECT_EQ(tainted(), phase() == NodePhase::Quarantined) << "stranded: " << repair().reason;
+    EXPECT_EQ(tainted(), phase() == NodePhase::Quarantined)
+        << "stranded: " << record.value().status.reason;
     EXPECT_LE(orderIds.size(), record.value().status.incidents);
     personUntaints();
     settle();

@@ -1,6 +1,7 @@
 #include "unit/decide/world.h"
 
 #include "base/codec.h"
+#include "base/text.h"
 
 namespace farrier::testing {
 namespace {
@@ -44,25 +45,70 @@ decide::Snapshot World::snapshot() const {
           pointersTo(pods),
           attempts_,
           pool,
-          "farrier-system"};
+          "farrier-system",
+          &fleet,
+          outside};
 }
 
 void World::expectPermitted() const {
   EXPECT_TRUE(policy && policy->restraint().empty()) << "rule 1";
+  EXPECT_FALSE(fleet.spec.pause || (record && record->spec.hold)) << "rule 1";
+}
+
+void World::expectDrained() const {
+  for (const Pod& pod : pods) {
+    EXPECT_TRUE(pod.tiedToNode || pod.isFinished() || pod.meta.ns == "farrier-system" ||
+                contains(policy.value().remediation.drain.ignoreNamespaces, pod.meta.ns))
+        << "rule 4";
+  }
+}
+
+void World::apply(const decide::LookUpBmc& /*wanted*/) {
+  outside.bmc = {bmc.answer, now, bmc.message};
+}
+
+void World::apply(const decide::PowerCycle& cycle) {
+  expectPermitted();
+  expectDrained();
+  EXPECT_TRUE(tainted() && last.needsConfirmation && !ordered() && !repair().powerCycleSent)
+      << "rule 5";
+  apply(decide::WriteStatus<Remediation>{cycle.sent});
+  ++powerCycles;
+}
+
+void World::apply(const decide::LookUpTemplate& /*wanted*/) {
+  outside.workflowTemplate = {workflowTemplate.answer, now, workflowTemplate.message};
+}
+
+void World::apply(const decide::StartWorkflow& start) {
+  expectPermitted();
+  expectDrained();
+  workflowsStarted.push_back(start);
+  outside.workflow = workflow = {.time = now};
+}
+
+void World::apply(const decide::SteerWorkflow& steer) {
+  using Verb = decide::SteerWorkflow::Verb;
+  if (steer.verb == Verb::PassStep) workflow.waitingStep.clear();
+  if (steer.verb == Verb::Suspend || steer.verb == Verb::Unsuspend)
+    workflow.suspendedByFarrier = steer.verb == Verb::Suspend;
+  workflow.time = now;
+  outside.workflow = workflow;
+}
+
+void World::apply(const decide::StopWorkflow& stop) {
+  workflow = {.missing = true};
+  apply(decide::WriteStatus<Remediation>{stop.stopped});
 }
 
 void World::apply(const decide::MarkNode& marks) {
   Node& target = node.value();
   const bool wasTainted = target.isTainted();
   const bool wasOurs = !target.taintedFor.empty();
-  const auto othersOf = [](std::vector<Taint> taints) {
-    std::erase_if(taints, [](const Taint& taint) { return taint.isFarriers(); });
-    return taints;
-  };
-  EXPECT_EQ(othersOf(marks.taints), othersOf(target.taints)) << "rule 9";
-  target.taints = marks.taints;
-  target.taintedFor = marks.taintedFor;
-  target.labels[std::string(kPhaseLabel)] = marks.phaseLabel;
+  for (const Taint& taint : target.taints)
+    EXPECT_TRUE(contains(marks.taints, taint) || contains(target.own.taints, taint.key))
+        << "rule 9";
+  marks.applyTo(target);
   ++nodeWrites;
   if (!wasTainted && target.isTainted()) expectPermitted();
   if (wasTainted && !target.isTainted()) {
@@ -88,10 +134,7 @@ void World::apply(const decide::WriteOrders& write) {
     EXPECT_TRUE(tainted() && last.needsConfirmation) << "rule 5";
     EXPECT_EQ(order.nodeUid + order.bootId, node.value().meta.uid + node.value().bootId)
         << "rule 5";
-    for (const Pod& pod : pods) {
-      EXPECT_TRUE(pod.tiedToNode || pod.isFinished() || pod.meta.ns == "farrier-system")
-          << "rule 4";
-    }
+    if (order.action == OrderAction::Reboot) expectDrained();
     orderIds.insert(order.id);
   }
 }
@@ -108,7 +151,7 @@ void World::apply(const decide::Evict& evict) {
 }
 
 void World::apply(const decide::StartTestPod& start) {
-  EXPECT_EQ(start.gpus, node.value().capacity);
+  EXPECT_EQ(start.gpus, start.direct.empty() ? node.value().capacity : GpuResources());
   Pod& pod = addPod("test");
   pod.meta.ns = "farrier-system";
   pod.labelledFarrier = pod.usesGpu = true;
@@ -210,7 +253,23 @@ void World::stopEvictedPods() {
 
 void World::agentSays(OrderOutcome outcome) {
   report.value().status.orders.push_back(
-      {remediations.back().rebootOrderId(), outcome, "its words"});
+      {remediations.back().orderId(repair().rung), outcome, "its words"});
+}
+
+void World::finishReset() {
+  now += 1s;
+  agentSays(OrderOutcome::Done);
+  std::erase_if(report.value().status.faults,
+                [](const Fault& open) { return open.action == Action::ResetGpu; });
+}
+
+void World::expectPaused(const std::string& reasonPart) {
+  settle();
+  EXPECT_EQ(repair().phase, RepairPhase::Paused);
+  EXPECT_TRUE(tainted() && !ordered());
+  EXPECT_TRUE(notices.back().needsPerson);
+  EXPECT_THAT(notices.back().note, AllOf(HasSubstr(reasonPart), HasSubstr("farrier resume n")));
+  EXPECT_EQ(record.value().status.attention, "PersonNeeded");
 }
 
 void World::reboot() {
@@ -226,14 +285,16 @@ void World::endTestPod(const std::string& message, PodPhase phase) {
 }
 
 void World::personUntaints() {
-  std::erase_if(node.value().taints, [](const Taint& taint) { return taint.isFarriers(); });
+  std::erase_if(node.value().taints, [](const Taint& taint) { return taint.key == kTaintKey; });
 }
 
 void World::runTo(Step step) {
   for (settle(); repair().isOpen() && repair().step != step; settle()) {
     switch (repair().step) {
       case Step::Drain: stopEvictedPods(); break;
-      case Step::Reboot: reboot(); break;
+      case Step::Reset: finishReset(); break;
+      case Step::Reboot:
+      case Step::PowerCycle: reboot(); break;
       case Step::Test: endTestPod(); break;
       case Step::Settle: pass(rules().settleTime); break;
       default: throw std::runtime_error("the repair is stuck: " + repair().reason);
@@ -248,8 +309,9 @@ void World::expectQuarantined(const std::string& reasonPart) {
   EXPECT_TRUE(tainted());
   EXPECT_FALSE(ordered());
   EXPECT_EQ(node.value().phaseLabel(), "Quarantined");
-  EXPECT_TRUE(notices.back().warning);
-  EXPECT_THAT(notices.back().note, AllOf(HasSubstr(reasonPart), HasSubstr("kubectl taint node n")));
+  EXPECT_TRUE(notices.back().needsPerson);
+  EXPECT_EQ(record.value().status.attention, "Quarantined");
+  EXPECT_THAT(notices.back().note, AllOf(HasSubstr(reasonPart), HasSubstr("farrier release n")));
 }
 
 }  // namespace farrier::testing

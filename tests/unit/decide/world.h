@@ -28,6 +28,11 @@ class World : public ::testing::Test {
   Pod& addPod(const std::string& name);
   void stopEvictedPods();
   void agentSays(OrderOutcome outcome);
+  /// Ends the reset that was ordered, which closes the faults that call for one.
+  void finishReset();
+  void label(std::string_view key) { node.value().labels[std::string(key)] = "true"; }
+  void resume() { remediations.back().spec.resumed = repair().pauses; }
+  void expectPaused(const std::string& reasonPart);
   void reboot();
   void endTestPod(const std::string& message = std::string(kBothPassed),
                   PodPhase phase = PodPhase::Succeeded);
@@ -54,7 +59,15 @@ class World : public ::testing::Test {
   std::list<GpuTest> tests;
   std::list<Pod> pods;
   decide::PoolLoad pool{.size = 10};
+  FleetState fleet;
   bool agentAlive = true;
+  /// What the BMC and Argo answer, and the Workflow as Argo has it.
+  decide::Finding bmc{decide::Finding::Answer::Yes};
+  decide::Finding workflowTemplate{decide::Finding::Answer::Yes};
+  decide::WorkflowState workflow{.missing = true};
+  decide::Outside outside;
+  int powerCycles = 0;
+  std::vector<decide::StartWorkflow> workflowsStarted;
   /// If set, every eviction is refused with this.
   std::string budget;
 
@@ -72,6 +85,13 @@ class World : public ::testing::Test {
   void apply(const decide::WriteOrders& write);
   void apply(const decide::Evict& evict);
   void apply(const decide::StartTestPod& start);
+  void apply(const decide::LookUpBmc& wanted);
+  void apply(const decide::PowerCycle& cycle);
+  void apply(const decide::LookUpTemplate& wanted);
+  void apply(const decide::StartWorkflow& start);
+  void apply(const decide::SteerWorkflow& steer);
+  void apply(const decide::StopWorkflow& stop);
+  void expectDrained() const;
   template <class T>
   void apply(const decide::Create<T>& create);
   template <class T>

@@ -69,6 +69,17 @@ TEST_F(Cache, ResumesFromTheLastWholeEventOrBookmark) {
   EXPECT_EQ(held(), "a@6 b@9");
 }
 
+// Found by the simulation: a finished repair came back as an open one.
+TEST_F(Cache, DoesNotLetALaggingWatchBringBackWhatItsOwnerDeleted) {
+  api.answer(200, page(5, node("a", 1)));
+  wrote("a", 7);
+  cache.observeGone("a", "7");
+  api.stream(event("MODIFIED", node("a", 6)) + event("MODIFIED", node("a", 7)));
+  EXPECT_EQ(held(), "");
+  api.stream(event("DELETED", node("a", 8)) + event("ADDED", node("a", 9)));
+  EXPECT_EQ(held(), "a@9");
+}
+
 TEST_F(Cache, RelistsWhenTheWatchExpiresAndReportsWhatVanished) {
   api.answer(200, page(5, node("a", 1) + "," + node("b", 2)));
   api.stream(event("ERROR", R"({"kind": "Status", "code": 410})"));

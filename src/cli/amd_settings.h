@@ -1,0 +1,26 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "model/mapping.h"
+
+/// The repair settings of AMD's GPU Operator, in a FleetPolicy's terms.
+namespace farrier::cli {
+
+struct MappingList {
+  /// Empty for a bare list.
+  std::string configMap;
+  std::vector<Mapping> mappings;
+};
+
+struct Imported {
+  Json policy = Json::object();
+  /// What was left out or changed, each naming its field.
+  std::vector<std::string> notes;
+};
+
+/// With the one of `lists` that it names, or the only one.
+Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingList>& lists);
+Imported importMappings(const MappingList& list);
+
+}  // namespace farrier::cli

@@ -1,0 +1,155 @@
+#include "cli/control.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/cluster.h"
+#include "model/fleet_policy.h"
+#include "model/remediation.h"
+
+namespace farrier::cli {
+namespace {
+
+// Not by the GpuNode's pointer to it, which is written a moment after the Remediation.
+Result<Remediation> findOpenRepair(kube::Connection& cluster, const std::string& node,
+                                   std::string_view verb) {
+  const auto record = findRecord(cluster, node);
+  if (!record) return std::unexpected(record.error());
+  const auto incidents = cluster.list<Remediation>();
+  if (!incidents) return fail("{}", incidents.error().message);
+  for (const Remediation& incident : *incidents) {
+    if (incident.spec.nodeName == node && incident.status.isOpen()) return incident;
+  }
+  return fail("{} has no repair to {}. It is {}: {}", node, verb, nameOf(record->status.phase),
+              record->status.reason);
+}
+
+Result<std::string> send(kube::Connection& cluster, kube::Request request, std::string outcome) {
+  const auto reply = cluster.call(std::move(request));
+  if (!reply) return fail("{}", reply.error().message);
+  return outcome;
+}
+
+// By uid and not by version, which the controller changes as it reports progress.
+kube::Request setOnRepair(const Remediation& repair, const std::string& field, const Json& value) {
+  const Json operations{{{"op", "test"}, {"path", "/metadata/uid"}, {"value", repair.meta.uid}},
+                        {{"op", "add"}, {"path", "/spec/" + field}, {"value", value}}};
+  return kube::jsonPatch(Remediation::kResource, repair.meta, operations);
+}
+
+template <class T>
+kube::Request setSpec(const std::string& name, const Json& spec) {
+  return kube::mergePatch(T::kResource, {.name = name}, {{"spec", spec}});
+}
+
+}  // namespace
+
+Result<std::string> approve(kube::Connection& cluster, const std::string& node) {
+  const auto repair = findOpenRepair(cluster, node, "approve");
+  if (!repair) return std::unexpected(repair.error());
+  const RemediationStatus& status = repair->status;
+  if (repair->isApproved())
+    return fmt::format("Remediation {} is already approved. {}", repair->meta.name, status.reason);
+  if (status.mode != nameOf(Mode::Approve)) {
+    return fail("{} does not wait for approval, since no policy has it in mode Approve. {}", node,
+                status.reason);
+  }
+  return send(cluster, setOnRepair(*repair, "approved", true),
+              fmt::format("Approved remediation {}. Follow it with `farrier explain {}`.",
+                          repair->meta.name, node));
+}
+
+Result<std::string> resume(kube::Connection& cluster, const std::string& node) {
+  const auto repair = findOpenRepair(cluster, node, "resume");
+  if (!repair) return std::unexpected(repair.error());
+  if (!repair->status.awaitsResume)
+    return fail("the repair of {} does not wait to be resumed. {}", node, repair->status.reason);
+  return send(cluster, setOnRepair(*repair, "resumed", repair->status.pauses),
+              fmt::format("Resumed remediation {}. Follow it with `farrier explain {}`.",
+                          repair->meta.name, node));
+}
+
+Result<std::string> abort(kube::Connection& cluster, const std::string& node) {
+  const auto repair = findOpenRepair(cluster, node, "abort");
+  if (!repair) return std::unexpected(repair.error());
+  const auto outcome = repair->status.isPastTaint()
+                           ? "The node stays tainted. " + howToRelease(node)
+                           : "The node was never tainted, and its present faults are dismissed.";
+  return send(cluster, setOnRepair(*repair, "aborted", true),
+              fmt::format("Aborted remediation {}. {}", repair->meta.name, outcome));
+}
+
+Result<std::string> hold(kube::Connection& cluster, const std::string& node,
+                         const std::string& reason) {
+  if (const auto record = findRecord(cluster, node); !record)
+    return std::unexpected(record.error());
+  return send(cluster, setSpec<GpuNode>(node, {{"hold", {{"reason", reason}}}}),
+              fmt::format("Farrier leaves {0} as it is until `farrier release {0}`. A hold does "
+                          "not keep jobs off it; `kubectl cordon` does.",
+                          node));
+}
+
+Result<std::string> release(kube::Connection& cluster, const std::string& node) {
+  const auto record = findRecord(cluster, node);
+  if (!record) return std::unexpected(record.error());
+  const GpuNodeStatus& status = record->status;
+  if (record->spec.hold) {
+    const auto rest = status.phase == NodePhase::InService
+                          ? ""
+                          : fmt::format(
+                                " It is still {}; releasing it again would put it back "
+                                "in service untested.",
+                                nameOf(status.phase));
+    return send(cluster, setSpec<GpuNode>(node, {{"hold", nullptr}}),
+                fmt::format("Ended the hold on {}.{}", node, rest));
+  }
+
+  std::string remediation = status.remediation;
+  if (status.phase != NodePhase::Quarantined) {
+    const auto repair = findOpenRepair(cluster, node, "end, and no hold or quarantine");
+    if (!repair) return std::unexpected(repair.error());
+    remediation = repair->meta.name;
+  }
+  return send(cluster, setSpec<GpuNode>(node, {{"release", remediation}}),
+              fmt::format("Released {}. Farrier removes its taint without a test, and dismisses "
+                          "the faults that it has now.",
+                          node));
+}
+
+Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason) {
+  const Json spec{{"pause", {{"reason", reason}}}};
+  const std::string outcome =
+      "Paused the fleet. Nothing more is tainted, drained, reset or rebooted until `farrier "
+      "resume`. A reboot that has begun goes on.";
+  const auto created =
+      cluster.call(kube::create(FleetState::kResource, {FleetState::kName}, {{"spec", spec}}));
+  if (created) return outcome;
+  if (!created.error().isConflict()) return fail("{}", created.error().message);
+  return send(cluster, setSpec<FleetState>(FleetState::kName, spec), outcome);
+}
+
+Result<std::string> resumeFleet(kube::Connection& cluster) {
+  const auto fleet = findFleet(cluster);
+  if (!fleet) return std::unexpected(fleet.error());
+  if (!fleet->spec.pause)
+    return fail("the fleet is not paused. To resume one node's repair, give its name");
+  return send(cluster, setSpec<FleetState>(FleetState::kName, {{"pause", nullptr}}),
+              "Resumed the fleet.");
+}
+
+Result<std::string> resetBreaker(kube::Connection& cluster, const std::string& policy) {
+  const auto fleet = findFleet(cluster);
+  if (!fleet) return std::unexpected(fleet.error());
+  const TrippedBreaker* breaker = findBy(fleet->status.breakers, &TrippedBreaker::policy, policy);
+  if (breaker == nullptr)
+    return fail("no policy named \"{}\" has a tripped breaker; `farrier status` shows them",
+                policy);
+  // By the faults' own dates, so that this machine's clock plays no part.
+  const Json spec{{"breakerResets", {{policy, formatTime(breaker->lastFaultAt)}}}};
+  return send(cluster, setSpec<FleetState>(FleetState::kName, spec),
+              fmt::format("Reset the breaker of policy {}. Its {} will be repaired, within the "
+                          "policy's other limits.",
+                          policy, counted(breaker->faulty, "faulty node")));
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kube/connection.h"
+
+/// The commands by which a person steers Farrier. Each stores the person's word for the controller
+/// to act on, and returns a line that says what follows from it.
+namespace farrier::cli {
+
+Result<std::string> approve(kube::Connection& cluster, const std::string& node);
+Result<std::string> resume(kube::Connection& cluster, const std::string& node);
+Result<std::string> abort(kube::Connection& cluster, const std::string& node);
+Result<std::string> hold(kube::Connection& cluster, const std::string& node,
+                         const std::string& reason);
+/// Ends the node's hold if it has one, and otherwise its repair or quarantine.
+Result<std::string> release(kube::Connection& cluster, const std::string& node);
+
+Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason);
+Result<std::string> resumeFleet(kube::Connection& cluster);
+Result<std::string> resetBreaker(kube::Connection& cluster, const std::string& policy);
+
+}  // namespace farrier::cli

@@ -1,0 +1,122 @@
+#include "cli/import.h"
+
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/amd_settings.h"
+#include "io/file.h"
+#include "io/yaml.h"
+
+namespace farrier::cli {
+namespace {
+
+/// Four times what the API server takes in one object.
+constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20U;
+
+/// Sorts the files' documents into DeviceConfigs and lists of mappings.
+class Collector {
+ public:
+  Result<> add(const InputFile& file) {
+    const auto documents = io::parseYamlDocuments(file.text);
+    if (!documents) return fail("{}: {}", file.name, documents.error().message);
+    if (documents->root().items().empty()) return fail("{} is empty", file.name);
+    for (const JsonView document : documents_.emplace_back(*documents).root().items()) {
+      if (auto added = add(document, file.name); !added) return added;
+    }
+    return {};
+  }
+
+  std::vector<std::pair<std::string, JsonView>> configs;
+  std::vector<MappingList> lists;
+  std::vector<std::string> notes;
+
+ private:
+  Result<> add(JsonView document, const std::string& file) {
+    const std::string kind = lowercase(document["kind"].text());
+    const std::string name = document["metadata"]["name"].string();
+    if (document.isList()) return addList(document, file, "");
+    if (kind.ends_with("list")) {
+      for (const JsonView item : document["items"].items()) {
+        if (auto added = add(item, file); !added) return added;
+      }
+    } else if (kind == "deviceconfig") {
+      configs.emplace_back(file, document);
+    } else if (const JsonView text = document["data"]["workflow"]; text.exists()) {
+      const auto where = fmt::format("{}: data.workflow", file);
+      const auto list = io::parseYaml(text.text());
+      if (!list) return fail("{}: {}", where, list.error().message);
+      if (!list->root().isList()) return fail("{} is not a list of mappings", where);
+      return addList(list->root(), where, name);
+    } else if (kind.empty()) {
+      return fail("{} is no DeviceConfig, mapping ConfigMap or list of mappings", file);
+    } else {
+      notes.push_back(
+          fmt::format("{} {}: it holds no repair settings.", document["kind"].text(), name));
+    }
+    return {};
+  }
+
+  Result<> addList(JsonView json, const std::string& where, const std::string& configMap) {
+    Findings findings;
+    const Field list(json, "mappings", findings);
+    lists.push_back({configMap, readMappings(list)});
+    if (!findings.problems.empty()) return fail("{}: {}", where, join(findings.problems, "; "));
+    for (const std::string& path : list.unread())
+      notes.push_back(path + ": AMD's operator ignores it too. Is it misspelt?");
+    return {};
+  }
+
+  std::vector<JsonDocument> documents_;
+};
+
+std::string render(const Imported& imported) {
+  constexpr std::size_t kMaxNotes = 200;
+  std::string text = imported.notes.empty() ? "" : "# Not carried over as it was:\n";
+  for (std::size_t i = 0; i < std::min(imported.notes.size(), kMaxNotes); ++i)
+    text += fmt::format("# - {}\n", printable(imported.notes[i]));
+  return text + io::toYaml(imported.policy);
+}
+
+}  // namespace
+
+Result<std::string> importSettings(const std::vector<InputFile>& files) {
+  Collector found;
+  for (const InputFile& file : files) {
+    if (const auto added = found.add(file); !added) return std::unexpected(added.error());
+  }
+  if (found.configs.empty() && found.lists.empty())
+    return fail("found no DeviceConfig and no mappings");
+
+  std::vector<Imported> policies;
+  for (const auto& [file, config] : found.configs) {
+    auto imported = importDeviceConfig(config, found.lists);
+    if (!imported) return fail("{}: {}", file, imported.error().message);
+    policies.push_back(std::move(*imported));
+  }
+  if (found.configs.empty() && found.lists.size() > 1)
+    return fail("there are several lists of mappings, and no DeviceConfig to say which is used");
+  if (found.configs.empty()) policies.push_back(importMappings(found.lists.front()));
+
+  std::ranges::move(found.notes, std::back_inserter(policies.front().notes));
+  std::vector<std::string> documents;
+  std::ranges::transform(policies, std::back_inserter(documents), render);
+  return join(documents, "---\n");
+}
+
+Result<int> importFiles(const std::vector<std::string>& names) {
+  std::vector<InputFile> files;
+  for (const std::string& name : names) {
+    auto text =
+        name == "-" ? io::readAll(STDIN_FILENO, kMaxFileBytes) : io::readFile(name, kMaxFileBytes);
+    if (!text) return std::unexpected(text.error());
+    files.push_back({name, std::move(*text)});
+  }
+  const auto yaml = importSettings(files);
+  if (!yaml) return std::unexpected(yaml.error());
+  fmt::print("{}", *yaml);
+  return 0;
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+
+#include "decide/decision.h"
+#include "kube/client.h"
+
+namespace farrier::controller {
+
+inline constexpr Resource kSecret{"v1", "Secret", "secrets"};
+
+/// Whether a Node's systemUUID and a Redfish system's UUID name one machine.
+bool isSameMachine(std::string_view nodeUuid, std::string_view redfishUuid);
+
+/// One node's BMC. It finds the system that is this node, and can then cycle that system's power.
+class Bmc {
+ public:
+  using OnAnswer = std::function<void(decide::Finding)>;
+
+  /// Calls back, from the loop, when the system has been found or cannot be.
+  Bmc(kube::Client& client, kube::Dial dial, const std::string& secretNamespace,
+      decide::LookUpBmc wanted, OnAnswer onFound);
+
+  /// For after a Yes. The request is sent once, whatever becomes of it.
+  void cyclePower(OnAnswer onSent);
+
+ private:
+  using Answer = decide::Finding::Answer;
+
+  void connect(const kube::Reply& secret);
+  void get(const std::string& path, std::function<void(JsonView)> then);
+  void readNextSystem();
+  void takeSystem(JsonView system);
+  void chooseResetType(const std::vector<JsonView>& allowed);
+  void answer(Answer answer, std::string_view message = {});
+
+  kube::Client& client_;
+  kube::Dial dial_;
+  decide::LookUpBmc wanted_;
+  OnAnswer onAnswer_;
+  kube::Credential credential_;
+  std::deque<std::string> systems_;
+  std::string resetPath_;
+  std::string resetType_;
+  bool isOff_ = false;
+  std::unique_ptr<kube::Transport> transport_;
+  io::Handle call_;
+};
+
+}  // namespace farrier::controller

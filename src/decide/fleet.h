@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "decide/repair/ledger.h"
+
+/// What the FleetState shows of the breakers. The ledger alone decides whether one has tripped, so
+/// no limit waits for this to be written.
+namespace farrier::decide {
+
+using SnapshotOf = std::function<Snapshot(const std::string& node)>;
+
+FleetStateStatus statusOfFleet(const std::map<std::string, FleetPolicy>& policies,
+                               const FleetState* fleet, const Ledger& ledger,
+                               const SnapshotOf& snapshotOf, Time now);
+
+/// One for each breaker that has tripped or closed.
+std::vector<Notice> noticesOfFleet(const FleetStateStatus& before, const FleetStateStatus& after);
+
+std::string describe(const TrippedBreaker& breaker);
+
+}  // namespace farrier::decide

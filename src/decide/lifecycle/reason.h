@@ -1,0 +1,10 @@
+#pragma once
+
+#include "decide/situation.h"
+
+namespace farrier::decide {
+
+/// What there is to say of a node that is in service and has no open Remediation.
+std::string whyInService(const Situation& at);
+
+}  // namespace farrier::decide

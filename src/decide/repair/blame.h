@@ -1,0 +1,14 @@
+#pragma once
+
+#include "decide/snapshot.h"
+
+/// A job that hangs GPUs on node after node is at fault, and the nodes are not. Only hangs from
+/// which a GPU recovers are excused: one that stays unusable has another fault to show for it.
+namespace farrier::decide {
+
+/// The record's hangs that are still within the policy's window, and any that are new.
+std::vector<Hang> recentHangs(const Snapshot& snapshot, Time now);
+
+bool isJobsDoing(const Cause& cause, const std::vector<Hang>& hangs, const BlamePolicy& policy);
+
+}  // namespace farrier::decide

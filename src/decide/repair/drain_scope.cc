@@ -1,0 +1,47 @@
+#include "decide/repair/drain_scope.h"
+
+#include "base/text.h"
+#include "decide/situation.h"
+
+namespace farrier::decide {
+namespace {
+
+// Which GPUs a pod was given is not known, only which it has open. So a pod with GPUs survives
+// only if it has been seen on others.
+bool survivesReset(const Pod& pod, const NodeReportStatus& report,
+                   const std::vector<std::string>& affected) {
+  bool seenElsewhere = false;
+  for (const GpuUser& user : report.users) {
+    if (user.podUid != pod.hostUid()) continue;
+    if (contains(affected, user.gpu)) return false;
+    seenElsewhere = true;
+  }
+  return seenElsewhere || !pod.usesGpu;
+}
+
+}  // namespace
+
+std::vector<const Pod*> podsToDrain(const Snapshot& snapshot,
+                                    const std::vector<std::string>& resetGpus) {
+  const DrainPolicy& policy = rulesOf(snapshot).drain;
+  auto pods = snapshot.pods;
+  std::erase_if(pods, [&](const Pod* pod) {
+    return pod->nodeName.empty() || pod->isFinished() || pod->tiedToNode || snapshot.isOwn(*pod) ||
+           contains(policy.ignoreNamespaces, pod->meta.ns);
+  });
+  if (resetGpus.empty() || policy.allPodsForReset || snapshot.report == nullptr) return pods;
+
+  const NodeReportStatus& report = snapshot.report->status;
+  const auto affected = resetWith(resetGpus, report.gpus);
+  std::erase_if(pods, [&](const Pod* pod) { return survivesReset(*pod, report, affected); });
+  return pods;
+}
+
+const Pod* gpuHolder(const Snapshot& snapshot) {
+  const auto found = std::ranges::find_if(snapshot.pods, [&](const Pod* pod) {
+    return pod->usesGpu && !pod->isFinished() && !snapshot.isOwn(*pod);
+  });
+  return found == snapshot.pods.end() ? nullptr : *found;
+}
+
+}  // namespace farrier::decide

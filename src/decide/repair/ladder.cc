@@ -1,0 +1,124 @@
+#include "decide/repair/ladder.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace farrier::decide {
+namespace {
+
+const RecoveryPolicy* ownRecovery(const Situation& at, const Cause& cause) {
+  const Mapping* mapping = at.mappingOf(cause);
+  return mapping != nullptr && mapping->recovery ? &*mapping->recovery : nullptr;
+}
+
+/// An attempt on a GPU that has since been replaced says nothing about the new one.
+bool wasReplaced(const Situation& at, const PastRepair& past) {
+  if (past.serials.empty() || at.report == nullptr) return false;
+  const auto& gpus = at.report->status.gpus;
+  const bool allKnown =
+      std::ssize(gpus) >= at.expectedGpus() && findBy(gpus, &Gpu::serial, std::string()) == nullptr;
+  return allKnown && std::ranges::none_of(
+                         gpus, [&](const Gpu& gpu) { return contains(past.serials, gpu.serial); });
+}
+
+std::vector<const PastRepair*> attemptsWithin(const Situation& at, Duration window) {
+  std::vector<const PastRepair*> attempts;
+  for (const PastRepair& past : at.record->status.history) {
+    if (past.counts && at.now - past.endedAt < window && !wasReplaced(at, past))
+      attempts.push_back(&past);
+  }
+  return attempts;
+}
+
+/// A hive counts as one GPU, since it is reset as one.
+bool wasOnSameGpu(const Situation& at, const Cause& cause, const PastRepair& past) {
+  if (cause.serial.empty() || past.serials.empty()) return true;
+  const auto& gpus = at.report->status.gpus;
+  const auto hive = resetWith({cause.address}, gpus);
+  return std::ranges::any_of(gpus, [&](const Gpu& gpu) {
+    return contains(hive, gpu.address) && contains(past.serials, gpu.serial);
+  });
+}
+
+/// The highest rung that an earlier repair tried against this same fault.
+Rung failedBefore(const Situation& at, const Cause& cause) {
+  const RecoveryPolicy* own = ownRecovery(at, cause);
+  Rung highest = Rung::None;
+  for (const PastRepair* past :
+       attemptsWithin(at, (own == nullptr ? at.rules().recovery : *own).window)) {
+    if (contains(past->causes, cause.code) && wasOnSameGpu(at, cause, *past))
+      highest = std::max(highest, past->rung);
+  }
+  return highest;
+}
+
+Rung above(Rung rung) {
+  return rung == Rung::None ? Rung::Reset : static_cast<Rung>(static_cast<int>(rung) + 1);
+}
+
+bool resetWouldDo(const Situation& at) {
+  return at.rules().resetGpus && at.report != nullptr && at.report->status.canReset &&
+         !at.causes.empty() && std::ranges::all_of(at.causes, [](const Cause& cause) {
+           return cause.action == Action::ResetGpu && !cause.address.empty();
+         });
+}
+
+}  // namespace
+
+std::optional<Rung> nextRung(const Situation& at, const RemediationStatus& status) {
+  const Rung top = bmcAddress(at).empty() ? Rung::Reboot : Rung::PowerCycle;
+  Rung failed = status.tried.empty() ? Rung::None : std::ranges::max(status.tried);
+  for (const Cause& cause : at.causes) {
+    const Rung before = failedBefore(at, cause);
+    // A condition may have the top rung again, as often as its recoveryPolicy allows.
+    const bool repeats = before >= top && (!cause.condition.empty() || status.extraRun);
+    const Rung belowTop = top == Rung::Reboot ? Rung::Reset : Rung::Reboot;
+    failed = std::max(failed, repeats ? belowTop : before);
+  }
+  if (failed >= top) return std::nullopt;
+  return std::max(above(failed), resetWouldDo(at) ? Rung::Reset : Rung::Reboot);
+}
+
+bool usesLadder(const Situation& at) {
+  return std::ranges::any_of(at.causes, [&](const Cause& cause) {
+    const Mapping* mapping = at.mappingOf(cause);
+    return mapping == nullptr || (!mapping->skipRebootStep && mapping->workflowTemplate.empty());
+  });
+}
+
+std::vector<std::string> faultyGpus(const Situation& at) {
+  std::set<std::string> addresses;
+  for (const Cause& cause : at.causes) {
+    if (!cause.address.empty()) addresses.insert(cause.address);
+  }
+  return {addresses.begin(), addresses.end()};
+}
+
+std::string usedUpRuns(const Situation& at) {
+  for (const Cause& cause : at.causes) {
+    // A mapping's own limit counts the runs for its condition, and the policy's counts them all.
+    const RecoveryPolicy* own = ownRecovery(at, cause);
+    const RecoveryPolicy& limit = own == nullptr ? at.rules().recovery : *own;
+    const auto runs =
+        std::ranges::count_if(attemptsWithin(at, limit.window), [&](const PastRepair* past) {
+          return own == nullptr || contains(past->causes, cause.code);
+        });
+    if (runs < limit.maxRuns) continue;
+    return fmt::format("The node has {} after {} within {}, which uses up its recoveryPolicy.",
+                       cause.title, counted(runs, "repair"), formatDuration(limit.window));
+  }
+  return {};
+}
+
+std::string_view describe(Rung rung) {
+  constexpr std::array kNames{"no remedy", "a reset", "a reboot", "a power cycle"};
+  return kNames.at(static_cast<std::size_t>(rung));
+}
+
+std::string bmcAddress(const Situation& at) {
+  const auto& redfish = at.rules().redfish;
+  return redfish ? redfish->addressOf(at.name) : "";
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "decide/situation.h"
+
+/// Which remedy comes next, from the faults, this repair's attempts and the node's history.
+namespace farrier::decide {
+
+/// The cheapest rung that may still help; unset if every one has been tried.
+std::optional<Rung> nextRung(const Situation& at, const RemediationStatus& status);
+
+/// False if every cause has a mapping that skips the reboot or leaves the work to a Workflow.
+bool usesLadder(const Situation& at);
+
+/// The GPUs at fault, sorted.
+std::vector<std::string> faultyGpus(const Situation& at);
+
+/// How the node has used up its recoveryPolicy, in words; empty if it has not.
+std::string usedUpRuns(const Situation& at);
+
+/// "a reset", "a reboot" or "a power cycle".
+std::string_view describe(Rung rung);
+
+/// Empty if the policy gives the node no BMC.
+std::string bmcAddress(const Situation& at);
+
+}  // namespace farrier::decide

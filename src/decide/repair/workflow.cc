@@ -1,0 +1,169 @@
+// A site's own steps, as an Argo Workflow between Farrier's drain and Farrier's test.
+#include "base/text.h"
+#include "decide/repair/repair.h"
+#include "decide/repair/steps.h"
+
+namespace farrier::decide {
+namespace {
+
+/// Workflows are read on a timer and not watched, since their kind need not exist.
+constexpr Duration kReadInterval = 5s;
+constexpr Duration kTemplateInterval = 30s;
+constexpr std::string_view kTemplateMissing = "WorkflowUnavailable";
+
+using Verb = SteerWorkflow::Verb;
+
+std::string namespaceOf(const Situation& at) {
+  return at.rules().workflows.ns.empty() ? at.ownNamespace : at.rules().workflows.ns;
+}
+
+/// Null if it is time to read it again.
+const WorkflowState* freshState(const Situation& at) {
+  const auto& state = at.outside.workflow;
+  return state && at.now < state->time + kReadInterval ? &*state : nullptr;
+}
+
+// AMD's templates remove the taints that they are given. Farrier's own is not among them, so it
+// stays until Farrier's test has passed.
+std::vector<Taint> taintsForWorkflow(const Situation& at, const Mapping& mapping) {
+  auto taints = at.rules().taints;
+  if (taints.empty())
+    taints = {{"amd-gpu-unhealthy", std::string(kCausePlaceholder), "NoSchedule"}};
+  std::erase_if(taints, [&](const Taint& taint) {
+    return taint.key == kTaintKey || contains(at.node->own.taints, taint.key);
+  });
+  for (Taint& taint : taints) {
+    if (taint.value == kCausePlaceholder)
+      taint.value = isLabelValue(mapping.nodeCondition) ? mapping.nodeCondition : "";
+  }
+  return taints;
+}
+
+Decision start(Progress& repair) {
+  const Situation& at = repair.at;
+  const Mapping* mapping = at.workflowMapping();
+  if (mapping == nullptr || !steps::podsInTheWay(repair).empty()) {
+    repair.status.workflow.reset();
+    return repair.enter(Step::Drain, "The node has changed, so the Workflow was not started.");
+  }
+  return repair.storeThen(
+      onceConfirmed({.effect = StartWorkflow{repair.remediation, *mapping, at.rules(),
+                                             at.node->taints, taintsForWorkflow(at, *mapping)}}));
+}
+
+Decision finish(Progress& repair, WorkflowRun& run, const WorkflowState& state) {
+  const Situation& at = repair.at;
+  run.over = true;
+  repair.status.treated = true;
+  if (state.phase != "Succeeded") {
+    const Mapping* mapping = at.workflowMapping();
+    const bool advised = mapping != nullptr && !mapping->notifyTestFailureMessage.empty();
+    return repair.fail(fmt::format("Workflow {}/{} ended as {}: {}.", run.ns, run.name, state.phase,
+                                   state.message),
+                       advised ? mapping->notifyTestFailureMessage : "Read its logs.");
+  }
+  if (const Mapping* mapping = at.physicalMapping(); mapping != nullptr && !repair.status.attended)
+    return steps::askForPhysicalAction(repair, *mapping);
+  return repair.enter(Step::Ready, fmt::format("Workflow {}/{} has succeeded.", run.ns, run.name));
+}
+
+// As with AMD's operator, a suspend step waits for a person only where the mapping needs one.
+Decision passStep(Progress& repair, WorkflowRun& run, const WorkflowState& state) {
+  for (const Cause& cause : repair.status.causes) {
+    const Mapping* mapping = repair.at.mappingOf(cause);
+    if (mapping == nullptr || !mapping->physicalActionNeeded || run.pausedAt == state.waitingStep)
+      continue;
+    run.pausedAt = state.waitingStep;
+    return steps::askForPhysicalAction(repair, *mapping);
+  }
+  return repair.storeThen(
+      onceConfirmed({.effect = SteerWorkflow{Verb::PassStep, run, state.waitingStep}}));
+}
+
+Decision follow(Progress& repair, WorkflowRun& run, const WorkflowState& state) {
+  constexpr Duration kTimeToStart = 5min;
+  const auto title = fmt::format("Workflow {}/{}", run.ns, run.name);
+  if (!state.error.empty()) {
+    return repair.waitForHelp(kTemplateMissing, fmt::format("for {}: {}", title, state.error),
+                              "Check Argo and the controller's rights.");
+  }
+  repair.status.attention.clear();
+  if (state.missing && !run.created) return start(repair);
+  if (state.missing) {
+    run.over = true;
+    return repair.fail(title + " was deleted.", "The node is as its last step left it.");
+  }
+
+  run.created = true;
+  if (state.phase == "Succeeded" || state.phase == "Failed" || state.phase == "Error")
+    return finish(repair, run, state);
+  if (state.suspendedByFarrier)
+    return repair.storeThen({.effect = SteerWorkflow{Verb::Unsuspend, run}});
+  if (!state.waitingStep.empty()) return passStep(repair, run, state);
+  if (!state.phase.empty()) return repair.wait("for " + title, "Read its logs.");
+
+  auto& deadline = repair.status.deadline;
+  const StepRecord& entered = repair.status.steps.back();
+  const auto unseen = fmt::format("for Argo's controller to start {}", title);
+  if (repair.at.now >= entered.time + kTimeToStart) deadline = repair.at.now;
+  return repair.wait(unseen, "Check that it runs, and the policy's workflows.instanceId.");
+}
+
+}  // namespace
+
+// Before the drain, so that no job is evicted for a Workflow that cannot run.
+std::optional<Decision> steps::awaitTemplate(Progress& repair) {
+  const Situation& at = repair.at;
+  const Mapping* mapping = repair.status.workflow ? nullptr : at.workflowMapping();
+  const Finding found = at.outside.workflowTemplate.value_or(Finding{});
+  if (mapping == nullptr || found.answer == Finding::Answer::Yes) {
+    if (repair.status.attention == kTemplateMissing) repair.status.attention.clear();
+    return std::nullopt;
+  }
+  if (at.now >= found.time + kTemplateInterval)
+    return repair.storeThen({.effect = LookUpTemplate{namespaceOf(at), mapping->workflowTemplate}});
+  Decision decision =
+      repair.waitForHelp(kTemplateMissing, fmt::format("to run its Workflow: {}", found.message),
+                         "Install it, or give the mapping the workflowTemplate default-template.");
+  decision.wakeBy(found.time + kTemplateInterval);
+  return decision;
+}
+
+Decision steps::beginWorkflow(Progress& repair, const Mapping& mapping) {
+  const auto base = fmt::format("{}-{}", repair.at.name, mapping.workflowTemplate);
+  const WorkflowRun& run = repair.status.workflow.emplace(
+      derivedName(base, shortHash(repair.remediation.meta.uid)), namespaceOf(repair.at));
+  return repair.enter(Step::Workflow, fmt::format("The node is drained. Running Workflow {}/{}.",
+                                                  run.ns, run.name));
+}
+
+Decision steps::workflow(Progress& repair) {
+  auto& run = repair.status.workflow;
+  if (!run) return repair.enter(Step::Drain, "There is no Workflow to follow.");
+  const WorkflowState* state = freshState(repair.at);
+  if (state == nullptr) return repair.storeThen({.effect = SteerWorkflow{Verb::Read, *run}});
+  Decision decision = follow(repair, *run, *state);
+  decision.wakeBy(state->time + kReadInterval);
+  return decision;
+}
+
+Decision restrainWorkflows(const Situation& situation) {
+  for (const Remediation* each : situation.remediations) {
+    const auto& run = each->status.workflow;
+    if (!run || run->over) continue;
+    if (!each->status.isOpen()) {
+      Remediation stopped = *each;
+      stopped.status.workflow.emplace(*run).over = true;
+      return {.effect = StopWorkflow{std::move(stopped)}};
+    }
+    if (!each->status.isHalted()) continue;
+    const auto& known = situation.outside.workflow;
+    if (known && (known->suspendedByFarrier || known->missing)) continue;
+    if (known && !known->error.empty() && freshState(situation) != nullptr)
+      return {.wakeAt = known->time + kReadInterval};
+    return {.effect = SteerWorkflow{Verb::Suspend, *run}};
+  }
+  return {};
+}
+
+}  // namespace farrier::decide

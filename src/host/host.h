@@ -1,0 +1,40 @@
+#pragma once
+
+#include "host/kernel_log/live_log.h"
+#include "host/sensors/vendor.h"
+#include "io/loop.h"
+
+namespace farrier::host {
+
+/// A machine as an agent watches it. The simulator has its own, in memory.
+class Host {
+ public:
+  Host() = default;
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+  virtual ~Host() = default;
+
+  /// Empty when it cannot be read.
+  [[nodiscard]] virtual std::string bootId() const = 0;
+
+  /// Starts the kernel log from its oldest record. `onMore` is called when there may be more.
+  virtual Result<> openLog(io::Task onMore) = 0;
+  /// As LiveLog's, for a log that is open. An error closes it.
+  virtual Result<bool> readLog(const LiveLog::OnRecord& onRecord) = 0;
+  [[nodiscard]] virtual bool logWasReplaced() const = 0;
+
+  /// As Sampler's.
+  virtual void sample(io::Task done) = 0;
+  [[nodiscard]] virtual const HostSample& latestSample() const = 0;
+  /// Closes whatever of its own has a GPU open, until the next sample.
+  virtual void letGoOfGpus() = 0;
+};
+
+/// Calls back whenever a descriptor is readable.
+using WatchReadable = std::function<io::Handle(int fd, io::Task)>;
+
+/// The machine whose sys, proc and dev are under `root`.
+std::unique_ptr<Host> openHost(io::Loop& loop, const io::Path& root, Vendors vendors,
+                               WatchReadable watchReadable);
+
+}  // namespace farrier::host

@@ -1,0 +1,112 @@
+#include "model/mapping.h"
+
+#include "base/text.h"
+#include "model/node.h"
+#include "model/selector.h"
+
+namespace farrier {
+namespace {
+
+constexpr std::size_t kMaxMessageBytes = 2048;
+
+void readMessage(const Field& field, std::string& message) {
+  field.readText(message);
+  if (message.size() > kMaxMessageBytes) field.complain("is longer than 2,048 bytes");
+}
+
+// Before November 2025 this was text that named the action, and empty for none.
+void readPhysicalAction(const Field& field, Mapping& mapping) {
+  const auto truth = field.truth();
+  mapping.physicalActionNeeded = truth.value_or(!trim(field.text()).empty());
+  if (truth || !mapping.physicalActionNeeded) return;
+  std::string& message = mapping.notifyRemediationMessage;
+  message = shorten(trim(fmt::format("{} {}", field.text(), message)), kMaxMessageBytes);
+}
+
+void checkCondition(const Field& field, const std::string& type) {
+  // Ready is True on every healthy node, so mapping it would repair the whole pool.
+  if (type.empty()) {
+    field.complain("is missing");
+  } else if (type == "Ready" || type.size() > 316 || type.find_first_of(" \t\n") < type.size()) {
+    field.reject("a condition that is True on a faulty node");
+  } else if (type == kFaultCondition) {
+    field.reject("another tool's condition");
+  }
+}
+
+Mapping readMapping(const Field& field) {
+  Mapping mapping{.nodeCondition = field["nodeCondition"].text(),
+                  .workflowTemplate = field["workflowTemplate"].text()};
+  checkCondition(field["nodeCondition"], mapping.nodeCondition);
+  if (mapping.workflowTemplate == "default-template") mapping.workflowTemplate.clear();
+  if (!mapping.workflowTemplate.empty() && !isObjectName(mapping.workflowTemplate))
+    field["workflowTemplate"].reject("the name of a WorkflowTemplate");
+
+  readMessage(field["notifyMessage"], mapping.notifyRemediationMessage);
+  mapping.notifyTestFailureMessage = mapping.notifyRemediationMessage;
+  readMessage(field["notifyRemediationMessage"], mapping.notifyRemediationMessage);
+  readMessage(field["notifyTestFailureMessage"], mapping.notifyTestFailureMessage);
+  readPhysicalAction(field["physicalActionNeeded"], mapping);
+  field["skipRebootStep"].readTruth(mapping.skipRebootStep);
+  if (const Field test = field["validationTestsProfile"]; test.exists())
+    mapping.test = readTestProfile(test);
+  if (const Field recovery = field["recoveryPolicy"]; recovery.exists())
+    mapping.recovery = readRecoveryPolicy(recovery);
+  return mapping;
+}
+
+/// AMD's operator writes 0 for the default.
+void readUnlessZero(const Field& field, std::int64_t& target, std::int64_t most) {
+  if (field.text() != "0") field.readInteger(target, 1, most);
+}
+
+}  // namespace
+
+TestProfile readTestProfile(const Field& field) {
+  TestProfile profile;
+  std::string framework = profile.framework;
+  field["framework"].readText(framework);
+  field["recipe"].readText(profile.recipe);
+  framework = lowercase(framework);
+  const auto isNone = [](const std::string& name) { return name.empty() || name == "none"; };
+  profile.skip = isNone(framework) || isNone(profile.recipe);
+
+  if (framework == "agfhc" || framework == "rvs") {
+    profile.framework = framework == "rvs" ? "RVS" : "AGFHC";
+    if (profile.recipe.size() > 128) field["recipe"].reject("the name of a recipe");
+  } else if (!isNone(framework) && framework != "builtin") {
+    field["framework"].reject("builtin, AGFHC, RVS or none");
+  } else if (!profile.skip && profile.recipe != "quick") {
+    field["recipe"].reject("quick or none");
+  }
+  readUnlessZero(field["iterations"], profile.iterations, 1000);
+  readUnlessZero(field["timeoutSeconds"], profile.timeoutSeconds, 1'000'000);
+  field["stopOnFailure"].readTruth(profile.stopOnFailure);
+  return profile;
+}
+
+RecoveryPolicy readRecoveryPolicy(const Field& field) {
+  RecoveryPolicy policy;
+  readUnlessZero(field["maxAllowedRunsPerWindow"], policy.maxRuns, RecoveryPolicy::kMostRuns);
+  if (const Field window = field["windowSize"]; !window.text().empty())
+    window.readDuration(policy.window, 0s);
+  return policy;
+}
+
+std::vector<Mapping> readMappings(const Field& list) {
+  std::vector<Mapping> mappings;
+  if (list.json().items().size() > kMaxMappings) {
+    list.complain(fmt::format("has more than {} entries", kMaxMappings));
+    return mappings;
+  }
+  for (const Field& entry : list.items()) {
+    Mapping mapping = readMapping(entry);
+    const std::string& type = mapping.nodeCondition;
+    if (!type.empty() && findBy(mappings, &Mapping::nodeCondition, type) != nullptr)
+      entry["nodeCondition"].complain(fmt::format("{} is mapped twice", shorten(type, 80)));
+    mappings.push_back(std::move(mapping));
+  }
+  return mappings;
+}
+
+}  // namespace farrier

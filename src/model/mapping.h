@@ -1,0 +1,55 @@
+#pragma once
+
+#include "model/field.h"
+#include "model/gpu_test.h"
+
+/// The settings that Farrier shares with AMD's GPU Operator, in their old and new forms.
+namespace farrier {
+
+struct TestProfile {
+  bool skip = false;
+  /// builtin, AGFHC or RVS.
+  std::string framework = "builtin";
+  std::string recipe = "quick";
+  std::int64_t iterations = 1;
+  bool stopOnFailure = true;
+  /// For each iteration.
+  std::int64_t timeoutSeconds = kDefaultTestSeconds;
+
+  [[nodiscard]] std::int64_t totalSeconds() const {
+    return std::min<std::int64_t>(timeoutSeconds * iterations, 1'000'000);
+  }
+};
+
+/// How many repairs a node gets before a person must look.
+struct RecoveryPolicy {
+  /// As many as a node's history holds.
+  static constexpr std::int64_t kMostRuns = 100;
+
+  std::int64_t maxRuns = 3;
+  Duration window = 5h;
+};
+
+/// A node condition, set by another tool, that starts a repair.
+struct Mapping {
+  std::string nodeCondition;
+  /// An Argo WorkflowTemplate; empty for the built-in steps.
+  std::string workflowTemplate;
+  bool physicalActionNeeded = false;
+  bool skipRebootStep = false;
+  std::string notifyRemediationMessage;
+  std::string notifyTestFailureMessage;
+  std::optional<TestProfile> test;
+  std::optional<RecoveryPolicy> recovery;
+};
+
+inline constexpr std::size_t kMaxMappings = 256;
+
+TestProfile readTestProfile(const Field& field);
+RecoveryPolicy readRecoveryPolicy(const Field& field);
+std::vector<Mapping> readMappings(const Field& list);
+
+/// For the 24 conditions that AMD's tools set.
+const std::vector<Mapping>& defaultMappings();
+
+}  // namespace farrier

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "model/field.h"
+
+namespace farrier {
+
+/// A time that comes round each week, by a zone's wall clock.
+struct MaintenanceWindow {
+  /// The days on which it opens.
+  std::vector<std::chrono::weekday> days;
+  /// Since midnight.
+  Duration start{};
+  Duration length{};
+  std::string timeZone = "UTC";
+};
+
+MaintenanceWindow readWindow(const Field& field);
+
+/// `now` if there are no windows or one is open, and otherwise when the next opens. A change of
+/// the clocks before then is not foreseen, so ask again.
+Time nextOpening(const std::vector<MaintenanceWindow>& windows, Time now);
+
+}  // namespace farrier

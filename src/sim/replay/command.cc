@@ -1,0 +1,163 @@
+#include "sim/replay/command.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+#include "cli/table.h"
+#include "io/file.h"
+#include "io/yaml.h"
+
+namespace farrier::sim {
+namespace {
+
+constexpr std::size_t kMaxPolicyBytes = std::size_t{4} << 20U;
+constexpr std::size_t kMaxPolicies = 16;
+
+struct Column {
+  /// Empty for what was recorded.
+  std::string policy;
+  Toll toll;
+};
+
+Result<FleetPolicy> readPolicy(JsonView document) {
+  if (document["kind"].text() != FleetPolicy::kResource.kind)
+    return fail("it is not a FleetPolicy");
+  auto policy = fromJson<FleetPolicy>(document);
+  for (const std::string& field : policy.unknownFields)
+    policy.problems.push_back(field + ": there is no such field");
+  if (!isObjectName(policy.meta.name))
+    policy.problems.emplace_back("metadata.name: it is missing or not a name");
+  if (policy.remediation.mappingsFrom)
+    policy.problems.emplace_back(
+        "spec.remediation.mappingsFrom: a replay has no ConfigMaps; give the mappings inline");
+  if (!policy.problems.empty()) return fail("{}", join(policy.problems, "; "));
+  for (Mapping& mapping : policy.remediation.mappings) mapping.workflowTemplate.clear();
+  return policy;
+}
+
+Result<std::vector<FleetPolicy>> readPolicies(const std::vector<std::string>& files) {
+  std::vector<FleetPolicy> policies;
+  if (files.empty())
+    policies.push_back({.meta = {"defaults"}, .mode = Mode::Auto, .remediation = {.enable = true}});
+  for (const std::string& file : files) {
+    const auto text = io::readFile(file, kMaxPolicyBytes);
+    if (!text) return std::unexpected(text.error());
+    const auto documents = io::parseYamlDocuments(*text);
+    if (!documents) return fail("{}: {}", file, documents.error().message);
+    if (documents->root().items().empty()) return fail("{} is empty", file);
+    for (const JsonView document : documents->root().items()) {
+      auto policy = readPolicy(document);
+      if (!policy) return fail("{}: {}", file, policy.error().message);
+      policies.push_back(std::move(*policy));
+    }
+  }
+  if (policies.size() > kMaxPolicies) return fail("give at most {} policies", kMaxPolicies);
+  return policies;
+}
+
+std::vector<std::string> assumptionsOf(const Trace& trace, const Site& site) {
+  std::vector<std::string> all{
+      fmt::format("The pool has {} of {}, in racks of {} by name. Each policy has them all.",
+                  counted(site.nodes, "node"), counted(site.gpus, "GPU"), site.rackSize),
+      "A node's GPUs are lost while it is faulty or tainted, and a repair is one such stretch.",
+      fmt::format("Each node runs whole-node jobs of {}, back to back. Only evictions count as "
+                  "interruptions.",
+                  formatDuration(site.jobLength)),
+      fmt::format("A pod stops in {}, a reset takes {}, a reboot or power cycle {}, and a test {} "
+                  "and passes.",
+                  formatDuration(site.stopTime), formatDuration(site.resetTime),
+                  formatDuration(site.rebootTime), formatDuration(site.testTime)),
+      "A fault ends when it did in the trace, unless a remedy mends it sooner. Until then it "
+      "shows.",
+      fmt::format(
+          "A person answers in {}, and resumes or releases a node once its faults have ended.",
+          formatDuration(site.responseTime)),
+      "No disruption budget blocks a drain, no job is blamed, and the built-in steps stand in for "
+      "Workflows."};
+  all.insert(all.end(), trace.assumptions.begin(), trace.assumptions.end());
+  return all;
+}
+
+Duration repairTime(const Toll& toll, std::size_t percentile) {
+  const auto& times = toll.repairTimes;
+  return times.empty() ? 0s : times[(times.size() - 1) * percentile / 100];
+}
+
+void printJson(const std::vector<Column>& columns, const Trace& trace, const Site& site) {
+  Json json{{"faults", trace.faults.size()},
+            {"nodes", site.nodes},
+            {"assumptions", assumptionsOf(trace, site)}};
+  for (const auto& [policy, toll] : columns) {
+    Json figures{{"gpuHoursLost", std::round(toll.gpuHoursLost * 100) / 100},
+                 {"medianSecondsToRepair", repairTime(toll, 50) / 1s},
+                 {"p90SecondsToRepair", repairTime(toll, 90) / 1s}};
+    if (policy.empty()) {
+      json["recorded"] = figures;
+      continue;
+    }
+    figures.update({{"policy", policy},
+                    {"jobsInterrupted", toll.jobsInterrupted},
+                    {"resets", toll.resets},
+                    {"reboots", toll.reboots},
+                    {"powerCycles", toll.powerCycles},
+                    {"callsOnAPerson", toll.callsOnAPerson}});
+    json["policies"].push_back(figures);
+  }
+  fmt::print("{}\n", dump(json, 2));
+}
+
+void printText(const std::vector<Column>& columns, const Trace& trace, const Site& site) {
+  cli::Table table{{"MEASURE"},
+                   {"GPU hours lost"},
+                   {"Time to repair, median"},
+                   {"Time to repair, 90th percentile"},
+                   {"Jobs interrupted"},
+                   {"GPU resets"},
+                   {"Reboots"},
+                   {"Power cycles"},
+                   {"Calls on a person"}};
+  for (const auto& [policy, toll] : columns) {
+    std::vector<std::string> cells{
+        policy.empty() ? "as recorded" : policy, fmt::format("{:.0f}", toll.gpuHoursLost),
+        formatDuration(repairTime(toll, 50)), formatDuration(repairTime(toll, 90))};
+    for (const auto count :
+         {toll.jobsInterrupted, toll.resets, toll.reboots, toll.powerCycles, toll.callsOnAPerson})
+      cells.push_back(policy.empty() ? "-" : std::to_string(count));
+    for (std::size_t row = 0; row < table.size(); ++row) table[row].push_back(cells[row]);
+  }
+  const Time end = std::ranges::max(trace.faults, {}, &PastFault::end).end;
+  fmt::print("{} over {}\n\n{}\nAssumptions:\n", counted(std::ssize(trace.faults), "fault"),
+             counted(std::chrono::ceil<std::chrono::days>(end - trace.faults.front().start).count(),
+                     "day"),
+             cli::render(std::move(table)));
+  for (const std::string& assumption : assumptionsOf(trace, site)) fmt::print("- {}\n", assumption);
+}
+
+}  // namespace
+
+Result<int> runReplay(ReplayOptions options) {
+  Site& site = options.site;
+  if (site.jobLength < 1s) return fail("--job-length must be at least 1s");
+  const auto text = io::readFile(options.traceFile, kMaxTraceBytes);
+  if (!text) return std::unexpected(text.error());
+  const auto trace = parseTrace(*text);
+  if (!trace) return fail("{}: {}", options.traceFile, trace.error().message);
+  const auto policies = readPolicies(options.policyFiles);
+  if (!policies) return std::unexpected(policies.error());
+
+  std::set<std::string_view> named;
+  for (const PastFault& fault : trace->faults) named.insert(fault.node);
+  if (site.nodes > 0 && site.nodes < std::ssize(named))
+    return fail("--nodes is {}, but the trace names {}", site.nodes, named.size());
+  site.nodes = std::max(site.nodes, std::ssize(named));
+
+  std::vector<Column> columns{{"", replay(*trace, nullptr, site)}};
+  for (const FleetPolicy& policy : *policies)
+    columns.push_back({policy.meta.name, replay(*trace, &policy, site)});
+  options.json ? printJson(columns, *trace, site) : printText(columns, *trace, site);
+  return 0;
+}
+
+}  // namespace farrier::sim

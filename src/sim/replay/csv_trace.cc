@@ -1,0 +1,221 @@
+// A site's own faults, as a spreadsheet or a script writes them.
+#include <re2/re2.h>
+
+#include <ranges>
+
+#include "base/text.h"
+#include "host/rules.h"
+#include "sim/replay/trace.h"
+
+namespace farrier::sim {
+namespace {
+
+constexpr Duration kUsualLength = 24h;
+constexpr std::size_t kMaxColumns = 256;
+
+using Row = std::vector<std::string>;
+
+/// Reads records as RFC 4180 has them, and counts lines.
+class CsvReader {
+ public:
+  explicit CsvReader(std::string_view text) : rest_(text) {}
+
+  [[nodiscard]] bool atEnd() const { return rest_.empty(); }
+  /// Where the record last read began.
+  [[nodiscard]] std::size_t line() const { return line_; }
+
+  Result<Row> next(char separator) {
+    line_ = nextLine_;
+    Row row(1);
+    bool quoted = false;
+    while (!rest_.empty()) {
+      const bool endsLine = consume(rest_, "\r\n") || consume(rest_, "\r") || consume(rest_, "\n");
+      if (endsLine) ++nextLine_;
+      if (endsLine && !quoted) break;
+      if (endsLine) continue;
+      take(separator, quoted, row);
+      if (row.size() > kMaxColumns) return fail("there are more than {} columns", kMaxColumns);
+    }
+    if (quoted) return fail("a quotation mark is never closed");
+    for (std::string& cell : row) cell = std::string(trim(cell));
+    return row;
+  }
+
+ private:
+  void take(char separator, bool& quoted, Row& row) {
+    const char c = rest_.front();
+    rest_.remove_prefix(1);
+    if (c == '"' && quoted && consume(rest_, "\"")) {
+      row.back() += c;
+    } else if (c == '"' && (quoted || trim(row.back()).empty())) {
+      quoted = !quoted;
+    } else if (c == separator && !quoted) {
+      row.emplace_back();
+    } else {
+      row.back() += c;
+    }
+  }
+
+  std::string_view rest_;
+  std::size_t line_ = 0;
+  std::size_t nextLine_ = 1;
+};
+
+struct Header {
+  char separator = ',';
+  Row names;
+
+  [[nodiscard]] std::string cell(const Row& row, std::string_view name) const {
+    const auto column = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    return column < std::min(names.size(), row.size()) ? row[column] : "";
+  }
+};
+
+/// Passes over a title, and leaves `reader` after the header.
+Result<Header> findHeader(CsvReader& reader) {
+  for (int skipped = 0; skipped < 20 && !reader.atEnd(); ++skipped) {
+    for (const char separator : {',', ';', '\t'}) {
+      CsvReader trial = reader;
+      Row names = trial.next(separator).value_or(Row());
+      for (std::string& name : names) name = lowercase(name);
+      if (!contains(names, "node") || !contains(names, "start")) continue;
+      for (const char* name : {"node", "start", "end", "fault", "action", "cure"}) {
+        if (std::ranges::count(names, name) > 1)
+          return fail("line {}: two columns are named {}", trial.line(), name);
+      }
+      reader = trial;
+      return Header{separator, std::move(names)};
+    }
+    if (!reader.next(',')) break;
+  }
+  return fail(
+      "line 1: expected a header with the columns node and start, such as node,start,end,fault");
+}
+
+/// Year first, or seconds or milliseconds since 1970. With no zone it is UTC.
+std::optional<Time> parseMoment(const std::string& text) {
+  static const RE2 kMoment(
+      R"((?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?:\d\d)(:\d\d)?(?:[.,]\d+)?)?)"
+      R"( ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?)(?: UTC)?)?)");
+  if (const auto number = parseInteger(text); number > 100'000'000 && number < 10'000'000'000'000)
+    return Time(*number < 10'000'000'000 ? Duration(*number * 1000) : Duration(*number));
+  int year = 0;
+  unsigned month = 0;
+  unsigned day = 0;
+  std::string clock;
+  std::string seconds;
+  std::string zone;
+  if (!RE2::FullMatch(text, kMoment, &year, &month, &day, &clock, &seconds, &zone))
+    return std::nullopt;
+  if (!(std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day)).ok())
+    return std::nullopt;
+  return parseTime(fmt::format("{:04}-{:02}-{:02}T{:0>5}{}{}", year, month, day,
+                               clock.empty() ? "00:00" : clock, seconds.empty() ? ":00" : seconds,
+                               zone.empty() ? "Z" : zone));
+}
+
+/// "Power cycle" and "power-cycle" are both PowerCycle.
+std::string squeezed(std::string_view text) {
+  std::string word = lowercase(text);
+  std::erase_if(word, [](char c) { return c == ' ' || c == '-' || c == '_'; });
+  return word;
+}
+
+template <NamedEnum E>
+std::optional<E> parseWord(std::string_view text) {
+  for (const char* name : enumNames(E{})) {
+    if (squeezed(name) == squeezed(text)) return parseEnum<E>(name);
+  }
+  return std::nullopt;
+}
+
+/// The catalog's codes and their actions, by squeezed code.
+std::map<std::string, std::pair<std::string, Action>> knownCodes() {
+  std::map<std::string, std::pair<std::string, Action>> codes;
+  const auto add = [&](const std::string& code, Action action) {
+    codes.try_emplace(squeezed(code), code, action);
+  };
+  const host::Rules rules = host::loadRules({}).value_or(host::Rules());
+  for (const SensorRule& rule : rules.sensors) add(rule.code, rule.action);
+  // The last rule for a code is the one with no further condition.
+  for (const host::Rule& rule : rules.log | std::views::reverse) {
+    if (!rule.code.empty()) add(rule.code, rule.action);
+    for (const auto& [first, last] : rule.numbers) {
+      const bool isCatchAll = last - first > 100;
+      for (auto xid = first; xid <= last && !isCatchAll && rule.source == host::Source::Xid; ++xid)
+        add(fmt::format("Xid{}", xid), rule.action);
+    }
+  }
+  return codes;
+}
+
+Result<> readKind(const Header& header, const Row& row, PastFault& fault) {
+  static const auto kCodes = knownCodes();
+  fault.code = header.cell(row, "fault");
+  if (fault.code.empty()) fault.code = "Fault";
+  if (const auto known = kCodes.find(squeezed(fault.code)); known != kCodes.end())
+    std::tie(fault.code, fault.action) = known->second;
+  if (const auto text = header.cell(row, "action"); !text.empty()) {
+    const auto action = parseWord<Action>(text);
+    if (!action)
+      return fail("action \"{}\" is not None, RestartApp, ResetGpu, Reboot or Inspect",
+                  shorten(text, 80));
+    fault.action = *action;
+  }
+
+  fault.cure = fault.action == Action::Reboot ? Rung::Reboot : Rung::Reset;
+  const auto text = header.cell(row, "cure");
+  if (squeezed(text) == "person" || (text.empty() && fault.action == Action::Inspect)) {
+    fault.cure = Rung::None;
+  } else if (!text.empty()) {
+    const auto cure = parseWord<Rung>(text);
+    if (!cure)
+      return fail("cure \"{}\" is not Reset, Reboot, PowerCycle or Person", shorten(text, 80));
+    fault.cure = *cure;
+  }
+  return {};
+}
+
+Result<PastFault> readFault(const Header& header, const Row& row) {
+  if (std::ranges::any_of(row | std::views::drop(header.names.size()),
+                          [](const auto& cell) { return !cell.empty(); }))
+    return fail("it has more cells than the header; put quotation marks round text with a '{}'",
+                header.separator);
+  PastFault fault{.node = header.cell(row, "node")};
+  if (fault.node.empty()) return fail("node is empty");
+  const std::string start = header.cell(row, "start");
+  const std::string end = header.cell(row, "end");
+  const auto began = parseMoment(start);
+  const auto ended =
+      end.empty() ? std::optional(began.value_or(Time{}) + kUsualLength) : parseMoment(end);
+  if (!began || !ended) {
+    return fail("{} \"{}\" is not a time with the year first, such as 2026-03-01 14:30",
+                began ? "end" : "start", shorten(began ? end : start, 80));
+  }
+  if (*ended < *began) return fail("it ends before it starts");
+  fault.start = *began;
+  fault.end = *ended;
+  if (const auto kind = readKind(header, row, fault); !kind) return std::unexpected(kind.error());
+  return fault;
+}
+
+}  // namespace
+
+Result<Trace> parseCsvTrace(std::string_view text) {
+  CsvReader reader(text);
+  const auto header = findHeader(reader);
+  if (!header) return std::unexpected(header.error());
+  Trace trace{.assumptions = {"A fault with no action has the catalog's for its code, or else "
+                              "Reboot. With no cure, that action mends it.",
+                              "A fault with no end lasts 24h. A time with no zone is UTC."}};
+  while (!reader.atEnd()) {
+    const auto row = reader.next(header->separator);
+    if (row && std::ranges::all_of(*row, &std::string::empty)) continue;
+    auto fault = row ? readFault(*header, *row) : std::unexpected(row.error());
+    if (!fault) return fail("line {}: {}", reader.line(), fault.error().message);
+    trace.faults.push_back(std::move(*fault));
+  }
+  return trace;
+}
+
+}  // namespace farrier::sim

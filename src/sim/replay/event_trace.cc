@@ -1,0 +1,79 @@
+// InfiniteHBD's trace: a JSON list of fault_start and fault_end events, dated in days.
+#include <deque>
+
+#include "base/text.h"
+#include "sim/memory/virtual_time.h"
+#include "sim/replay/trace.h"
+
+namespace farrier::sim {
+namespace {
+
+/// The trace does not say what mended each fault, so this is judgement, by its descriptions.
+PastFault classify(JsonView type) {
+  constexpr std::array<std::string_view, 2> kResetMends{"GPU xid Error", "nvidia-smi Timeout"};
+  constexpr std::array<std::string_view, 6> kRebootMends{
+      "GPU Lost", "GPU device not found", "GPU device unknow error",
+      "NIC Lost", "Rnic Gid Error",       "Server down"};
+  const auto level = type["Level"].text();
+  const auto description = type["Desc"].text();
+  const auto as = [&](Action action, Rung cure) {
+    return PastFault{.code = fmt::format("{}: {}", type["Class"].text(), description),
+                     .action = action,
+                     .cure = cure};
+  };
+  if (contains(kResetMends, description)) return as(Action::ResetGpu, Rung::Reset);
+  if (contains(kRebootMends, description) || level == "Software Failure")
+    return as(Action::Reboot, Rung::Reboot);
+  if (description.starts_with("GPU DBE")) return as(Action::ResetGpu, Rung::None);
+  return as(description == "Unknown Error" ? Action::Reboot : Action::Inspect, Rung::None);
+}
+
+}  // namespace
+
+Result<Trace> parseEventTrace(std::string_view text) {
+  const auto document = JsonDocument::parse(text);
+  if (!document) return std::unexpected(document.error());
+  Trace trace{
+      .assumptions = {
+          "The trace does not say what mended a fault. A reset is taken to mend Xid errors and "
+          "nvidia-smi timeouts.",
+          "A reboot is taken to mend lost or erring GPUs and NICs, crashes and software failures.",
+          "Double-bit ECC and unknown errors get remedies that do not work. Other faults go "
+          "straight to a person.",
+          "Farrier is taken to learn of every fault, also of those that its agent cannot see. Day "
+          "0 is a Monday."}};
+
+  std::map<std::pair<std::string, std::string>, std::deque<std::size_t>> open;
+  Time last = VirtualTime::kStart;
+  for (int entry = 1; const JsonView event : document->root().items()) {
+    const auto wrong = [number = entry++](std::string_view problem) {
+      return fail("entry {}: {}", number, problem);
+    };
+    const auto days = event["event_time"].number().value_or(-1);
+    if (days < 0 || days > 3650) return wrong("event_time is not a number of days from 0 to 3650");
+    PastFault fault = classify(event["fault_type"]);
+    fault.node = event["node_id"].text();
+    fault.start = VirtualTime::kStart + std::chrono::round<Duration>(24h * days);
+    if (fault.node.empty()) return wrong("node_id is missing");
+    last = std::max(last, fault.start);
+
+    auto& begun = open[{fault.node, fault.code}];
+    const auto type = event["event_type"].text();
+    if (type == "fault_start") {
+      begun.push_back(trace.faults.size());
+      trace.faults.push_back(std::move(fault));
+      continue;
+    }
+    if (type != "fault_end") return wrong("event_type is neither fault_start nor fault_end");
+    if (begun.empty() || fault.start < trace.faults[begun.front()].start)
+      return wrong("it ends a fault that has not started");
+    trace.faults[begun.front()].end = fault.start;
+    begun.pop_front();
+  }
+  for (const auto& [key, unended] : open) {
+    for (const std::size_t index : unended) trace.faults[index].end = last;
+  }
+  return trace;
+}
+
+}  // namespace farrier::sim

@@ -1,0 +1,45 @@
+#include "sim/replay/trace.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace farrier::sim {
+namespace {
+
+constexpr std::size_t kMaxPastFaults = 200'000;
+constexpr std::size_t kMaxAtOnce = 64;
+
+Result<> checkLimits(const std::vector<PastFault>& faults) {
+  if (faults.empty()) return fail("it holds no fault");
+  if (faults.size() > kMaxPastFaults) return fail("it holds more than {} faults", kMaxPastFaults);
+  std::map<std::string, std::multiset<Time>> endsByNode;
+  for (const PastFault& fault : faults) {
+    if (fault.end - faults.front().start > std::chrono::years(10))
+      return fail("it spans more than ten years, to {}", describeTime(fault.end));
+    auto& ends = endsByNode[fault.node];
+    ends.erase(ends.begin(), ends.upper_bound(fault.start));
+    ends.insert(fault.end);
+    if (ends.size() > kMaxAtOnce)
+      return fail("node {} has more than {} faults at once", fault.node, kMaxAtOnce);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Trace> parseTrace(std::string_view text) {
+  if (text.contains('\0'))
+    return fail("it is not UTF-8 text; save it as that, not as UTF-16 or a workbook");
+  consume(text, "\xEF\xBB\xBF");
+  auto trace = trim(text).starts_with('[') ? parseEventTrace(text) : parseCsvTrace(text);
+  if (!trace) return trace;
+  std::ranges::sort(trace->faults, {}, [](const PastFault& fault) {
+    return std::tie(fault.start, fault.node, fault.code, fault.end);
+  });
+  if (const auto checked = checkLimits(trace->faults); !checked)
+    return std::unexpected(checked.error());
+  return trace;
+}
+
+}  // namespace farrier::sim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/gpu_node.h"
+
+namespace farrier::sim {
+
+/// One fault of the past.
+struct PastFault {
+  std::string node;
+  Time start;
+  /// When the site's own people had mended it.
+  Time end;
+  std::string code;
+  Action action = Action::Reboot;
+  /// The cheapest remedy that would have mended it; None if only a person could.
+  Rung cure = Rung::None;
+};
+
+struct Trace {
+  /// Earliest first.
+  std::vector<PastFault> faults;
+  /// What reading it took for granted.
+  std::vector<std::string> assumptions;
+};
+
+inline constexpr std::size_t kMaxTraceBytes = std::size_t{64} << 20U;
+
+/// A CSV, or the JSON of InfiniteHBD's trace. An error names the line or the entry.
+Result<Trace> parseTrace(std::string_view text);
+
+Result<Trace> parseCsvTrace(std::string_view text);
+Result<Trace> parseEventTrace(std::string_view text);
+
+}  // namespace farrier::sim

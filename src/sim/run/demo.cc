@@ -1,0 +1,78 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/status.h"
+#include "cli/story.h"
+#include "sim/run/command.h"
+#include "sim/run/world.h"
+
+namespace farrier::sim {
+namespace {
+
+class Demo {
+ public:
+  Demo() {
+    const Json rules{{"enable", true}, {"maxUnavailable", 2}, {"maxTainted", "50%"}};
+    world.create(FleetPolicy::kResource, {"demo"},
+                 {{"spec", {{"mode", "Auto"}, {"remediation", rules}}}});
+    world.start(8);
+  }
+
+  Server& server(std::string_view name) { return *findBy(world.servers, &Server::name, name); }
+
+  void after(Duration duration, std::string_view text) {
+    world.time.runFor(duration);
+    fmt::print("\n== [{}] {}\n", formatDuration(world.time.elapsed()), text);
+  }
+
+  void status() const {
+    std::vector<GpuNode> records;
+    records.reserve(world.truth.records.size());
+    for (const auto& [name, record] : world.truth.records) records.push_back(record);
+    fmt::print("\n$ farrier status\n{}", cli::describeFleet({}, records));
+  }
+
+  void explain(const std::string& node) const {
+    const Truth& truth = world.truth;
+    cli::Story story{truth.records.at(node), truth.reports.at(node)};
+    if (const Remediation* latest = lookUp(truth.remediations, story.record.status.remediation)) {
+      story.incidents.push_back(*latest);
+      if (const GpuTest* test = lookUp(truth.tests, latest->status.test)) story.test = *test;
+    }
+    fmt::print("\n$ farrier explain {}\n{}", node, cli::tell(story, world.time.now()));
+  }
+
+  World world{1, {}};
+};
+
+}  // namespace
+
+int tellDemo() {
+  fmt::print(
+      "This runs the shipped controller and agent on an in-memory API, in simulated time.\n"
+      "No Kubernetes is involved, and the tests' verdicts are simulated too.\n");
+  Demo demo;
+  demo.after(1min,
+             "Eight simulated nodes from three vendors run jobs, under a policy in mode Auto.");
+  demo.status();
+
+  demo.server("nvidia-1").logApplicationError();
+  demo.after(
+      10s, "An application on nvidia-1 crashes with Xid 13. That is no reason to touch the node.");
+  demo.explain("nvidia-1");
+
+  demo.server("nvidia-2").afflict({.sign = Defect::Sign::RebootLine, .cure = Rung::Reboot});
+  demo.server("amd-1").computesWrongly = true;
+  demo.server("amd-1").afflict({.sign = Defect::Sign::ResetLine, .cure = Rung::Reset});
+  demo.after(2s,
+             "A GPU on nvidia-2 falls off the bus. One on amd-1 has a memory error, and computes "
+             "wrongly.");
+  demo.status();
+
+  demo.after(10min, "nvidia-2 is repaired. amd-1 failed its test, and stays out of service.");
+  demo.explain("nvidia-2");
+  demo.explain("amd-1");
+  demo.status();
+  return demo.world.referee.broken().empty() ? 0 : 1;
+}
+
+}  // namespace farrier::sim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sim/run/world.h"
+
+namespace farrier::sim {
+
+/// The site's administrators, who write its policy, answer Farrier's calls and meddle.
+class People {
+ public:
+  /// Draws a policy and applies it.
+  explicit People(World& world);
+
+  /// Does what the node waits for a person to do, if anything.
+  void attend(Server& server);
+  /// One edit, such as a hold or an untaint, whatever Farrier is in the middle of.
+  void meddle(Server& server);
+  /// Takes back every edit that stands in Farrier's way, and makes no more.
+  void relent();
+  void resetBreaker();
+
+ private:
+  void applyPolicy(std::string_view mode, bool broken = false);
+  void changePolicy();
+  void pause(bool paused);
+  void setOnRepair(const Server& server, const Json& spec);
+  void setOnRecord(const Server& server, const Json& spec);
+  void label(const Server& server, std::string_view key);
+  void release(const Server& server);
+  void undoLater(io::Task undo);
+
+  World& world_;
+  std::string usualMode_;
+  std::string remediation_;
+  std::vector<io::Task> undos_;
+};
+
+}  // namespace farrier::sim

@@ -1,0 +1,377 @@
+#include "sim/run/referee.h"
+
+namespace farrier::sim {
+namespace {
+
+/// How old the facts behind an act may be. Evictions and remedies follow a read past the caches,
+/// and are given only the time that their requests can take. A taint goes by the caches, which lag
+/// behind stalled watches, outages and relists.
+constexpr Duration kFresh = 20s;
+constexpr Duration kCached = 5min;
+
+std::int64_t most(Share share, std::size_t nodes, std::int64_t atLeast) {
+  const auto size = static_cast<std::int64_t>(nodes);
+  return std::max(atLeast, share.isPercent ? size * share.amount / 100 : share.amount);
+}
+
+bool isWorkload(const Pod& pod) {
+  return pod.meta.ns != kOwnNamespace;
+}
+
+bool isOut(const RemediationStatus& status) {
+  return status.isOpen() && status.step >= Step::Drain && status.step <= Step::Settle &&
+         status.step != Step::Person;
+}
+
+template <class T>
+T parsed(const ApiServer::ObjectPtr& object) {
+  return fromJson<T>(object->document.root());
+}
+
+}  // namespace
+
+Referee::Referee(Stage& stage, const std::deque<Server>& servers)
+    : stage_(stage), servers_(servers) {
+  stage.listeners.emplace_back(std::bind_front(&Referee::onWrite, this));
+  patrol();
+}
+
+void Referee::require(bool holds, int rule, const std::string& node, std::string_view otherwise) {
+  if (holds || !broken_.empty()) return;
+  broken_ = fmt::format("rule {} is broken on {}: {}", rule, node, otherwise);
+  stage_.say("BROKEN: " + broken_);
+}
+
+bool Referee::mayAct(const Node& node) const {
+  const Truth& truth = stage_.truth;
+  const FleetPolicy* policy = truth.policy();
+  if (policy == nullptr || policy->mode == Mode::Observe || !policy->problems.empty()) return false;
+  const GpuNode* record = lookUp(truth.records, node.meta.name);
+  const bool held = record != nullptr && record->spec.hold;
+  const bool paused = truth.fleet() != nullptr && truth.fleet()->spec.pause;
+  return !held && !paused && !node.hasTaint("amd-gpu-driver-upgrade");
+}
+
+std::multimap<Time, std::string> Referee::signsOn(const Node& node) const {
+  std::multimap<Time, std::string> signs;
+  const GpuNode* record = lookUp(stage_.truth.records, node.meta.name);
+  const auto add = [&](Time since, const std::string& code, const std::string& id) {
+    const bool waived = record != nullptr && (contains(record->status.dismissed, id) ||
+                                              contains(record->status.excused, id));
+    if (!waived) signs.emplace(since, code);
+  };
+  for (const NodeCondition& condition : node.conditions) {
+    if (condition.status == "True" && condition.type.starts_with("AMDGPU"))
+      add(condition.since, condition.type, condition.type + "@" + formatTime(condition.since));
+  }
+  const NodeReport* report = lookUp(stage_.truth.reports, node.meta.name);
+  if (report == nullptr) return signs;
+  for (const Fault& fault : report->status.faults) {
+    const bool stands = report->status.bootId == node.bootId || fault.action == Action::Inspect;
+    if (fault.needsRepair() && stands)
+      add(fault.firstSeen.value_or(Time{}), fault.code, fault.id());
+  }
+  return signs;
+}
+
+// With a node to spare, since caches of different ages may never show quite what was so.
+bool Referee::isStorm() const {
+  const Truth& truth = stage_.truth;
+  Time resetAt;
+  if (const FleetState* fleet = truth.fleet();
+      fleet != nullptr && !fleet->spec.breakerResets.empty())
+    resetAt = fleet->spec.breakerResets.begin()->second;
+  std::vector<Time> began;
+  for (const auto& [name, node] : truth.nodes) {
+    const GpuNode* record = lookUp(truth.records, name);
+    if (record == nullptr || record->status.phase == NodePhase::Quarantined ||
+        record->status.driverUpgrade || !mayAct(node))
+      continue;
+    const auto signs = signsOn(node);
+    if (!signs.empty() && signs.begin()->first > resetAt) began.push_back(signs.begin()->first);
+  }
+  return std::ranges::any_of(began, [&](Time first) {
+    const auto close = [&](Time other) {
+      return other >= first && other <= first + rules_.breaker.window;
+    };
+    return std::ranges::count_if(began, close) >
+           most(rules_.breaker.threshold, servers_.size(), 2) + 1;
+  });
+}
+
+bool Referee::isBlamed(const Node& node) const {
+  const auto signs = signsOn(node);
+  const auto isHang = [](const auto& sign) { return sign.second == "AMDGPUHwsHang"; };
+  if (signs.empty() || !std::ranges::all_of(signs, isHang)) return false;
+  const Time hungAt = signs.begin()->first;
+  return std::ranges::any_of(stage_.truth.podsOn(node.meta.name), [&](const Pod* pod) {
+    const auto hungThere = [&](const auto& entry) {
+      const Hang* hang = findBy(entry.second.status.hangs, &Hang::job, pod->job);
+      return entry.first != node.meta.name && stage_.truth.nodes.contains(entry.first) &&
+             hang != nullptr && !within(hang->time, kCached) &&
+             within(hang->time, rules_.blame.window - kCached);
+    };
+    return pod->meta.createdAt + kCached < hungAt && within(hungAt, kCached) &&
+           std::ranges::count_if(stage_.truth.records, hungThere) + 1 >= rules_.blame.nodes;
+  });
+}
+
+void Referee::observe() {
+  const Truth& truth = stage_.truth;
+  if (truth.policy() != nullptr && truth.policy()->problems.empty() &&
+      rules_.enable != truth.policy()->remediation.enable)
+    rules_ = truth.policy()->remediation;
+  ongoing_.clear();
+  if (!isStorm()) ongoing_.push_back(&calmAt_);
+  for (const auto& [name, node] : truth.nodes) {
+    History& history = nodes_[name];
+    const GpuNode* record = lookUp(truth.records, name);
+    if (mayAct(node)) ongoing_.push_back(&history.permittedAt);
+    if (node.isTainted()) ongoing_.push_back(&history.taintedAt);
+    if (record != nullptr && !record->spec.orders.empty()) ongoing_.push_back(&history.orderedAt);
+    const auto callsForRepair = [](const NodeCondition& condition) {
+      return condition.status == "True" && condition.type.starts_with("AMDGPU");
+    };
+    if (std::ranges::any_of(node.conditions, callsForRepair))
+      ongoing_.push_back(&history.conditionAt);
+  }
+}
+
+void Referee::onWrite(const ApiServer::Change& change, std::string_view writer,
+                      std::string_view subresource) {
+  const std::string& kind = change.plural;
+  if (kind == "leases" || kind == "events") return;
+  for (Time* last : ongoing_) *last = stage_.time.now();
+  const JsonDocument& object = (change.after ? change.after : change.before)->document;
+  if (kind == "workflows") {
+    const auto phase = object["status"]["phase"].text();
+    runningWorkflows_.insert(object["metadata"]["name"].string());
+    if (!change.after || phase == "Succeeded" || phase == "Failed")
+      runningWorkflows_.erase(object["metadata"]["name"].string());
+  }
+
+  if (writer == kControllerWriter) {
+    ++counts_["writes by the controller"];
+    if (kind == "nodes") {
+      checkNode(parsed<Node>(change.before), parsed<Node>(change.after),
+                change.before->document.root(), object.root());
+    } else if (kind == "pods" && change.before) {
+      checkEviction(parsed<Pod>(change.before), subresource);
+    } else if (kind == "remediations" && change.before && change.after) {
+      const auto before = parsed<Remediation>(change.before);
+      checkRepair(&before, parsed<Remediation>(change.after));
+    } else if (kind == "workflows" && !change.before) {
+      ++counts_["workflows"];
+    }
+  }
+  if (kind != "pods" && kind != "remediations" && kind != "gputests") observe();
+}
+
+void Referee::checkNode(const Node& before, const Node& after, JsonView beforeJson,
+                        JsonView afterJson) {
+  const std::string& name = after.meta.name;
+  for (const char* key : {"team", "amd-gpu-driver-upgrade"})
+    require(before.hasTaint(key) == after.hasTaint(key), 9, name,
+            "someone else's taint was changed");
+  const auto annotation = [](JsonView node) {
+    return node["metadata"]["annotations"][kAutoscalerAnnotations[1]].text();
+  };
+  require(annotation(beforeJson) != "theirs" || annotation(afterJson) == "theirs", 9, name,
+          "someone else's annotation was changed");
+  require(before.label("rack") == after.label("rack"), 9, name, "someone else's label was changed");
+  if (!before.isTainted() && after.isTainted()) checkTaint(after);
+  if (before.isTainted() && !after.isTainted()) checkUntaint(before);
+}
+
+void Referee::checkTaint(const Node& node) {
+  const std::string& name = node.meta.name;
+  History& history = nodes_[name];
+  history.taintBeganAt = stage_.time.now();
+  const GpuNode* record = lookUp(stage_.truth.records, name);
+  if (node.phaseLabel() == "Quarantined") return;
+
+  ++counts_["taints"];
+  require(within(history.permittedAt, kCached), 1, name, "it was tainted without leave");
+  const Server& server = *findBy(servers_, &Server::name, name);
+  const bool reported = !signsOn(node).empty() && server.faultyAt() > Time{};
+  require(reported || within(std::max(history.conditionAt, server.faultyAt()), kCached), 3, name,
+          "it was tainted with no fault of the hardware's to show for it");
+  require(!isBlamed(node), 3, name, "it was tainted for a job that hangs GPUs everywhere");
+  require(record == nullptr || record->status.phase != NodePhase::Quarantined, 8, name,
+          "a repair began in quarantine");
+  const auto tainted = std::ranges::count_if(stage_.truth.nodes, [this](const auto& entry) {
+    // One that has only just registered again may have been given back its taint unawares.
+    return entry.second.isTainted() && (entry.second.phaseLabel() != "Quarantined" ||
+                                        !within(entry.second.meta.createdAt, kCached));
+  });
+  require(tainted <= most(rules_.maxTainted, servers_.size(), 3), 7, name, "maxTainted was passed");
+  require(within(calmAt_, kCached), 7, name, "it was tainted in a storm of faults");
+}
+
+void Referee::checkUntaint(const Node& node) {
+  const std::string& name = node.meta.name;
+  const GpuNode& record = stage_.truth.records.at(name);
+  const History& history = nodes_[name];
+  require(record.spec.orders.empty(), 5, name, "it was untainted while an order stood");
+  if (!record.spec.release.empty() && !node.taintedFor.empty() &&
+      !stage_.truth.nodes.at(name).taintedFor.empty())
+    return;
+
+  ++counts_["returns to service"];
+  const Time treatedAt = history.attempts.empty() ? Time{} : history.attempts.back().time;
+  require(rules_.test.skip || history.passedAt > std::max(history.taintBeganAt, treatedAt), 6, name,
+          "it was untainted without a passed test");
+  const NodeReport* report = lookUp(stage_.truth.reports, name);
+  require(report != nullptr && report->status.bootId == node.bootId && node.isReady(), 6, name,
+          "it was untainted with no report from this boot");
+  const auto signs = signsOn(node);
+  require(signs.empty() || within(signs.begin()->first, kCached), 6, name,
+          "it was untainted while its fault still showed");
+}
+
+void Referee::checkEviction(const Pod& pod, std::string_view subresource) {
+  if (!isWorkload(pod)) return;
+  ++counts_["evictions"];
+  const History& history = nodes_[pod.nodeName];
+  const auto check = [&](bool holds, int rule, std::string_view how) {
+    require(holds, rule, pod.nodeName, fmt::format("pod {} was {}", pod.meta.key(), how));
+  };
+  check(subresource == "eviction", 4, "deleted and not evicted");
+  check(within(history.permittedAt, kFresh), 1, "evicted without leave");
+  check(within(history.taintedAt, kFresh), 5, "evicted from a node that is not tainted");
+  check(!contains(rules_.drain.ignoreNamespaces, pod.meta.ns), 4,
+        "evicted from a namespace that is to be left");
+  check(within(calmAt_, kCached), 7, "evicted in a storm of faults");
+  // The simulation's windows are shut from one o'clock to two.
+  const Duration time = stage_.time.elapsed();
+  check(rules_.maintenanceWindows.empty() || time < 1h + kCached || time > 2h - kCached, 7,
+        "evicted outside the maintenance windows");
+  const Node* node = lookUp(stage_.truth.nodes, pod.nodeName);
+  check(node == nullptr || node->taintedFor.empty() || node->autoscalerAnnotations.size() == 2, 9,
+        "evicted from a node that an autoscaler may take");
+}
+
+void Referee::checkRepair(const Remediation* before, const Remediation& after) {
+  const RemediationStatus& status = after.status;
+  const std::string& name = after.spec.nodeName;
+  require(!status.isOpen() || !status.isPastTaint() || (status.deadline && !status.reason.empty()),
+          10, name, "its repair waits with no deadline or no reason");
+  require(before->status.isOpen() || !status.isOpen(), 5, name, "a finished repair began again");
+  if (before->status.isOpen() && !status.isOpen())
+    ++counts_[fmt::format("repairs {}", nameOf(status.phase))];
+  if (status.pauses > before->status.pauses) ++counts_["pauses for a person"];
+  if (status.overridden) nodes_[name].attempts.clear();
+  if (isOut(status) && !isOut(before->status)) checkSlots(after);
+}
+
+void Referee::checkSlots(const Remediation& repair) {
+  const Truth& truth = stage_.truth;
+  const std::string& name = repair.spec.nodeName;
+  const Node* node = lookUp(truth.nodes, name);
+  std::int64_t inPool = 0;
+  std::int64_t inRack = 0;
+  for (const auto& [key, other] : truth.remediations) {
+    const Node* host = lookUp(truth.nodes, other.spec.nodeName);
+    if (!isOut(other.status) || host == nullptr || host->meta.uid != other.status.nodeUid) continue;
+    ++inPool;
+    if (node != nullptr && host->label("rack") == node->label("rack")) ++inRack;
+  }
+  require(inPool <= most(rules_.maxUnavailable, servers_.size(), 1), 7, name,
+          "maxUnavailable was passed");
+  require(rules_.domainLimits.empty() || inRack <= 1, 7, name, "the limit for its rack was passed");
+}
+
+void Referee::checkDrained(const Server& server, Rung rung, const std::vector<std::size_t>& gpus) {
+  for (const Pod* pod : stage_.truth.podsOn(server.name)) {
+    const bool killed = rung != Rung::Reset || std::ranges::any_of(gpus, [&](std::size_t gpu) {
+                          return server.holders.at(gpu) == pod->meta.uid;
+                        });
+    const bool left = !isWorkload(*pod) || contains(rules_.drain.ignoreNamespaces, pod->meta.ns);
+    require(!killed || left || within(pod->meta.createdAt, kFresh), 4, server.name,
+            fmt::format("pod {} was killed", pod->meta.key()));
+  }
+  for (const std::size_t gpu : gpus) {
+    require(rung != Rung::Reset || server.holders.at(gpu) != Server::kStray, 4, server.name,
+            "a GPU was reset under a process");
+  }
+}
+
+void Referee::checkAttempts(const std::string& node, Attempt attempt) {
+  const GpuNode* record = lookUp(stage_.truth.records, node);
+  const Remediation* repair = stage_.truth.openRemediation(node);
+  const Time vouchedAt = record == nullptr ? Time{} : record->status.releasedAt.value_or(Time{});
+  std::set<std::string> earlier;
+  for (const Attempt& past : nodes_[node].attempts) {
+    if (past.remediation == attempt.remediation || past.time < vouchedAt + kCached ||
+        !within(past.time, rules_.recovery.window - kCached))
+      continue;
+    earlier.insert(past.remediation);
+    require(past.rung != Rung::Reset || attempt.rung != Rung::Reset || past.gpus != attempt.gpus, 8,
+            node, "a fault that came back got the same reset again");
+  }
+  require(std::ssize(earlier) < rules_.recovery.maxRuns || repair == nullptr ||
+              repair->status.pauses > 0,
+          8, node, "it had more repairs than its recoveryPolicy allows, and no person was asked");
+  nodes_[node].attempts.push_back(std::move(attempt));
+}
+
+void Referee::onRemedy(const Server& server, Rung rung, const std::vector<std::size_t>& gpus) {
+  for (Time* last : ongoing_) *last = stage_.time.now();
+  const std::string& name = server.name;
+  const History& history = nodes_[name];
+  stage_.say(fmt::format("{} undergoes: {}", name, nameOf(rung)));
+  ++counts_[fmt::format("remedies by {}", nameOf(rung))];
+
+  const Remediation* repair = stage_.truth.openRemediation(name);
+  std::string id = repair == nullptr ? "" : repair->meta.uid + "/power";
+  if (rung == Rung::PowerCycle) {
+    require(repair == nullptr || repair->status.powerCycleSent, 5, name,
+            "a power cycle was not stored first");
+  } else {
+    const auto orders = server.disk().value_or(AgentState()).orders;
+    id = orders.empty() ? "" : orders.back().id;
+    require(!id.empty(), 5, name, "an order was not on the agent's disk first");
+    require(within(history.orderedAt, kFresh), 5, name,
+            "an order was obeyed after it was withdrawn");
+  }
+  require(id.empty() || carriedOut_.insert(id).second, 5, name, "a remedy was carried out twice");
+  require(within(history.permittedAt, kFresh), 1, name, "a remedy was carried out without leave");
+  require(within(history.taintedAt, kFresh), 5, name, "a remedy was carried out with no taint");
+
+  const Node* node = lookUp(stage_.truth.nodes, name);
+  const bool called =
+      repair == nullptr || repair->status.owesRemedy || node == nullptr || !signsOn(*node).empty();
+  require(called || within(history.conditionAt, kFresh) || within(server.faultyAt(), kCached), 5,
+          name, "a remedy was carried out for a fault that had gone");
+  checkDrained(server, rung, gpus);
+  checkAttempts(name, {stage_.time.now(), id.substr(0, id.find('/')), rung, gpus});
+}
+
+void Referee::patrol() {
+  stage_.time.post(5min, [this] { patrol(); });
+  for (const auto& [name, repair] : stage_.truth.remediations) {
+    const auto& deadline = repair.status.deadline;
+    require(!deadline || within(*deadline, 4 * kCached), 10, repair.spec.nodeName,
+            "its repair is long past its deadline: " + repair.status.reason);
+  }
+}
+
+std::string Referee::unrest() const {
+  const Truth& truth = stage_.truth;
+  for (const Server& server : servers_) {
+    const Node* node = lookUp(truth.nodes, server.name);
+    const GpuNode* record = lookUp(truth.records, server.name);
+    if (node == nullptr || record == nullptr) return server.name + " is not known";
+    const bool unmarked = node->taints.empty() && node->taintedFor.empty() &&
+                          !node->labels.contains("repair") &&
+                          !contains(node->autoscalerAnnotations, kAutoscalerAnnotations[0]);
+    const bool whole = record->status.phase == NodePhase::InService &&
+                       record->spec.orders.empty() &&
+                       truth.openRemediation(server.name) == nullptr && signsOn(*node).empty();
+    if (!unmarked || !whole)
+      return fmt::format("{} is not back in service: {}", server.name, record->status.reason);
+  }
+  return runningWorkflows_.empty() ? "" : "Workflow " + *runningWorkflows_.begin() + " still runs";
+}
+
+}  // namespace farrier::sim

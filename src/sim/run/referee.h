@@ -1,0 +1,77 @@
+#pragma once
+
+#include "sim/run/server.h"
+
+namespace farrier::sim {
+
+/// Holds every write and every remedy to the safety rules. It shares no code with the decisions
+/// that it checks, and it knows what is true and not only what a cache has said.
+class Referee {
+ public:
+  Referee(Stage& stage, const std::deque<Server>& servers);
+
+  void onRemedy(const Server& server, Rung rung, const std::vector<std::size_t>& gpus);
+  void onTestPassed(const Server& server) { nodes_[server.name].passedAt = stage_.time.now(); }
+  /// Why the fleet is not yet whole and at rest; empty if it is.
+  [[nodiscard]] std::string unrest() const;
+
+  /// The first rule that was broken, and how; empty if none was.
+  [[nodiscard]] const std::string& broken() const { return broken_; }
+  /// How often each kind of thing was done, to show what the seeds have exercised.
+  [[nodiscard]] const std::map<std::string, std::int64_t>& counts() const { return counts_; }
+  void require(bool holds, int rule, const std::string& node, std::string_view otherwise);
+
+ private:
+  struct Attempt {
+    Time time;
+    std::string remediation;
+    Rung rung = Rung::None;
+    std::vector<std::size_t> gpus;
+  };
+  /// When each thing was last so, since no program can be blamed for what has only just changed.
+  struct History {
+    Time permittedAt;
+    Time taintedAt;
+    Time conditionAt;
+    Time orderedAt;
+    Time taintBeganAt;
+    Time passedAt;
+    std::vector<Attempt> attempts;
+  };
+
+  void onWrite(const ApiServer::Change& change, std::string_view writer,
+               std::string_view subresource);
+  void observe();
+  void patrol();
+  void checkNode(const Node& before, const Node& after, JsonView beforeJson, JsonView afterJson);
+  void checkTaint(const Node& node);
+  void checkUntaint(const Node& node);
+  void checkEviction(const Pod& pod, std::string_view subresource);
+  void checkRepair(const Remediation* before, const Remediation& after);
+  void checkSlots(const Remediation& repair);
+  void checkDrained(const Server& server, Rung rung, const std::vector<std::size_t>& gpus);
+  void checkAttempts(const std::string& node, Attempt attempt);
+  [[nodiscard]] bool within(Time last, Duration lag) const {
+    return stage_.time.now() - last <= lag;
+  }
+  [[nodiscard]] bool mayAct(const Node& node) const;
+  /// When each of the node's faults and conditions that call for repair began.
+  [[nodiscard]] std::multimap<Time, std::string> signsOn(const Node& node) const;
+  [[nodiscard]] bool isStorm() const;
+  [[nodiscard]] bool isBlamed(const Node& node) const;
+
+  Stage& stage_;
+  const std::deque<Server>& servers_;
+  /// As the policy last had them.
+  RemediationPolicy rules_;
+  std::map<std::string, History> nodes_;
+  std::set<std::string> carriedOut_;
+  /// As things stood after the last write.
+  std::vector<Time*> ongoing_;
+  Time calmAt_;
+  std::set<std::string> runningWorkflows_;
+  std::map<std::string, std::int64_t> counts_;
+  std::string broken_;
+};
+
+}  // namespace farrier::sim

@@ -1,0 +1,206 @@
+#include "sim/run/scenario.h"
+
+#include "sim/run/people.h"
+
+namespace farrier::sim {
+namespace {
+
+using Sign = Defect::Sign;
+
+/// Makes things go wrong, at a pace and in a mix that differ from seed to seed.
+class Turmoil {
+ public:
+  Turmoil(World& world, People& people) : world_(world), time_(world.time), people_(people) {
+    every(pace(), [this] { breakHardware(); });
+    every(pace(), [this] { crashSomething(); });
+    every(pace(), [this] { people_.meddle(victim()); });
+    every(pace(), [this] { makeNoise(); });
+    every(pace() * 8, [this] { storm(); });
+    every(pace() / 2, [this] { people_.attend(victim()); });
+    // Chance alone would seldom strike in the seconds between a drain's end and a remedy.
+    world.listeners.emplace_back([this](const ApiServer::Change& change, auto, auto) {
+      if (change.plural != "remediations" || !change.after || !time_.chance(0.03)) return;
+      Server* server =
+          findBy(world_.servers, &Server::name, change.after->document["spec"]["nodeName"].text());
+      time_.post(time_.between(0ms, 100ms), [this, server] {
+        if (on_) time_.chance(0.6) ? people_.meddle(*server) : crash(*server);
+      });
+    });
+  }
+
+  void stop() { on_ = false; }
+
+ private:
+  Duration pace() { return time_.between(4min, 30min); }
+
+  void every(Duration mean, const io::Task& task) {
+    time_.post(time_.between(0s, mean * 2), [this, mean, task] {
+      if (!on_) return;
+      task();
+      every(mean, task);
+    });
+  }
+
+  Server& anyServer() { return world_.servers.at(time_.below(world_.servers.size())); }
+
+  /// Most often one that Farrier is at work on.
+  Server& victim() {
+    for (int tries = 0; tries < 8; ++tries) {
+      Server& server = anyServer();
+      const Node* node = lookUp(world_.truth.nodes, server.name);
+      if (node != nullptr && node->isTainted()) return server;
+    }
+    return anyServer();
+  }
+
+  void breakHardware() {
+    constexpr std::array kSigns{Sign::ResetLine,  Sign::ResetLine,   Sign::ResetLine,
+                                Sign::RebootLine, Sign::InspectLine, Sign::MissingGpu,
+                                Sign::Condition,  Sign::Condition,   Sign::Condition};
+    constexpr std::array kConditions{"AMDGPUUnhealthy", "AMDGPUUnhealthy", "AMDGPUUnhealthy",
+                                     "AMDGPUXgmi",      "AMDGPUSoft",      "AMDGPUSite",
+                                     "AMDGPUSiteManual"};
+    Server& server = time_.chance(0.2) ? victim() : anyServer();
+    const Defect defect{.sign = kSigns.at(time_.below(kSigns.size())),
+                        .condition = kConditions.at(time_.below(kConditions.size())),
+                        .gpu = time_.below(Server::kGpus),
+                        .cure = time_.chance(0.4) ? Rung::Reset : static_cast<Rung>(time_.below(4)),
+                        .onlyUnderLoad = time_.chance(0.6)};
+    server.hangsInReboot = time_.chance(0.2);
+    server.failsResets = time_.chance(0.1);
+    server.computesWrongly = time_.chance(0.1);
+    if (time_.chance(0.2)) leaveStray(server, defect.gpu);
+    world_.say(fmt::format("{} gets a defect that {} cures", server.name,
+                           defect.cure == Rung::None ? "only a person" : nameOf(defect.cure)));
+    server.afflict(defect);
+    if (time_.chance(0.25)) time_.post(time_.between(0s, 3min), [&server] { server.mend(); });
+  }
+
+  /// The GPU's pod ends, and leaves behind a process that holds it.
+  void leaveStray(Server& server, std::size_t gpu) {
+    for (const Pod* pod : world_.truth.podsOn(server.name)) {
+      if (pod->meta.uid != server.holders.at(gpu)) continue;
+      server.holders.at(gpu) = Server::kStray;
+      return world_.remove(Pod::kResource, Meta(pod->meta));
+    }
+  }
+
+  void crash(Server& server) {
+    switch (time_.below(5)) {
+      case 0:
+        world_.say("the agent crashes on " + server.name);
+        return server.crashAgent(time_.between(1s, time_.chance(0.5) ? 20min : 1min));
+      case 1:
+        world_.say("both controllers crash");
+        world_.crashController(0, time_.between(1s, 3min));
+        return world_.crashController(1, time_.between(1s, 3min));
+      case 2:
+        world_.say("a controller is told to stop");
+        return world_.stopController(time_.below(2));
+      case 3: world_.say("etcd is compacted"); return world_.api.compact();
+      default:
+        world_.say("a controller crashes");
+        return world_.crashController(time_.below(2), 10s);
+    }
+  }
+
+  void crashSomething() {
+    Server& server = victim();
+    if (time_.chance(0.7)) return crash(server);
+    if (time_.chance(0.5)) {
+      world_.say(server.name + " crashes");
+      return server.restart(Rung::PowerCycle);
+    }
+    world_.say("the API server goes down");
+    world_.weather.outageEnds = time_.elapsed() + time_.between(5s, 90s);
+    world_.api.compact();
+  }
+
+  /// None of this is a reason to take a node out, but for the first two of a job's hangs.
+  void makeNoise() {
+    Server& server = anyServer();
+    switch (time_.below(4)) {
+      case 0: return server.logApplicationError();
+      case 1: return server.log("NVRM: Xid (PCI:0000:1b:00): 79, forged", host::Origin::Program);
+      case 2:
+        world_.setCondition(server.name, "AMDGPUUnhealthy", "Unknown");
+        return time_.post(3min, [this, &server] {
+          world_.setCondition(server.name, "AMDGPUUnhealthy", "False");
+        });
+      default:
+        world_.say("a job hangs a GPU on " + server.name);
+        return server.afflict({.condition = "AMDGPUHwsHang", .cure = Rung::Reset});
+    }
+  }
+
+  void storm() {
+    world_.say("a false alarm hits most of the pool");
+    const Duration length = time_.between(1min, 25min);
+    for (const Server& server : world_.servers) {
+      if (time_.chance(0.2)) continue;
+      const auto set = [this, &server](const char* status) {
+        return [this, &server, status] {
+          world_.setCondition(server.name, "AMDGPUUnhealthy", status);
+        };
+      };
+      time_.post(time_.between(0s, 5s), set("True"));
+      time_.post(length, set("False"));
+    }
+  }
+
+  World& world_;
+  VirtualTime& time_;
+  People& people_;
+  bool on_ = true;
+};
+
+Weather drawWeather(VirtualTime& time) {
+  const double harshness = std::array{0.1, 0.3, 1.0}.at(time.below(3));
+  return {.slow = 0.1 * harshness,
+          .lostRequest = 0.005 * harshness,
+          .lostReply = 0.02 * harshness,
+          .overload = 0.01 * harshness,
+          .conflict = 0.03 * harshness,
+          .watchStall = 0.1 * harshness,
+          .watchBreak = 0.02 * harshness};
+}
+
+/// With nothing more going wrong, and people who do as they are asked, every node must come back.
+void settle(World& world, People& people) {
+  const auto isBroken = [&] { return !world.referee.broken().empty(); };
+  world.say("the faults stop");
+  world.weather = {};
+  people.relent();
+  for (Server& server : world.servers) server.mend();
+  const auto writes = [&] { return world.referee.counts().at("writes by the controller"); };
+  const Duration deadline = world.time.elapsed() + 12h;
+  for (bool atRest = false; !atRest && !isBroken();) {
+    people.resetBreaker();
+    for (Server& server : world.servers) people.attend(server);
+    const bool wasWhole = world.referee.unrest().empty();
+    const std::int64_t before = writes();
+    world.time.runFor(10min, isBroken);
+    const std::string unrest = world.referee.unrest();
+    atRest = wasWhole && unrest.empty() && writes() == before;
+    world.referee.require(atRest || world.time.elapsed() < deadline, 10, "the fleet",
+                          unrest.empty() ? "the controller never stops writing" : unrest);
+  }
+}
+
+}  // namespace
+
+Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
+                    std::function<void(std::string_view)> tracer) {
+  World world(seed, std::move(tracer));
+  world.weather = drawWeather(world.time);
+  People people(world);
+  world.start(options.nodes);
+  world.time.runFor(2min);
+  Turmoil turmoil(world, people);
+  world.time.runFor(options.turmoil, [&] { return !world.referee.broken().empty(); });
+  turmoil.stop();
+  if (world.referee.broken().empty()) settle(world, people);
+  return {world.referee.broken(), world.referee.counts(), world.time.elapsed()};
+}
+
+}  // namespace farrier::sim

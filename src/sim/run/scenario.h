@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "base/time.h"
+
+namespace farrier::sim {
+
+struct ScenarioOptions {
+  std::size_t nodes = 12;
+  /// For how long things go wrong. The run then goes on until the fleet has settled.
+  Duration turmoil = 2h;
+};
+
+struct Outcome {
+  /// Empty if every rule held, and the fleet settled.
+  std::string broken;
+  std::map<std::string, std::int64_t> counts;
+  Duration simulated{};
+};
+
+/// The same seed and options always give the same trace. `tracer` may be empty.
+Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
+                    std::function<void(std::string_view line)> tracer = {});
+
+}  // namespace farrier::sim

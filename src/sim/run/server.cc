@@ -1,0 +1,278 @@
+#include "sim/run/server.h"
+
+#include <nlohmann/json.hpp>
+
+namespace farrier::sim {
+namespace {
+
+using Sign = Defect::Sign;
+
+int busOf(std::size_t gpu) {
+  return 0x1b + (static_cast<int>(gpu) * 0x10);
+}
+
+std::vector<std::size_t> allGpus() {
+  return {0, 1, 2, 3};
+}
+
+/// AMD's GPUs are in hives of two.
+std::string hiveOf(const Vendor& vendor, std::size_t gpu) {
+  return vendor.name == "amd" ? std::to_string(gpu / 2) : "";
+}
+
+std::string lineFor(const Defect& defect, const Vendor& vendor) {
+  const auto xid = [&](int number) {
+    return fmt::format("NVRM: Xid (PCI:0000:{:02x}:00): {}, simulated", busOf(defect.gpu), number);
+  };
+  if (defect.sign == Sign::InspectLine) return xid(54);
+  const bool isNvidia = vendor.name == "nvidia";
+  if (isNvidia && defect.sign == Sign::ResetLine) return xid(119);
+  return fmt::format(fmt::runtime(vendor.hardwareError), busOf(defect.gpu));
+}
+
+}  // namespace
+
+class Server::MemoryHost final : public host::Host {
+ public:
+  MemoryHost(Server& server, io::Loop& loop) : server_(server), loop_(loop) {}
+  ~MemoryHost() override { server_.onLog_ = nullptr; }
+
+  [[nodiscard]] std::string bootId() const override { return server_.bootId(); }
+
+  Result<> openLog(io::Task onMore) override {
+    server_.onLog_ = [this, onMore = std::move(onMore)] { wakeUp_ = loop_.after(1ms, onMore); };
+    return {};
+  }
+  Result<bool> readLog(const host::LiveLog::OnRecord& onRecord) override {
+    for (; read_ < server_.log_.size(); ++read_) {
+      const auto& [text, origin] = server_.log_[read_];
+      onRecord({origin, text, static_cast<std::int64_t>(read_)});
+    }
+    return true;
+  }
+  [[nodiscard]] bool logWasReplaced() const override { return false; }
+
+  void sample(io::Task done) override {
+    sampling_ = loop_.after(20ms, [this, done = std::move(done)] {
+      latest_ = server_.sample(loop_.now());
+      done();
+    });
+  }
+  [[nodiscard]] const HostSample& latestSample() const override { return latest_; }
+  void letGoOfGpus() override {}
+
+ private:
+  Server& server_;
+  io::Loop& loop_;
+  std::size_t read_ = 0;
+  HostSample latest_;
+  io::Handle wakeUp_;
+  io::Handle sampling_;
+};
+
+struct Server::AgentProcess : Process {
+  using Process::Process;
+  std::optional<agent::Agent> agent;
+};
+
+Server::Server(Stage& stage, std::size_t index, OnRemedy onRemedy)
+    : vendor(kVendors.at(index % kVendors.size())),
+      name(fmt::format("{}-{}", vendor.name, (index / kVendors.size()) + 1)),
+      stage_(stage),
+      index_(index),
+      onRemedy_(std::move(onRemedy)),
+      skew_(stage.weather.slow > 0 && stage.time.chance(0.3) ? stage.time.between(-90s, 90s) : 0s) {
+  registerNode();
+  boot();
+}
+
+Server::~Server() = default;
+
+std::string Server::address(std::size_t gpu) {
+  return fmt::format("0000:{:02x}:00.0", busOf(gpu));
+}
+
+void Server::registerNode() {
+  Json metadata{{"labels", {{"pool", "sim"}, {"rack", std::to_string(index_ % 4)}}}};
+  // Someone else's, which Farrier must leave as it is.
+  if (index_ % 5 == 4) metadata["annotations"][std::string(kAutoscalerAnnotations[1])] = "theirs";
+  stage_.create(Node::kResource, {name}, {{"metadata", metadata}});
+  reportStatus();
+}
+
+void Server::reportStatus() {
+  const Json gpus{{vendor.resource, std::to_string(kGpus)}};
+  stage_.patchStatus(Node::kResource, {name},
+                     {{"capacity", gpus},
+                      {"allocatable", gpus},
+                      {"nodeInfo", {{"bootID", bootId()}, {"systemUUID", uuid()}}}});
+  stage_.setCondition(name, "Ready", up_ ? "True" : "Unknown");
+}
+
+void Server::boot() {
+  faultyAt_ = faultyAt();
+  up_ = true;
+  ++boots_;
+  log_.clear();
+  loggedFaults_.clear();
+  reportStatus();
+  crashAgent(stage_.time.between(1s, 20s));
+}
+
+void Server::crashAgent(Duration downtime) {
+  agent_.reset();
+  agentStart_ = stage_.time.after(downtime, [this] { startAgent(); });
+}
+
+void Server::startAgent() {
+  if (!up_) return;
+  static const host::Rules kRules = host::loadRules({}).value_or(host::Rules());
+  agent_ = std::make_unique<AgentProcess>(stage_.time, stage_.api, stage_.weather, "agent", skew_);
+  const auto keep = [this](const AgentState& state) {
+    disk_ = state;
+    return Result<>();
+  };
+  agent_->agent.emplace(
+      agent_->client, std::bind_front(&Server::runCommand, this),
+      agent::Options{name, "reboot", "reset"},
+      agent::Watch{std::make_unique<MemoryHost>(*this, agent_->loop), kRules,
+                   host::StateFile::inMemory(disk_, bootId(), keep), 1min, 10min});
+}
+
+io::Handle Server::runCommand(const io::Command& command,
+                              std::function<void(Result<io::Exit>)> done) {
+  VirtualTime& time = stage_.time;
+  if (command.argv.back() == "reboot") {
+    onRemedy_(*this, Rung::Reboot, allGpus());
+    time.post(time.between(1s, 10s), [this] { restart(Rung::Reboot); });
+    return {};
+  }
+  std::vector<std::size_t> gpus;
+  for (const std::string_view target : split(command.environment.at("FARRIER_GPUS"), ' ')) {
+    for (const std::size_t gpu : allGpus()) {
+      const std::string hive = hiveOf(vendor, gpu);
+      const bool withItsPeer = !hive.empty() && target == address(gpu ^ 1U);
+      if (target == address(gpu) || withItsPeer) gpus.push_back(gpu);
+    }
+  }
+  onRemedy_(*this, Rung::Reset, gpus);
+  const bool fails = failsResets;
+  return time.after(time.between(2s, 40s), [this, gpus, fails, done = std::move(done)] {
+    if (!fails) treat(Rung::Reset, gpus);
+    done(io::Exit{fails ? 1 : 0, "", "simulated"});
+  });
+}
+
+void Server::resetPower() {
+  onRemedy_(*this, Rung::PowerCycle, allGpus());
+  restart(Rung::PowerCycle);
+}
+
+void Server::restart(Rung rung) {
+  up_ = false;
+  agent_.reset();
+  std::ranges::replace(holders, kStray, "");
+  stage_.setCondition(name, "Ready", "Unknown");
+  power_ = {};
+  if (hangsInReboot && rung == Rung::Reboot) return stage_.say(name + " hangs in its reboot");
+  power_ = stage_.time.after(stage_.time.between(1min, 4min), [this, rung] {
+    stage_.say(name + " has booted");
+    boot();
+    treat(rung, allGpus());
+  });
+}
+
+void Server::treat(Rung rung, const std::vector<std::size_t>& gpus) {
+  faultyAt_ = faultyAt();
+  for (Defect& defect : std::exchange(defects_, {})) {
+    const bool reached =
+        rung != Rung::Reset || (defect.sign == Sign::ResetLine && contains(gpus, defect.gpu));
+    const bool cured = reached && defect.cure != Rung::None && defect.cure <= rung;
+    if (reached && defect.sign == Sign::ResetLine) loggedFaults_.erase(defect.gpu);
+    if (reached && defect.sign == Sign::Condition && (cured || defect.onlyUnderLoad))
+      stage_.setCondition(name, defect.condition, "False");
+    defect.hidden =
+        defect.hidden || (reached && (defect.onlyUnderLoad || defect.sign < Sign::MissingGpu));
+    if (!cured) defects_.push_back(std::move(defect));
+  }
+  stage_.time.post(stage_.time.between(30s, 90s), [this] {
+    for (Defect& defect : defects_) {
+      if (defect.hidden && !defect.onlyUnderLoad) show(defect);
+    }
+  });
+}
+
+void Server::afflict(Defect defect) {
+  // Only NVIDIA's driver has these lines.
+  if (vendor.name != "nvidia" && defect.sign < Sign::MissingGpu) defect.sign = Sign::ResetLine;
+  show(defects_.emplace_back(std::move(defect)));
+}
+
+void Server::show(Defect& defect) {
+  defect.hidden = !up_;
+  if (!up_ || defect.sign == Sign::MissingGpu) return;
+  if (defect.sign == Sign::Condition) return stage_.setCondition(name, defect.condition, "True");
+  loggedFaults_.insert(defect.sign == Sign::ResetLine ? defect.gpu : kGpus);
+  log(lineFor(defect, vendor));
+}
+
+void Server::load() {
+  for (Defect& defect : defects_) {
+    if (defect.hidden) show(defect);
+  }
+}
+
+void Server::log(std::string message, host::Origin origin) {
+  log_.emplace_back(std::move(message), origin);
+  if (onLog_) onLog_();
+}
+
+void Server::logApplicationError() {
+  log(fmt::format(fmt::runtime(vendor.applicationError), busOf(0)));
+}
+
+void Server::mend() {
+  faultyAt_ = faultyAt();
+  for (const Defect& defect : std::exchange(defects_, {})) {
+    if (defect.sign == Sign::Condition) stage_.setCondition(name, defect.condition, "False");
+  }
+  hangsInReboot = failsResets = computesWrongly = false;
+  std::ranges::replace(holders, kStray, "");
+  if (!up_) restart(Rung::PowerCycle);
+  if (up_ && !agent_) crashAgent(1s);
+}
+
+bool Server::isMissing(std::size_t gpu) const {
+  return std::ranges::any_of(defects_, [&](const Defect& defect) {
+    return defect.sign == Sign::MissingGpu && defect.gpu == gpu && !defect.hidden;
+  });
+}
+
+Time Server::faultyAt() const {
+  const bool shows = !loggedFaults_.empty() ||
+                     std::ranges::any_of(allGpus(), [this](auto gpu) { return isMissing(gpu); });
+  return shows ? stage_.time.now() : faultyAt_;
+}
+
+HostSample Server::sample(Time now) const {
+  HostSample sample{
+      .time = now, .pciAddresses = std::vector<std::string>(), .search = ProcessSearch()};
+  for (const std::size_t gpu : allGpus()) {
+    if (isMissing(gpu)) continue;
+    sample.pciAddresses->push_back(address(gpu));
+    sample.gpus.push_back({{.address = address(gpu),
+                            .vendor = std::string(vendor.name),
+                            .driver = std::string(vendor.driver),
+                            .serial = fmt::format("S{}-{}", index_, gpu),
+                            .hive = hiveOf(vendor, gpu)}});
+    const std::string& holder = holders.at(gpu);
+    if (holder.empty()) continue;
+    sample.holders.push_back({.gpu = address(gpu),
+                              .pid = 4242,
+                              .process = "python3",
+                              .podUid = holder == kStray ? "" : holder});
+  }
+  return sample;
+}
+
+}  // namespace farrier::sim

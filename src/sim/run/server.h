@@ -1,0 +1,97 @@
+#pragma once
+
+#include "agent/agent.h"
+#include "sim/machine.h"
+#include "sim/run/stage.h"
+
+namespace farrier::sim {
+
+/// Something wrong with a server, and what it takes to mend it.
+struct Defect {
+  enum class Sign : std::uint8_t { ResetLine, RebootLine, InspectLine, MissingGpu, Condition };
+
+  Sign sign = Sign::Condition;
+  std::string condition;
+  std::size_t gpu = 0;
+  /// None if only a person can mend it.
+  Rung cure = Rung::None;
+  /// After a remedy that does not cure it, it hides until a job runs.
+  bool onlyUnderLoad = false;
+  bool hidden = false;
+};
+
+/// A server in memory, with its kubelet's Node, the shipped agent and a BMC.
+class Server {
+ public:
+  static constexpr std::size_t kGpus = 4;
+  /// Called just before a remedy takes effect, with the GPUs that it takes down.
+  using OnRemedy = std::function<void(const Server&, Rung, const std::vector<std::size_t>& gpus)>;
+
+  Server(Stage& stage, std::size_t index, OnRemedy onRemedy);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  void registerNode();
+  /// It starts again after `downtime`, if the server is up by then.
+  void crashAgent(Duration downtime);
+  /// Goes down and comes back, as in a crash.
+  void restart(Rung rung);
+  void resetPower();
+  void afflict(Defect defect);
+  void log(std::string message, host::Origin origin = host::Origin::Kernel);
+  void logApplicationError();
+  /// Tells it that a job has started.
+  void load();
+  /// All that a person with a screwdriver and a console can do.
+  void mend();
+
+  [[nodiscard]] bool isUp() const { return up_; }
+  [[nodiscard]] std::string bootId() const { return fmt::format("{}-boot-{}", name, boots_); }
+  [[nodiscard]] std::string uuid() const { return fmt::format("{:032x}", 0xabc000 + index_); }
+  [[nodiscard]] static std::string address(std::size_t gpu);
+  [[nodiscard]] const std::optional<AgentState>& disk() const { return disk_; }
+  /// When a fault that calls for repair last showed; now if one still does.
+  [[nodiscard]] Time faultyAt() const;
+
+  const Vendor& vendor;
+  const std::string name;
+  /// The uid of the pod on each GPU, kStray for a process in none, or empty.
+  std::array<std::string, kGpus> holders;
+  static constexpr const char* kStray = "stray";
+  bool hangsInReboot = false;
+  bool failsResets = false;
+  bool computesWrongly = false;
+
+ private:
+  class MemoryHost;
+  struct AgentProcess;
+
+  void boot();
+  void startAgent();
+  io::Handle runCommand(const io::Command& command, std::function<void(Result<io::Exit>)> done);
+  void treat(Rung rung, const std::vector<std::size_t>& gpus);
+  void show(Defect& defect);
+  void reportStatus();
+  [[nodiscard]] bool isMissing(std::size_t gpu) const;
+  [[nodiscard]] HostSample sample(Time now) const;
+
+  Stage& stage_;
+  std::size_t index_;
+  OnRemedy onRemedy_;
+  Duration skew_;
+  bool up_ = false;
+  std::int64_t boots_ = 0;
+  std::vector<Defect> defects_;
+  std::vector<std::pair<std::string, host::Origin>> log_;
+  /// The GPUs with a fault in this boot's log that nothing has yet addressed.
+  std::set<std::size_t> loggedFaults_;
+  Time faultyAt_;
+  std::optional<AgentState> disk_;
+  io::Task onLog_;
+  std::unique_ptr<AgentProcess> agent_;
+  io::Handle agentStart_;
+  io::Handle power_;
+};
+
+}  // namespace farrier::sim

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "base/text.h"
+#include "decide/snapshot.h"
+#include "sim/memory/link.h"
+
+namespace farrier::sim {
+
+inline constexpr const char* kOwnNamespace = "farrier-system";
+inline constexpr std::string_view kControllerWriter = "controller";
+
+template <class T>
+using Objects = std::map<std::string, T>;
+
+/// Null if there is none.
+template <class T>
+const T* lookUp(const Objects<T>& objects, const std::string& key) {
+  const auto found = objects.find(key);
+  return found == objects.end() ? nullptr : &found->second;
+}
+
+/// What the API server holds at this instant, which no program in the simulation can know.
+struct Truth {
+  Objects<Node> nodes;
+  Objects<Pod> pods;
+  Objects<FleetPolicy> policies;
+  Objects<FleetState> fleets;
+  Objects<NodeReport> reports;
+  Objects<GpuNode> records;
+  Objects<Remediation> remediations;
+  Objects<GpuTest> tests;
+
+  void apply(const ApiServer::Change& change);
+
+  /// A simulation has one policy at most.
+  [[nodiscard]] const FleetPolicy* policy() const {
+    return policies.empty() ? nullptr : &policies.begin()->second;
+  }
+  [[nodiscard]] const FleetState* fleet() const { return lookUp(fleets, FleetState::kName); }
+  [[nodiscard]] const Remediation* openRemediation(const std::string& node) const;
+  [[nodiscard]] std::vector<const Pod*> podsOn(const std::string& node) const;
+};
+
+/// What all the parts of one simulation share.
+class Stage {
+ public:
+  using Tracer = std::function<void(std::string_view line)>;
+
+  /// `tracer` may be empty.
+  Stage(std::uint64_t seed, Tracer tracer);
+
+  void say(std::string_view text) const;
+
+  // Writes by all but Farrier's programs, which reach the server whatever the weather.
+  void create(const Resource& resource, const Meta& object, const Json& body);
+  void patch(const Resource& resource, const Meta& object, const Json& changes);
+  void patchStatus(const Resource& resource, const Meta& object, const Json& status);
+  void remove(const Resource& resource, const Meta& object);
+  /// Sets a node condition, with a new transition time if its status has changed.
+  void setCondition(const std::string& node, const std::string& type, std::string_view status);
+  void setTaint(const std::string& node, const std::string& key, bool present);
+
+  VirtualTime time;
+  Weather weather;
+  Truth truth;
+  ApiServer api;
+  /// Each hears of every write, when `truth` already shows it. None may write.
+  std::vector<ApiServer::OnChange> listeners;
+
+ private:
+  Tracer tracer_;
+};
+
+}  // namespace farrier::sim

@@ -1,0 +1,58 @@
+#include "sim/run/world.h"
+
+#include "sim/run/bmc.h"
+
+namespace farrier::sim {
+
+World::World(std::uint64_t seed, Tracer tracer) : Stage(seed, std::move(tracer)) {
+  log::divert([this](std::string_view line) { say(line); });
+}
+
+World::~World() {
+  log::divert({});
+}
+
+void World::start(std::size_t nodes) {
+  for (std::size_t index = 0; index < nodes; ++index)
+    servers.emplace_back(*this, index, std::bind_front(&Referee::onRemedy, &referee));
+  for (std::size_t replica = 0; replica < replicas_.size(); ++replica) startController(replica);
+}
+
+void World::startController(std::size_t replica) {
+  const Duration skew = weather.slow > 0 && time.chance(0.3) ? time.between(-20s, 20s) : 0s;
+  replicas_.at(replica) =
+      std::make_unique<Replica>(time, api, weather, std::string(kControllerWriter), skew);
+  Replica& self = *replicas_.at(replica);
+  const controller::Options options{kOwnNamespace, "farrier",
+                                    fmt::format("controller-{}", ++started_)};
+
+  // An address that names no server reaches the first one's BMC, as a slip in a policy might.
+  const kube::Dial dial = [this](const kube::Config& config) {
+    Server* server = findBy(servers, &Server::name, split(config.endpoint.server, '/').back());
+    return dialBmc(*this, server == nullptr ? servers.front() : *server);
+  };
+  const auto setLeading = [this, &self, dial, options](bool leading) {
+    say(fmt::format("{} {}", options.identity, leading ? "leads" : "no longer leads"));
+    self.controller.reset();
+    if (leading) self.controller.emplace(self.client, dial, options);
+  };
+  // Four times the usual term, as its renewals would otherwise be most of a run's work.
+  self.election.emplace(
+      self.client, self.complaints,
+      kube::LeaderElection::Options{{"farrier-controller", kOwnNamespace}, options.identity, 60s},
+      setLeading);
+}
+
+void World::crashController(std::size_t replica, Duration downtime) {
+  replicas_.at(replica).reset();
+  restarts_.at(replica) = time.after(downtime, [this, replica] { startController(replica); });
+}
+
+void World::stopController(std::size_t replica) {
+  if (!replicas_.at(replica)) return;
+  auto& election = replicas_.at(replica)->election;
+  if (election) election->resign([] {});
+  restarts_.at(replica) = time.after(5s, [this, replica] { crashController(replica, 5s); });
+}
+
+}  // namespace farrier::sim

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "controller/controller.h"
+#include "kube/leader_election.h"
+#include "sim/run/referee.h"
+#include "sim/run/workloads.h"
+
+namespace farrier::sim {
+
+/// A whole cluster in virtual time: servers with their agents, two controllers, and a referee.
+class World : public Stage {
+ public:
+  World(std::uint64_t seed, Tracer tracer);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  void start(std::size_t nodes);
+  /// It starts again after `downtime`.
+  void crashController(std::size_t replica, Duration downtime);
+  /// As on SIGTERM: it gives up the Lease first.
+  void stopController(std::size_t replica);
+
+  Servers servers;
+  Referee referee{*this, servers};
+  Workloads workloads{*this, servers,
+                      [this](const Server& server) { referee.onTestPassed(server); }};
+
+ private:
+  struct Replica : Process {
+    using Process::Process;
+    log::Complaints complaints{loop};
+    std::optional<controller::Controller> controller;
+    std::optional<kube::LeaderElection> election;
+  };
+
+  void startController(std::size_t replica);
+
+  std::int64_t started_ = 0;
+  std::array<std::unique_ptr<Replica>, 2> replicas_;
+  std::array<io::Handle, 2> restarts_;
+};
+
+}  // namespace farrier::sim

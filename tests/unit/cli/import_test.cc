@@ -1,0 +1,100 @@
+#include "cli/import.h"
+
+#include "io/yaml.h"
+#include "model/fleet_policy.h"
+#include "support/helpers.h"
+
+namespace farrier::testing {
+namespace {
+
+constexpr const char* kDeviceConfig = R"(
+apiVersion: amd.com/v1alpha1
+kind: DeviceConfig
+metadata: {name: gpus, namespace: kube-amd-gpu}
+spec:
+  selector: {pool: "007"}
+  driver: {enable: true}
+  remediationWorkflow:
+    enable: true
+    autoStartWorkflow: false
+    config: {name: mine}
+    configMapImage: example.com/mappings
+    ttlForFailedWorkflows: 1h30m15s
+    maxParallelWorkflows: 4
+    rebootTimeout: 20m
+    nodeRemediationTaints: [{key: out, value: "yes", effect: NoExecute}]
+    nodeRemediationLabels: {repair: "true"}
+    nodeDrainPolicy: {force: false, timeoutSeconds: 600, gracePeriodSeconds: 20, ignoreNamespaces: [a]}
+)";
+
+constexpr const char* kConfigMap = R"(
+kind: ConfigMap
+metadata: {name: mine}
+data:
+  Version: 0.9.0
+  workflow: |
+    - nodeCondition: AMDGPUXgmi
+      physicalActionNeeded: "Reseat: the tray #2"
+)";
+
+FleetPolicy policyIn(const std::string& yaml) {
+  auto policy = fromJson<FleetPolicy>(must(io::parseYaml(yaml)).root());
+  EXPECT_THAT(policy.problems, IsEmpty());
+  EXPECT_THAT(policy.unknownFields, IsEmpty());
+  return policy;
+}
+
+TEST(Import, CarriesEverySettingOverOrSaysThatItDidNot) {
+  const auto yaml = must(cli::importSettings({{"a", kConfigMap}, {"b", kDeviceConfig}}));
+  EXPECT_EQ(yaml,
+            must(cli::importSettings({{"both", std::string(kDeviceConfig) + "---" + kConfigMap}})));
+  const FleetPolicy policy = policyIn(yaml);
+  const RemediationPolicy& rules = policy.remediation;
+  EXPECT_EQ(policy.mode, Mode::Approve);
+  EXPECT_TRUE(policy.nodeSelector.matches({{"pool", "007"}}));
+  EXPECT_EQ(rules.keepFailed, 1h + 30min + 15s);
+  EXPECT_EQ(rules.maxUnavailable.amount, 4);
+  EXPECT_TRUE(rules.timeouts.reboot == 20min && rules.timeouts.drain == 10min);
+  EXPECT_THAT(rules.taints, ElementsAre(Taint{"out", "yes", "NoSchedule"}));
+  EXPECT_EQ(rules.labels.at("repair"), "true");
+  EXPECT_EQ(rules.drain.gracePeriodSeconds, 20);
+  EXPECT_THAT(rules.drain.ignoreNamespaces, ElementsAre("a"));
+  EXPECT_EQ(rules.mappings.at(0).notifyRemediationMessage, "Reseat: the tray #2");
+  for (const char* part : {"pool: \"007\"", "value: \"yes\"", "# - spec.driver:",
+                           ".configMapImage:", ".force:", "nodeRemediationTaints[0]:"})
+    EXPECT_THAT(yaml, HasSubstr(part));
+}
+
+TEST(Import, ReadsTheOlderFormAndKeepsAmdsDefaults) {
+  const FleetPolicy policy = policyIn(must(cli::importSettings({{"a", R"(
+kind: DeviceConfig
+metadata: {name: gpus, namespace: amd}
+spec: {remediationWorkflow: {enable: true, conditionalWorkflows: {name: absent}, ttlForFailedWorkflows: 48}})"}})));
+  EXPECT_EQ(policy.mode, Mode::Auto);
+  EXPECT_EQ(policy.remediation.keepFailed, 48h);
+  EXPECT_EQ(policy.remediation.mappingsFrom.value().name, "absent");
+  EXPECT_EQ(policy.remediation.taints.at(0).key, "amd-gpu-unhealthy");
+  EXPECT_THAT(policy.remediation.drain.ignoreNamespaces,
+              ElementsAre("kube-system", "cert-manager", "amd"));
+}
+
+TEST(Import, MakesNoPolicyThatActsFromMappingsAlone) {
+  EXPECT_EQ(policyIn(must(cli::importSettings({{"a", kConfigMap}}))).mode, Mode::Observe);
+}
+
+TEST(Import, NamesTheFileAndTheEntryOrLineThatIsWrong) {
+  for (const auto& [text, problem] : std::vector<std::pair<std::string, std::string>>{
+           {"- nodeCondition: A\n- nodeCondition: Ready\n", "f: mappings[1].nodeCondition"},
+           {"kind: ConfigMap\ndata: {workflow: \"- a\\n- [\"}", "f: data.workflow: line 2"},
+           {"kind: DeviceConfig\nmetadata: {name: a}\nspec: {remediationWorkflow: {rebootTimeout: "
+            "5}}",
+            "rebootTimeout"},
+           {"kind: Pod", "found no DeviceConfig"},
+           {"just words", "f is no DeviceConfig"},
+           {"# nothing", "f is empty"}}) {
+    EXPECT_THAT(errorOf(cli::importSettings({{"f", text}})), HasSubstr(problem));
+  }
+}
+
+}  // namespace
+}  // namespace farrier::testing
