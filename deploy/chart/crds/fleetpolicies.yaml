@@ -464,6 +464,7 @@ spec:
                       x-kubernetes-validations:
                         - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'none', '']"
                           message: the recipe of the framework builtin must be quick or none
+                          fieldPath: .recipe
                       properties:
                         framework:
                           type: string
@@ -577,6 +578,7 @@ spec:
                             x-kubernetes-validations:
                               - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'none', '']"
                                 message: the recipe of the framework builtin must be quick or none
+                                fieldPath: .recipe
                             properties:
                               framework:
                                 type: string

@@ -73,9 +73,8 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
     }
     return std::nullopt;
   }
-  const bool deletedWhileOpen =
-      std::exchange(status.settledIncidents, status.incidents) < status.incidents;
-  if (!deletedWhileOpen || status.phase != NodePhase::Repairing) return std::nullopt;
+  status.settledIncidents = status.incidents;
+  if (status.phase != NodePhase::Repairing) return std::nullopt;
   quarantine(
       status, at.node == nullptr ? "" : at.node->meta.uid,
       fmt::format("Remediation {} was deleted in the middle of the repair.", status.remediation));

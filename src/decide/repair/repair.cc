@@ -116,7 +116,11 @@ Decision advance(Progress repair) {
   if (!status.isPastTaint()) return steps::detect(repair);
 
   if (auto move = halt(repair)) return *move;
-  if (status.isHalted()) return repair.enter(status.step, "The repair may go on again.");
+  if (status.isHalted()) {
+    // The queue asks for approval anew, if that is still needed.
+    const Step step = status.step == Step::Approval ? Step::Queue : status.step;
+    return repair.enter(step, "The repair may go on again.");
+  }
   if (auto move = followReboot(repair)) return *move;
   return takeStep(repair);
 }
