@@ -52,6 +52,7 @@ void Observer::takeSample() {
 
 io::Handle Observer::afterFreshSample(io::Task task) {
   waiter_ = {samplesTaken_ + (sampleUnderWay_ ? 2 : 1), std::move(task)};
+  host_->searchEveryProcess();
   if (!sampleUnderWay_) takeSample();
   return io::Handle([this, number = waiter_.first] {
     if (waiter_.first == number) waiter_.second = nullptr;

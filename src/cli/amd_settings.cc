@@ -175,6 +175,7 @@ void chooseMappings(const Field& settings, const std::vector<MappingList>& lists
              wanted.empty() ? name + "-default-conditional-workflow-mappings" : wanted);
   if (list == nullptr && lists.size() == 1 && (wanted.empty() || lists.front().configMap.empty()))
     list = &lists.front();
+  out.source = list;
   if (list != nullptr) return addMappings(list->mappings, ns, out);
 
   if (wanted.empty()) {
@@ -225,6 +226,7 @@ Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingLi
 Imported importMappings(const MappingList& list) {
   Imported out = emptyPolicy(isObjectName(list.configMap) ? list.configMap : "amd-gpus");
   out.notes.emplace_back("mode: with no DeviceConfig to go by, it is Observe.");
+  out.source = &list;
   addMappings(list.mappings, "", out);
   return out;
 }

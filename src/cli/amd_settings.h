@@ -17,6 +17,8 @@ struct Imported {
   Json policy = Json::object();
   /// What was left out or changed, each naming its field.
   std::vector<std::string> notes;
+  /// The list that its mappings came from; null if there is none.
+  const MappingList* source = nullptr;
 };
 
 /// With the one of `lists` that it names, or the only one.

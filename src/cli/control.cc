@@ -73,7 +73,7 @@ Result<std::string> abort(kube::Connection& cluster, const std::string& node) {
   const auto repair = findOpenRepair(cluster, node, "abort");
   if (!repair) return std::unexpected(repair.error());
   const auto outcome = repair->status.isPastTaint()
-                           ? "The node stays tainted. " + howToRelease(node)
+                           ? "The node stays tainted. " + howToEndQuarantine(node)
                            : "The node was never tainted, and its present faults are dismissed.";
   return send(cluster, setOnRepair(*repair, "aborted", true),
               fmt::format("Aborted remediation {}. {}", repair->meta.name, outcome));
@@ -113,6 +113,18 @@ Result<std::string> release(kube::Connection& cluster, const std::string& node) 
   return send(cluster, setSpec<GpuNode>(node, {{"release", remediation}}),
               fmt::format("Released {}. Farrier removes its taint without a test, and dismisses "
                           "the faults that it has now.",
+                          node));
+}
+
+Result<std::string> retry(kube::Connection& cluster, const std::string& node) {
+  const auto record = findRecord(cluster, node);
+  if (!record) return std::unexpected(record.error());
+  const GpuNodeStatus& status = record->status;
+  if (status.phase != NodePhase::Quarantined)
+    return fail("{} is not in quarantine. It is {}: {}", node, nameOf(status.phase), status.reason);
+  return send(cluster, setSpec<GpuNode>(node, {{"retry", status.remediation}}),
+              fmt::format("{0} stays tainted, and gets a new repair and test. Follow it with "
+                          "`farrier explain {0}`.",
                           node));
 }
 

@@ -13,6 +13,7 @@ Result<std::string> hold(kube::Connection& cluster, const std::string& node,
                          const std::string& reason);
 /// Ends the node's hold if it has one, and otherwise its repair or quarantine.
 Result<std::string> release(kube::Connection& cluster, const std::string& node);
+Result<std::string> retry(kube::Connection& cluster, const std::string& node);
 
 Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason);
 Result<std::string> resumeFleet(kube::Connection& cluster);

@@ -99,6 +99,12 @@ Result<std::string> importSettings(const std::vector<InputFile>& files) {
     return fail("there are several lists of mappings, and no DeviceConfig to say which is used");
   if (found.configs.empty()) policies.push_back(importMappings(found.lists.front()));
 
+  for (const MappingList& list : found.lists) {
+    if (findBy(policies, &Imported::source, &list) != nullptr) continue;
+    found.notes.push_back(
+        fmt::format("{}: no DeviceConfig names it, so it was left out.",
+                    list.configMap.empty() ? "A list of mappings" : "ConfigMap " + list.configMap));
+  }
   std::ranges::move(found.notes, std::back_inserter(policies.front().notes));
   std::vector<std::string> documents;
   std::ranges::transform(policies, std::back_inserter(documents), render);

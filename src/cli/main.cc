@@ -51,7 +51,8 @@ void addControlCommands(CLI::App& cli, std::string& name, std::string& reason, C
       [&](auto& cluster) { return name.empty() ? resumeFleet(cluster) : resume(cluster, name); })
       ->add_option("NODE", name, "The node's name")
       ->check([](const std::string& given) { return given.empty() ? "is empty" : ""; });
-  onNode("abort", "Stop a node's repair for good, and leave it tainted", abort);
+  onNode("abort", "Stop a node's repair, and leave it in quarantine", abort);
+  onNode("retry", "Give a quarantined node a new repair and test", retry);
   CLI::App* holdCommand = add("hold", "Keep Farrier's hands off a node",
                               [&](auto& cluster) { return hold(cluster, name, reason); });
   holdCommand->add_option("NODE", name, "The node's name")->required();

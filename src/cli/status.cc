@@ -10,6 +10,17 @@
 namespace farrier::cli {
 namespace {
 
+void warnOfInvalidPolicies(kube::Connection& cluster) {
+  for (const FleetPolicy& policy :
+       cluster.list<FleetPolicy>().value_or(std::vector<FleetPolicy>())) {
+    const PolicyCondition* valid =
+        findBy(policy.status.conditions, &PolicyCondition::type, "Valid");
+    if (valid == nullptr || valid->status != "False") continue;
+    fmt::print("Policy {} is INVALID and permits nothing: {}\n\n", policy.meta.name,
+               printable(valid->message));
+  }
+}
+
 void printJson(const FleetState& fleet, const std::vector<GpuNode>& records) {
   Json nodes = Json::array();
   for (const GpuNode& record : records) {
@@ -51,9 +62,14 @@ Result<int> status(kube::Connection& cluster, bool json) {
   if (!records) return fail("{}", records.error().message);
   // A record that was only just created has no phase yet, and must not pass for InService.
   std::erase_if(*records, [](const GpuNode& record) { return record.status.reason.empty(); });
-  const auto fleet = findFleet(cluster);
-  if (!fleet) return std::unexpected(fleet.error());
-  json ? printJson(*fleet, *records) : fmt::print("{}", describeFleet(*fleet, *records));
+  // The right to list GpuNodes is enough for the table.
+  const auto found = findFleet(cluster);
+  if (!found)
+    fmt::print(stderr, "farrier: a pause or a tripped breaker would not show: {}\n",
+               found.error().message);
+  const FleetState fleet = found.value_or(FleetState());
+  if (!json) warnOfInvalidPolicies(cluster);
+  json ? printJson(fleet, *records) : fmt::print("{}", describeFleet(fleet, *records));
   return 0;
 }
 

@@ -38,7 +38,7 @@ void tellPresent(Page& page, const Story& story, Time now) {
   if (story.test && !story.test->status.verdict)
     page.line("Test {}: {}", story.test->meta.name, story.test->status.reason);
   if (status.phase == NodePhase::Quarantined)
-    page.line("It waits for a person. {}", howToRelease(name));
+    page.line("It waits for a person. {}", howToEndQuarantine(name));
   if (story.record.spec.hold) page.line("A person holds it, until `farrier release {}`.", name);
   if (status.phase == NodePhase::InService && status.releasedAt) {
     page.line("A person last took it out of quarantine at {}.", describeTime(*status.releasedAt));
@@ -69,7 +69,7 @@ void tellIncident(Page& page, const Remediation& incident, const std::optional<G
   if (!status.policy.empty()) page.line("  Policy: {}, in mode {}.", status.policy, status.mode);
   page.line("  Steps:");
   for (const StepRecord& step : status.steps) {
-    page.line("    {}  {:<8}  {}", describeTime(step.time), nameOf(step.name), step.message);
+    page.line("    {}  {:<10}  {}", describeTime(step.time), nameOf(step.name), step.message);
   }
   if (!status.pods.empty()) page.line("  Pods drained:");
   for (const DrainedPod& pod : status.pods) {

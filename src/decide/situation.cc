@@ -45,6 +45,15 @@ Cause causeFrom(const NodeCondition& condition, const Mapping& mapping) {
           .since = condition.since};
 }
 
+/// Null if the Node lacks it, or the policy silences it.
+const NodeCondition* conditionOf(const Snapshot& snapshot, const Mapping& mapping) {
+  const NodeCondition* condition = snapshot.node->condition(mapping.nodeCondition);
+  if (condition == nullptr) return nullptr;
+  const FaultOverride* change =
+      findBy(overridesOf(snapshot), &FaultOverride::code, condition->type);
+  return change != nullptr && change->silence ? nullptr : condition;
+}
+
 std::string findDoubt(const Snapshot& snapshot, Time now) {
   if (snapshot.node == nullptr) return "the Node has been deleted";
   if (snapshot.isInDriverUpgrade()) return std::string(kUpgrading);
@@ -58,7 +67,7 @@ std::string findDoubt(const Snapshot& snapshot, Time now) {
   }
   if (!report.blindSpots.empty()) return "its agent " + report.blindSpots.front();
   for (const Mapping& mapping : rulesOf(snapshot).mappings) {
-    const NodeCondition* condition = snapshot.node->condition(mapping.nodeCondition);
+    const NodeCondition* condition = conditionOf(snapshot, mapping);
     if (condition != nullptr && condition->status != "True" && condition->status != "False") {
       return fmt::format("condition {} is Unknown", condition->type);
     }
@@ -105,7 +114,7 @@ std::vector<Cause> allCauses(const Snapshot& snapshot) {
     }
   }
   for (const Mapping& mapping : rulesOf(snapshot).mappings) {
-    const NodeCondition* condition = snapshot.node->condition(mapping.nodeCondition);
+    const NodeCondition* condition = conditionOf(snapshot, mapping);
     if (condition != nullptr && condition->status == "True") {
       causes.push_back(causeFrom(*condition, mapping));
     }

@@ -35,6 +35,7 @@ class RealHost final : public Host {
 
   void sample(io::Task done) override { sampler_.sample(std::move(done)); }
   [[nodiscard]] const HostSample& latestSample() const override { return sampler_.latest(); }
+  void searchEveryProcess() override { sampler_.searchEveryProcess(); }
 
   void letGoOfGpus() override {
     for (const auto& [name, vendor] : vendors_) vendor->letGo();

@@ -26,6 +26,7 @@ class Host {
   /// As Sampler's.
   virtual void sample(io::Task done) = 0;
   [[nodiscard]] virtual const HostSample& latestSample() const = 0;
+  virtual void searchEveryProcess() = 0;
   /// Closes whatever of its own has a GPU open, until the next sample.
   virtual void letGoOfGpus() = 0;
 };

@@ -103,6 +103,8 @@ struct GpuNodeSpec {
   std::optional<Hold> hold;
   /// A Remediation whose node a person wants back in service.
   std::string release;
+  /// A Remediation that ended in quarantine, after which a person wants another.
+  std::string retry;
 
   bool operator==(const GpuNodeSpec&) const = default;
 };

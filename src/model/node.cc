@@ -31,7 +31,13 @@ NodeCondition readCondition(JsonView json) {
 }  // namespace
 
 std::string howToRelease(std::string_view nodeName) {
-  return fmt::format("To put the node back in service, run `farrier release {}`.", nodeName);
+  return fmt::format("`farrier release {}` puts the node back in service as it is, untested.",
+                     nodeName);
+}
+
+std::string howToEndQuarantine(std::string_view nodeName) {
+  return fmt::format("`farrier retry {}` starts a new repair and test. {}", nodeName,
+                     howToRelease(nodeName));
 }
 
 OwnMarks OwnMarks::parse(std::string_view text) {

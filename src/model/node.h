@@ -24,8 +24,9 @@ inline constexpr std::string_view kAbortLabel = "operator.amd.com/gpu-abort-work
 inline constexpr std::array<std::string_view, 2> kAutoscalerAnnotations{
     "cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"};
 
-/// A sentence with the command that ends a repair or a quarantine.
+/// Sentences with the command that ends a repair, and with those that end a quarantine.
 std::string howToRelease(std::string_view nodeName);
+std::string howToEndQuarantine(std::string_view nodeName);
 
 using Labels = std::map<std::string, std::string, std::less<>>;
 /// Units of each GPU resource, such as nvidia.com/gpu.

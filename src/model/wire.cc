@@ -117,6 +117,7 @@ constexpr auto kFields<GpuNodeSpec> = [](auto& spec, auto field) {
   field("orders", spec.orders);
   field("hold", spec.hold);
   field("release", spec.release);
+  field("retry", spec.retry);
 };
 
 template <>

@@ -36,6 +36,8 @@ Result<> Machine::build(const Vendor& vendor, int gpus) const {
   for (int index = 0; index < gpus; ++index) {
     if (auto added = addGpu(vendor, index); !added) return added;
   }
+  // An agent that sees no process at all doubts its view, and resets nothing.
+  if (auto init = io::writeFile(root_ / "proc/1/comm", "init\n"); !init) return init;
   if (auto booted = boot(); !booted) return booted;
   return io::writeFile(file("vendor"), vendor.name);
 }

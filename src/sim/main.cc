@@ -36,7 +36,7 @@ CLI::App& addRun(CLI::App& cli, RunOptions& options) {
                                       "Put the shipped controller and agent through faults in "
                                       "virtual time. Exit 1: a safety rule broke");
   run.add_option("--seed", options.seed, "One seed always gives the same run")
-      ->check(CLI::NonNegativeNumber)
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1'000'000'000'000}))
       ->capture_default_str();
   run.add_option("--seeds", options.seeds, "Run this many seeds from --seed on, and print no trace")
       ->check(CLI::Range(1, 100'000'000));

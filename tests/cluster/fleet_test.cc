@@ -165,6 +165,21 @@ TEST_F(Fleet, AnAbortKeepsTheNodeOutPastItsTtlUntilARelease) {
   EXPECT_EQ(machine().rebootRequests(), 0);
 }
 
+TEST_F(Fleet, ARetryTestsAMendedNodeAndReturnsIt) {
+  beginWatched(kPhysical);
+  EXPECT_THAT(farrier({"retry", kNode}).errors, HasSubstr("is not in quarantine"));
+  setCondition("True");
+  awaitStep(Step::Person);
+  EXPECT_THAT(command({"abort", kNode}), HasSubstr("farrier retry nvidia-1"));
+  awaitReason("aborted the repair");
+  setCondition("False");
+  command({"retry", kNode});
+  eventually("the second repair", [&] { return get<GpuNode>().status.settledIncidents == 2; });
+  EXPECT_THAT(command({"explain", kNode}),
+              AllOf(StartsWith("nvidia-1 is InService."), HasSubstr("passed on 2 GPUs")));
+  EXPECT_EQ(machine().rebootRequests(), 0);
+}
+
 TEST_F(Fleet, APauseAndAHoldEachStopARepair) {
   beginWatched("");
   command({"pause", "--reason", "audit"});
@@ -193,6 +208,8 @@ TEST_F(Fleet, ABrokenConfigMapStartsNothingUntilItIsMended) {
   awaitMessage("ConfigMap farrier-system/mappings: workflow[1].nodeCondition: is missing");
   setCondition("True");
   awaitReason("policy test is invalid");
+  EXPECT_THAT(command({"status"}),
+              StartsWith("Policy test is INVALID and permits nothing: ConfigMap"));
   EXPECT_EQ(taintedNodes(), 0);
   store("- nodeCondition: AMDGPUUnhealthy\n  skipRebootStep: true\n");
   awaitStep(Step::Ready);

@@ -92,7 +92,9 @@ current-context: x)",
                                                     known.endpoint.server, known.endpoint.caFile,
                                                     serverName, credential))});
   };
-  EXPECT_EQ(statusAs("kubernetes.default.svc").errors, "");
+  const auto withFewRights = statusAs("kubernetes.default.svc");
+  EXPECT_EQ(withFewRights.code, 0);
+  EXPECT_THAT(withFewRights.errors, HasSubstr("breaker would not show: missing permission"));
   EXPECT_THAT(statusAs("another.invalid").errors, HasSubstr("certificate subject name"));
 }
 

@@ -93,6 +93,12 @@ spec:
                     Names the Remediation whose node is to go back in service untested. `farrier
                     release` sets it.
                   maxLength: 253
+                retry:
+                  type: string
+                  description: >-
+                    Names the Remediation that ended in quarantine, after which another is to begin.
+                    `farrier retry` sets it.
+                  maxLength: 253
             status:
               type: object
               description: Written by the controller.
@@ -174,10 +180,10 @@ spec:
                       endedAt:
                         type: string
                         format: date-time
-                        description: When it ended.
+                        description: When it ended, or while it is open when it came to its latest remedy.
                       outcome:
                         type: string
-                        description: Its last phase.
+                        description: Its last phase; or Open from its first remedy on, or Deleted.
                       causes:
                         type: array
                         description: The fault codes and conditions.

@@ -20,7 +20,7 @@ rules:
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
 ---
-# Adds hold, release, pause and reset-breaker to an approver's approve, resume and abort.
+# Adds retry, hold, release, pause and reset-breaker to an approver's approve, resume and abort.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

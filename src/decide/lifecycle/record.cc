@@ -9,6 +9,7 @@ namespace {
 /// After a driver upgrade, the time that the agent and other detectors get to look again.
 constexpr Duration kUpgradeGrace = 2min;
 
+constexpr std::string_view kOpen = "Open";
 constexpr std::string_view kNotTainted =
     "It registered again and is NOT tainted, since no policy allows that. ";
 
@@ -27,9 +28,9 @@ void quarantine(GpuNodeStatus& status, const std::string& nodeUid, const std::st
   status.reason = reason;
 }
 
-PastRepair summaryOf(const Remediation& ended, Time now) {
-  const RemediationStatus& status = ended.status;
-  PastRepair past{.remediation = ended.meta.name,
+PastRepair summaryOf(const Remediation& incident, Time now) {
+  const RemediationStatus& status = incident.status;
+  PastRepair past{.remediation = incident.meta.name,
                   .endedAt = now,
                   .outcome = std::string(nameOf(status.phase)),
                   .rung = status.tried.empty() ? Rung::None : std::ranges::max(status.tried),
@@ -44,11 +45,25 @@ PastRepair summaryOf(const Remediation& ended, Time now) {
 
 // A fault that flaps and is never acted on must not push the attempts out of the history.
 void remember(PastRepair past, std::vector<PastRepair>& history) {
+  if (!history.empty() && history.back().remediation == past.remediation) history.pop_back();
   if (std::ssize(history) >= RecoveryPolicy::kMostRuns) {
     const auto idle = std::ranges::find(history, false, &PastRepair::counts);
     history.erase(idle == history.end() ? history.begin() : idle);
   }
   history.push_back(std::move(past));
+}
+
+// Each remedy is noted before it is ordered, so that deleting the Remediation hides no attempt.
+void rememberRemedy(const Remediation& open, Time now, std::vector<PastRepair>& history) {
+  PastRepair past = summaryOf(open, now);
+  past.outcome = kOpen;
+  past.rung = std::max(past.rung, open.status.rung);
+  past.counts = false;
+  const PastRepair* known = findBy(history, &PastRepair::remediation, past.remediation);
+  const bool isNews = known == nullptr
+                          ? past.rung != Rung::None || open.status.treated || open.status.workflow
+                          : past.rung > known->rung;
+  if (isNews) remember(std::move(past), history);
 }
 
 void settle(const Situation& at, const Remediation& ended, GpuNodeStatus& status) {
@@ -68,6 +83,7 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
     if (latest->status.isOpen()) {
       if (latest->status.isPastTaint()) status.phase = NodePhase::Repairing;
       status.reason = latest->status.reason;
+      rememberRemedy(*latest, at.now, status.history);
     } else if (std::exchange(status.settledIncidents, status.incidents) < status.incidents) {
       settle(at, *latest, status);
     }
@@ -75,10 +91,16 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
   }
   status.settledIncidents = status.incidents;
   if (status.phase != NodePhase::Repairing) return std::nullopt;
+  if (PastRepair* past = findBy(status.history, &PastRepair::outcome, kOpen)) {
+    past->endedAt = at.now;
+    past->outcome = "Deleted";
+    past->counts = true;
+  }
   quarantine(
       status, at.node == nullptr ? "" : at.node->meta.uid,
       fmt::format("Remediation {} was deleted in the middle of the repair.", status.remediation));
-  return callPerson("Quarantined", fmt::format("{} {}", status.reason, howToRelease(at.name)));
+  return callPerson("Quarantined",
+                    fmt::format("{} {}", status.reason, howToEndQuarantine(at.name)));
 }
 
 Hardware hardwareOf(const Situation& at, std::string nodeUid) {
@@ -91,6 +113,23 @@ Hardware hardwareOf(const Situation& at, std::string nodeUid) {
 }
 
 // The taint is left on. With no Remediation to account for it, it gets one, and so a test.
+void reopen(GpuNodeStatus& status) {
+  status.phase = NodePhase::InService;
+  status.quarantinedUid.clear();
+  status.quarantinedHardware.reset();
+}
+
+// Its attempts still count, so the new repair starts as high on the ladder as they got.
+std::optional<Notice> followRetry(const Situation& at, GpuNodeStatus& status) {
+  const bool asked = at.isQuarantined() && !at.isReleased() && !status.remediation.empty() &&
+                     at.record->spec.retry == status.remediation;
+  if (!asked || status.phase != NodePhase::Quarantined || at.node == nullptr ||
+      !at.node->isTainted())
+    return std::nullopt;
+  reopen(status);
+  return Notice{false, "Retrying", "A person has asked for a new repair and test."};
+}
+
 std::optional<Notice> followHardware(const Situation& at, GpuNodeStatus& status) {
   auto& known = status.quarantinedHardware;
   if (status.phase != NodePhase::Quarantined) known.reset();
@@ -109,9 +148,7 @@ std::optional<Notice> followHardware(const Situation& at, GpuNodeStatus& status)
   for (const Cause& cause : at.causes) {
     if (contains(replaced, cause.address)) status.dismissed.push_back(cause.id);
   }
-  status.phase = NodePhase::InService;
-  status.quarantinedUid.clear();
-  known.reset();
+  reopen(status);
   return Notice{false, "HardwareChanged",
                 fmt::format("The node has a new GPU at {}, so its quarantine ends with a test.",
                             join(replaced))};
@@ -235,6 +272,7 @@ Decision keepRecord(const Situation& situation) {
     status.releasedAt = situation.now;
     notice = Notice{false, "Released", "A person has put the node back in service."};
   }
+  prefer(followRetry(situation, status));
   prefer(followHardware(situation, status));
   prefer(flagMissingTaint(situation, status));
   prefer(followAttention(situation, status));

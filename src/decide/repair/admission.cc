@@ -9,6 +9,8 @@
 namespace farrier::decide::steps {
 namespace {
 
+constexpr std::string_view kTestBlocked = "TestBlocked";
+
 Decision joinQueue(Progress& repair, std::string_view why) {
   return repair.enter(Step::Queue, fmt::format("Queued for repair: {}.", why));
 }
@@ -24,6 +26,23 @@ Decision waitForSlot(Progress& repair, std::string_view limit) {
                      "Look at the pool's other repairs with `farrier status`.");
 }
 
+// The pod may be a service that never ends, so a person hears of it once a drain would have given
+// up.
+Decision waitForJob(Progress& repair, const Pod& busy) {
+  const Situation& at = repair.at;
+  const auto forWhat = fmt::format(
+      "for pod {} to end, to test the GPUs now that the fault has cleared", busy.meta.key());
+  const auto advice = "Evict the pod to let the test run. " + howToRelease(at.name);
+  const Time callAt = repair.status.steps.back().time + at.rules().timeouts.drain;
+  if (at.now >= callAt) {
+    repair.status.attention = repair.remediation.status.attention;
+    return repair.waitForHelp(kTestBlocked, forWhat, advice);
+  }
+  Decision decision = repair.wait(forWhat, advice);
+  decision.wakeBy(callAt);
+  return decision;
+}
+
 // The node is neither drained nor rebooted. But a detector that restarts also clears its
 // condition, so the GPUs are still tested, once the jobs on them have ended by themselves.
 Decision returnWithoutRemedy(Progress& repair) {
@@ -33,12 +52,7 @@ Decision returnWithoutRemedy(Progress& repair) {
     return onceConfirmed(repair.enter(
         Step::Release, "The fault cleared by itself, and the policy asks for no test."));
   }
-  if (const Pod* busy = gpuHolder(at)) {
-    return repair.wait(
-        fmt::format("for pod {} to end, to test the GPUs now that the fault has cleared",
-                    busy->meta.key()),
-        "The GPUs have not been tested since the fault.");
-  }
+  if (const Pod* busy = gpuHolder(at)) return waitForJob(repair, *busy);
   if (const auto limit = limitOnSlot(at); !limit.empty()) return waitForSlot(repair, limit);
   return repair.enter(Step::Ready, "The fault no longer shows, so the node is only tested.");
 }
@@ -81,6 +95,10 @@ Decision detect(Progress& repair) {
   const bool tainted =
       at.node->isTainted() && (at.restraint.empty() || !at.node->taintedFor.empty());
   if (tainted) {
+    // Whoever asked for the retry need not be asked for leave to go past the recoveryPolicy.
+    repair.status.extraRun =
+        at.record->spec.retry ==
+        derivedName(at.name, std::to_string(repair.remediation.spec.incident - 1));
     const auto& keys = at.node->own.taints;
     repair.note(Step::Taint, fmt::format("Tainted the node with {}:NoSchedule.",
                                          keys.empty() ? kTaintKey : join(keys, ":NoSchedule, ")));
@@ -110,6 +128,7 @@ Decision approval(Progress& repair) {
 Decision queue(Progress& repair) {
   const Situation& at = repair.at;
   RemediationStatus& status = repair.status;
+  if (status.attention == kTestBlocked) status.attention.clear();
   if (repair.remedyBegun() && !status.treated && status.rung != Rung::Reset) {
     return repair.wait("for the node to come back from a reboot that had already begun",
                        "Look at its console.");

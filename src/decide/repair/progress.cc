@@ -9,7 +9,7 @@ constexpr std::size_t kMaxCauses = 32;
 /// A whole repair takes about ten.
 constexpr std::size_t kMaxSteps = 60;
 /// Leaves room in an Event's 1,024 bytes for the way out.
-constexpr std::size_t kMaxReasonInEvent = 650;
+constexpr std::size_t kMaxReasonInEvent = 600;
 
 RepairPhase phaseOf(Step step, const RemediationStatus& status) {
   if (status.awaitsResume) return RepairPhase::Paused;
@@ -145,7 +145,7 @@ Decision Progress::fail(std::string_view problem, std::string_view advice) {
   Decision decision = end(RepairPhase::Failed, fmt::format("{} {}", problem, advice));
   decision.notice = callPerson(
       "Quarantined",
-      fmt::format("{} {}", shorten(status.reason, kMaxReasonInEvent), howToRelease(at.name)));
+      fmt::format("{} {}", shorten(status.reason, kMaxReasonInEvent), howToEndQuarantine(at.name)));
   return decision;
 }
 

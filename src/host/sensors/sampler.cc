@@ -89,8 +89,9 @@ Vendors allVendors(const std::vector<std::string>& nvmlLibraries) {
 
 void Sampler::sample(io::Task done) {
   workers_.run({jobFor("pci", takeInventory, latest_)},
-               [this, done = std::move(done)](std::vector<HostSample> parts) {
-                 readDevices(std::move(parts.front()), done);
+               [this, everyProcess = std::exchange(searchesEveryProcess_, false),
+                done = std::move(done)](std::vector<HostSample> parts) {
+                 readDevices(std::move(parts.front()), everyProcess, done);
                });
 }
 
@@ -104,7 +105,7 @@ Job Sampler::gpuJob(const GpuState& gpu, double seconds) const {
           }};
 }
 
-void Sampler::readDevices(HostSample inventory, io::Task done) {
+void Sampler::readDevices(HostSample inventory, bool everyProcess, io::Task done) {
   const Duration now = loop_.monotonic();
   const double seconds = std::chrono::duration<double>(now - std::exchange(latestAt_, now)).count();
   const std::vector<GpuState> gpus = std::exchange(inventory.gpus, {});
@@ -115,7 +116,8 @@ void Sampler::readDevices(HostSample inventory, io::Task done) {
   if (gpus.empty() ||
       std::ranges::any_of(gpus, [](const GpuState& gpu) { return gpu.vendor != "nvidia"; })) {
     jobs.push_back(jobFor("dmem", readDmem, latest_));
-    jobs.push_back({{"processes"}, [gpus, previous = latest_](Probe& probe, HostSample& part) {
+    const auto previous = everyProcess ? std::make_shared<const HostSample>() : latest_;
+    jobs.push_back({{"processes"}, [gpus, previous](Probe& probe, HostSample& part) {
                       part.gpus = gpus;
                       readProcesses(probe, *previous, part);
                       part.gpus.clear();

@@ -15,17 +15,20 @@ class Sampler {
 
   /// Calls back when `latest` has been replaced. One sample is taken at a time.
   void sample(io::Task done);
+  /// Has the next sample look at every process for GPU holders, and not only at some in turn.
+  void searchEveryProcess() { searchesEveryProcess_ = true; }
 
   [[nodiscard]] const HostSample& latest() const { return *latest_; }
 
  private:
-  void readDevices(HostSample inventory, io::Task done);
+  void readDevices(HostSample inventory, bool everyProcess, io::Task done);
   [[nodiscard]] Job gpuJob(const GpuState& gpu, double seconds) const;
 
   io::Loop& loop_;
   Vendors vendors_;
   std::shared_ptr<const HostSample> latest_ = std::make_shared<HostSample>();
   Duration latestAt_{};
+  bool searchesEveryProcess_ = false;
   Workers workers_;
 };
 

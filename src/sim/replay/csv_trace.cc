@@ -13,6 +13,9 @@ namespace {
 constexpr Duration kUsualLength = 24h;
 constexpr std::size_t kMaxColumns = 256;
 
+constexpr std::array<std::string_view, 6> kColumns{"node",  "start",  "end",
+                                                   "fault", "action", "cure"};
+
 using Row = std::vector<std::string>;
 
 /// Reads records as RFC 4180 has them, and counts lines.
@@ -79,7 +82,7 @@ Result<Header> findHeader(CsvReader& reader) {
       Row names = trial.next(separator).value_or(Row());
       for (std::string& name : names) name = lowercase(name);
       if (!contains(names, "node") || !contains(names, "start")) continue;
-      for (const char* name : {"node", "start", "end", "fault", "action", "cure"}) {
+      for (const std::string_view name : kColumns) {
         if (std::ranges::count(names, name) > 1)
           return fail("line {}: two columns are named {}", trial.line(), name);
       }
@@ -130,7 +133,7 @@ std::optional<E> parseWord(std::string_view text) {
 }
 
 /// The catalog's codes and their actions, by squeezed code.
-std::map<std::string, std::pair<std::string, Action>> knownCodes() {
+std::map<std::string, std::pair<std::string, Action>> readCodes() {
   std::map<std::string, std::pair<std::string, Action>> codes;
   const auto add = [&](const std::string& code, Action action) {
     codes.try_emplace(squeezed(code), code, action);
@@ -149,12 +152,16 @@ std::map<std::string, std::pair<std::string, Action>> knownCodes() {
   return codes;
 }
 
+std::optional<std::pair<std::string, Action>> findCode(std::string_view text) {
+  static const auto kCodes = readCodes();
+  const auto known = kCodes.find(squeezed(text));
+  return known == kCodes.end() ? std::nullopt : std::optional(known->second);
+}
+
 Result<> readKind(const Header& header, const Row& row, PastFault& fault) {
-  static const auto kCodes = knownCodes();
   fault.code = header.cell(row, "fault");
   if (fault.code.empty()) fault.code = "Fault";
-  if (const auto known = kCodes.find(squeezed(fault.code)); known != kCodes.end())
-    std::tie(fault.code, fault.action) = known->second;
+  if (const auto known = findCode(fault.code)) std::tie(fault.code, fault.action) = *known;
   if (const auto text = header.cell(row, "action"); !text.empty()) {
     const auto action = parseWord<Action>(text);
     if (!action)
@@ -189,7 +196,7 @@ Result<PastFault> readFault(const Header& header, const Row& row) {
   const auto ended =
       end.empty() ? std::optional(began.value_or(Time{}) + kUsualLength) : parseMoment(end);
   if (!began || !ended) {
-    return fail("{} \"{}\" is not a time with the year first, such as 2026-03-01 14:30",
+    return fail("{} \"{}\" is not a real time with the year first, such as 2026-03-01 14:30",
                 began ? "end" : "start", shorten(began ? end : start, 80));
   }
   if (*ended < *began) return fail("it ends before it starts");
@@ -199,22 +206,59 @@ Result<PastFault> readFault(const Header& header, const Row& row) {
   return fault;
 }
 
+/// What the file left unsaid. A misnamed column would otherwise change the result in silence.
+class Gaps {
+ public:
+  void note(const Header& header, const Row& row, const PastFault& fault) {
+    if (header.cell(row, "end").empty()) ++endless_;
+    if (!header.cell(row, "action").empty() || findCode(fault.code)) return;
+    if (uncoded_++ == 0) firstUncoded_ = shorten(printable(fault.code), 80);
+  }
+
+  [[nodiscard]] std::vector<std::string> asAssumptions(const Header& header) const {
+    std::vector<std::string> all{
+        "A fault with no action has the catalog's for its code. With no cure, its action mends it. "
+        "A time with no zone is UTC."};
+    Row unread = header.names;
+    std::erase_if(unread,
+                  [](const auto& name) { return name.empty() || contains(kColumns, name); });
+    if (!unread.empty())
+      all.push_back(
+          fmt::format("These columns are not read: {}.", shorten(printable(join(unread)), 200)));
+    if (endless_ > 0)
+      all.push_back(
+          fmt::format("24h is the length of {} with no end.", counted(endless_, "fault")));
+    if (uncoded_ > 0) {
+      all.push_back(fmt::format(
+          "Reboot is the action of {} with no action and no code of the catalog's, such as \"{}\".",
+          counted(uncoded_, "fault"), firstUncoded_));
+    }
+    return all;
+  }
+
+ private:
+  std::int64_t endless_ = 0;
+  std::int64_t uncoded_ = 0;
+  std::string firstUncoded_;
+};
+
 }  // namespace
 
 Result<Trace> parseCsvTrace(std::string_view text) {
   CsvReader reader(text);
   const auto header = findHeader(reader);
   if (!header) return std::unexpected(header.error());
-  Trace trace{.assumptions = {"A fault with no action has the catalog's for its code, or else "
-                              "Reboot. With no cure, that action mends it.",
-                              "A fault with no end lasts 24h. A time with no zone is UTC."}};
+  Trace trace;
+  Gaps gaps;
   while (!reader.atEnd()) {
     const auto row = reader.next(header->separator);
     if (row && std::ranges::all_of(*row, &std::string::empty)) continue;
     auto fault = row ? readFault(*header, *row) : std::unexpected(row.error());
     if (!fault) return fail("line {}: {}", reader.line(), fault.error().message);
+    gaps.note(*header, *row, *fault);
     trace.faults.push_back(std::move(*fault));
   }
+  trace.assumptions = gaps.asAssumptions(*header);
   return trace;
 }
 

@@ -1,5 +1,6 @@
 // InfiniteHBD's trace: a JSON list of fault_start and fault_end events, dated in days.
 #include <deque>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "sim/memory/virtual_time.h"
@@ -28,11 +29,24 @@ PastFault classify(JsonView type) {
   return as(description == "Unknown Error" ? Action::Reboot : Action::Inspect, Rung::None);
 }
 
+/// The fast parser does not say where it stopped, and this one does.
+Error locate(Error error, std::string_view text) {
+  try {
+    std::ignore = Json::parse(text, [](int, Json::parse_event_t, const Json&) { return false; });
+  } catch (const Json::parse_error& found) {
+    error.message = fmt::format(
+        "line {}: {}", 1 + std::ranges::count(text.substr(0, found.byte), '\n'), error.message);
+  } catch (const Json::out_of_range&) {
+    return error;
+  }
+  return error;
+}
+
 }  // namespace
 
 Result<Trace> parseEventTrace(std::string_view text) {
   const auto document = JsonDocument::parse(text);
-  if (!document) return std::unexpected(document.error());
+  if (!document) return std::unexpected(locate(document.error(), text));
   Trace trace{
       .assumptions = {
           "The trace does not say what mended a fault. A reset is taken to mend Xid errors and "

@@ -132,8 +132,10 @@ void People::attend(Server& server) {
   const Remediation* open = world_.truth.openRemediation(server.name);
   const bool byLabel = world_.time.chance(0.3);
   if (record != nullptr && record->status.phase == NodePhase::Quarantined) {
-    server.mend();
-    release(server);
+    if (world_.time.chance(0.8)) server.mend();
+    if (world_.time.chance(0.6)) return release(server);
+    world_.say("a person retries " + server.name);
+    setOnRecord(server, {{"retry", record->status.remediation}});
   } else if (open != nullptr && open->status.awaitsResume) {
     world_.say("a person resumes " + server.name);
     const std::int64_t pause = open->status.pauses;

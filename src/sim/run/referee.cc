@@ -309,9 +309,11 @@ void Referee::checkAttempts(const std::string& node, Attempt attempt) {
     require(past.rung != Rung::Reset || attempt.rung != Rung::Reset || past.gpus != attempt.gpus, 8,
             node, "a fault that came back got the same reset again");
   }
-  require(std::ssize(earlier) < rules_.recovery.maxRuns || repair == nullptr ||
-              repair->status.pauses > 0,
-          8, node, "it had more repairs than its recoveryPolicy allows, and no person was asked");
+  const bool asked = repair == nullptr || repair->status.pauses > 0 ||
+                     (record != nullptr &&
+                      record->spec.retry == fmt::format("{}-{}", node, repair->spec.incident - 1));
+  require(std::ssize(earlier) < rules_.recovery.maxRuns || asked, 8, node,
+          "it had more repairs than its recoveryPolicy allows, and no person was asked");
   nodes_[node].attempts.push_back(std::move(attempt));
 }
 

@@ -59,6 +59,7 @@ class Server::MemoryHost final : public host::Host {
     });
   }
   [[nodiscard]] const HostSample& latestSample() const override { return latest_; }
+  void searchEveryProcess() override {}
   void letGoOfGpus() override {}
 
  private:

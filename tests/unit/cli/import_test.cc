@@ -78,6 +78,13 @@ spec: {remediationWorkflow: {enable: true, conditionalWorkflows: {name: absent},
               ElementsAre("kube-system", "cert-manager", "amd"));
 }
 
+TEST(Import, ListsAConfigMapThatNoDeviceConfigNames) {
+  EXPECT_THAT(must(cli::importSettings(
+                  {{"a", kDeviceConfig},
+                   {"b", "kind: ConfigMap\nmetadata: {name: other}\ndata: {workflow: '[]'}"}})),
+              HasSubstr("# - ConfigMap other: no DeviceConfig names it"));
+}
+
 TEST(Import, MakesNoPolicyThatActsFromMappingsAlone) {
   EXPECT_EQ(policyIn(must(cli::importSettings({{"a", kConfigMap}}))).mode, Mode::Observe);
 }

@@ -154,6 +154,31 @@ TEST_F(Ladder, AFaultThatComesBackElsewhereInTheHiveClimbsToo) {
   EXPECT_THAT(history(), ElementsAre(Rung::Reset, Rung::Reboot));
 }
 
+// Found by the simulation.
+TEST_F(Ladder, DeletingTheRemediationHidesNoAttempt) {
+  resetFault();
+  runTo(Step::Reset);
+  remediations.clear();
+  settle();
+  record.value().spec.retry = record.value().status.remediation;
+  settle();
+  runTo(Step::End);
+  EXPECT_THAT(history(), ElementsAre(Rung::Reset, Rung::Reboot));
+}
+
+TEST_F(Ladder, ARetryGrantsTheTopRungOnceMore) {
+  rules().recovery = {1, 1h};
+  fault();
+  runTo(Step::Reboot);
+  agentSays(OrderOutcome::Failed);
+  expectQuarantined("could not reboot");
+  record.value().spec.retry = record.value().status.remediation;
+  settle();
+  runTo(Step::End);
+  EXPECT_THAT(history(), ElementsAre(Rung::Reboot, Rung::Reboot));
+  EXPECT_FALSE(tainted());
+}
+
 class PowerCycle : public Ladder {
  protected:
   void hangInReboot() {

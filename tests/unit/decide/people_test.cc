@@ -15,6 +15,7 @@ class People : public World {
     setCondition("False");
     runTo(Step::End);
   }
+  void retry() { record.value().spec.retry = record.value().status.remediation; }
   void release() { record.value().spec.release = record.value().status.remediation; }
 };
 
@@ -120,6 +121,60 @@ TEST_F(People, AnAbortWithdrawsTheOrderKeepsTheTaintAndStartsNothingAgain) {
     settle();
     EXPECT_FALSE(tainted());
   }
+}
+
+TEST_F(People, ARetryBeginsOneNewRepairWithTheTaintStillOn) {
+  budget = "a budget forbids it";
+  fault();
+  pass(3h);
+  expectQuarantined("a budget forbids it");
+  retry();
+  pass(12h);
+  expectQuarantined("a budget forbids it");
+  EXPECT_EQ(record.value().status.incidents, 2);
+
+  budget.clear();
+  retry();
+  settle();
+  runTo(Step::End);
+  EXPECT_FALSE(tainted());
+  EXPECT_THAT(orderIds, SizeIs(1));
+  EXPECT_THAT(tests, SizeIs(1));
+}
+
+TEST_F(People, ARetryDoesNotReturnANodeThatStillNeedsAPerson) {
+  fault("Xid54", Action::Inspect);
+  runTo(Step::End);
+  retry();
+  pass(1h);
+  expectQuarantined("no reboot mends");
+  EXPECT_EQ(record.value().status.incidents, 2);
+}
+
+TEST_F(People, ASilencedConditionStartsNothing) {
+  policy.value().faults = {{.code = "AMDGPUUnhealthy", .silence = true}};
+  setCondition("True");
+  pass(1h);
+  EXPECT_THAT(remediations, IsEmpty());
+  policy.value().faults.clear();
+  settle();
+  EXPECT_TRUE(tainted());
+}
+
+TEST_F(People, HearOnceOfAJobThatKeepsAClearedNodeFromItsTest) {
+  pool.othersInRepair = 1;
+  setCondition("True");
+  settle();
+  setCondition("False");
+  pass(29min);
+  EXPECT_EQ(repair().attention, "");
+  pass(5h);
+  EXPECT_EQ(repair().attention, "TestBlocked");
+  EXPECT_EQ(std::ranges::count(notices, "TestBlocked", &decide::Notice::reason), 1);
+  EXPECT_THAT(evicted, IsEmpty());
+  setCondition("True");
+  settle();
+  EXPECT_EQ(repair().attention, "");
 }
 
 TEST_F(People, AReleaseInMidRepairWithdrawsTheOrderFirstAndCoversNoLaterFault) {

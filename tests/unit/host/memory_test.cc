@@ -32,6 +32,10 @@ TEST_F(Holders, ANewProcessIsFoundAtOnceAndAnOldOneInItsTurn) {
   EXPECT_THAT(sample().holders, SizeIs(1));
   EXPECT_THAT(sample(2).holders, SizeIs(2));
   EXPECT_THAT(sample(20).holders, SizeIs(2));
+  for (const int pid : {100, 400, 700})
+    host.addClient(pid, FakeHost::xeClient(kGpu, pid, "1 MiB", "0"));
+  sampler.searchEveryProcess();
+  EXPECT_THAT(sample().holders, SizeIs(5)) << "a reset cannot wait for their turns";
 }
 
 TEST_F(Holders, APodsChargeIsItsOwnFolderAndGivesAnIntelGpuItsMemory) {

@@ -32,12 +32,13 @@ TEST(Trace, ReadsACsvHoweverItWasSaved) {
 TEST(Trace, NamesTheLineOrEntryThatIsWrong) {
   for (const auto& [text, problem] : std::vector<std::pair<std::string, std::string>>{
            {"node,start\n\nn1,03/04/2026",
-            "line 3: start \"03/04/2026\" is not a time with the year first"},
+            "line 3: start \"03/04/2026\" is not a real time with the year first"},
            {"node,start\nn1,2026-02-30", "line 2: start"},
            {"node,start,end\nn1,2026-03-02,2026-03-01", "line 2: it ends before it starts"},
            {"node,start,fault\nn1,2026-03-02,a, b", "line 2: it has more cells"},
            {"node,start,cure\nn1,2026-03-02,prayer", "line 2: cure"},
            {"node,start\n\"n1,2026-03-02", "line 2: a quotation mark"},
+           {"[\n{},\n{\"node_id\": \"a", "line 3: "},
            {"host,time\n", "expected a header"},
            {"node,start\n", "no fault"},
            {R"([{"node_id": "a", "event_time": 1, "event_type": "fault_end"}])",
@@ -45,6 +46,15 @@ TEST(Trace, NamesTheLineOrEntryThatIsWrong) {
            {R"([{"node_id": "a", "event_time": "1"}])", "entry 1: event_time"}}) {
     EXPECT_THAT(errorOf(sim::parseTrace(text)), HasSubstr(problem));
   }
+}
+
+TEST(Trace, SaysWhatItPassedOverAndWhatItMadeUp) {
+  EXPECT_THAT(
+      must(sim::parseTrace(
+               "node,start,End Time,fault\nn,2026-03-01,2026-03-02,13\nn,2026-03-03,,Xid13"))
+          .assumptions,
+      ElementsAre(HasSubstr("UTC"), HasSubstr("not read: end time."),
+                  HasSubstr("2 faults with no end"), HasSubstr("such as \"13\"")));
 }
 
 class Replay : public ::testing::Test {
