@@ -150,7 +150,9 @@ Decision Progress::fail(std::string_view problem, std::string_view advice) {
 }
 
 Decision Progress::end(RepairPhase phase, std::string reason) {
-  if (remedyBegun()) noteTried();
+  // An order of which the agent has said nothing may have been obeyed all the same.
+  const bool ordered = status.step == Step::Reset || status.step == Step::Reboot;
+  if (remedyBegun() || (ordered && orderResult() == nullptr)) noteTried();
   status.awaitsResume = false;
   status.attention.clear();
   status.phase = phase;

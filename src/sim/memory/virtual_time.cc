@@ -17,6 +17,7 @@ void VirtualTime::runFor(Duration duration, const std::function<bool()>& finishe
   while (!tasks_.empty() && tasks_.begin()->first.first <= end) {
     if (finished && finished()) return;
     const auto due = tasks_.extract(tasks_.begin());
+    runThisInstant_ = elapsed_ == due.key().first ? runThisInstant_ + 1 : 0;
     elapsed_ = due.key().first;
     due.mapped()();
   }

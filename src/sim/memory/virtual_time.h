@@ -24,6 +24,9 @@ class VirtualTime {
   /// Runs all that falls due on the way, and stops early once `finished`.
   void runFor(Duration duration, const std::function<bool()>& finished = {});
 
+  /// Whether so much has run at this one instant that time may never move on.
+  [[nodiscard]] bool isSpinning() const { return runThisInstant_ > 100'000; }
+
   // By arithmetic alone, since the standard's distributions differ from one library to the next.
   double random() { return static_cast<double>(random_() >> 11U) * 0x1p-53; }
   bool chance(double probability) { return random() < probability; }
@@ -35,6 +38,7 @@ class VirtualTime {
  private:
   Duration elapsed_{};
   std::int64_t scheduled_ = 0;
+  std::int64_t runThisInstant_ = 0;
   std::mt19937_64 random_;
   std::map<std::pair<Duration, std::int64_t>, io::Task> tasks_;
 };

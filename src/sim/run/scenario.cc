@@ -26,6 +26,19 @@ class Turmoil {
         if (on_) time_.chance(0.6) ? people_.meddle(*server) : crash(*server);
       });
     });
+    world.listeners.emplace_back([this](const ApiServer::Change& change, auto, auto) {
+      const auto hasOrder = [](const auto& record) {
+        return record && !record->document["spec"]["orders"].items().empty();
+      };
+      if (change.plural != "gpunodes" || hasOrder(change.before) || !hasOrder(change.after) ||
+          !time_.chance(0.1))
+        return;
+      Server* server =
+          findBy(world_.servers, &Server::name, change.after->document["metadata"]["name"].text());
+      time_.post(0ms, [this, server] {
+        if (on_) orphanOrder(*server);
+      });
+    });
   }
 
   void stop() { on_ = false; }
@@ -85,15 +98,29 @@ class Turmoil {
     }
   }
 
+  void crashControllers() {
+    world_.say("both controllers crash");
+    world_.crashController(0, time_.between(1s, 3min));
+    world_.crashController(1, time_.between(1s, 3min));
+  }
+
+  /// Nobody is left to withdraw the order, so all rests on the agent, which restarts before it has
+  /// obeyed or after.
+  void orphanOrder(Server& server) {
+    crashControllers();
+    time_.post(time_.chance(0.5) ? 0s : time_.between(1s, 45s), [this, &server] {
+      world_.say("the agent crashes on " + server.name);
+      server.crashAgent(time_.between(1s, 70s));
+      if (on_ && time_.chance(0.6)) people_.meddle(server);
+    });
+  }
+
   void crash(Server& server) {
     switch (time_.below(5)) {
       case 0:
         world_.say("the agent crashes on " + server.name);
         return server.crashAgent(time_.between(1s, time_.chance(0.5) ? 20min : 1min));
-      case 1:
-        world_.say("both controllers crash");
-        world_.crashController(0, time_.between(1s, 3min));
-        return world_.crashController(1, time_.between(1s, 3min));
+      case 1: return crashControllers();
       case 2:
         world_.say("a controller is told to stop");
         return world_.stopController(time_.below(2));
@@ -165,21 +192,29 @@ Weather drawWeather(VirtualTime& time) {
           .watchBreak = 0.02 * harshness};
 }
 
+/// Stops early once a rule is broken.
+void runFor(World& world, Duration duration) {
+  world.time.runFor(duration, [&] {
+    if (world.time.isSpinning())
+      world.referee.require(false, 10, "the fleet", "a program is in a busy loop");
+    return !world.referee.broken().empty();
+  });
+}
+
 /// With nothing more going wrong, and people who do as they are asked, every node must come back.
 void settle(World& world, People& people) {
-  const auto isBroken = [&] { return !world.referee.broken().empty(); };
   world.say("the faults stop");
   world.weather = {};
   people.relent();
   for (Server& server : world.servers) server.mend();
   const auto writes = [&] { return world.referee.counts().at("writes by the controller"); };
   const Duration deadline = world.time.elapsed() + 12h;
-  for (bool atRest = false; !atRest && !isBroken();) {
+  for (bool atRest = false; !atRest && world.referee.broken().empty();) {
     people.resetBreaker();
     for (Server& server : world.servers) people.attend(server);
     const bool wasWhole = world.referee.unrest().empty();
     const std::int64_t before = writes();
-    world.time.runFor(10min, isBroken);
+    runFor(world, 10min);
     const std::string unrest = world.referee.unrest();
     atRest = wasWhole && unrest.empty() && writes() == before;
     world.referee.require(atRest || world.time.elapsed() < deadline, 10, "the fleet",
@@ -195,9 +230,9 @@ Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
   world.weather = drawWeather(world.time);
   People people(world);
   world.start(options.nodes);
-  world.time.runFor(2min);
+  runFor(world, 2min);
   Turmoil turmoil(world, people);
-  world.time.runFor(options.turmoil, [&] { return !world.referee.broken().empty(); });
+  runFor(world, options.turmoil);
   turmoil.stop();
   if (world.referee.broken().empty()) settle(world, people);
   return {world.referee.broken(), world.referee.counts(), world.time.elapsed()};

@@ -153,7 +153,7 @@ io::Handle Server::runCommand(const io::Command& command,
     for (const std::size_t gpu : allGpus()) {
       const std::string hive = hiveOf(vendor, gpu);
       const bool withItsPeer = !hive.empty() && target == address(gpu ^ 1U);
-      if (target == address(gpu) || withItsPeer) gpus.push_back(gpu);
+      if (target == address(gpu) || (withItsPeer && !isMissing(gpu))) gpus.push_back(gpu);
     }
   }
   onRemedy_(*this, Rung::Reset, gpus);

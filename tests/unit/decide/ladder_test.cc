@@ -166,6 +166,16 @@ TEST_F(Ladder, DeletingTheRemediationHidesNoAttempt) {
   EXPECT_THAT(history(), ElementsAre(Rung::Reset, Rung::Reboot));
 }
 
+// Found by the simulation.
+TEST_F(Ladder, AnOrderWhoseFateIsUnknownCountsAsAnAttempt) {
+  resetFault();
+  runTo(Step::Reset);
+  node.reset();
+  report.reset();
+  settle();
+  EXPECT_THAT(history(), ElementsAre(Rung::Reset));
+}
+
 TEST_F(Ladder, ARetryGrantsTheTopRungOnceMore) {
   rules().recovery = {1, 1h};
   fault();
