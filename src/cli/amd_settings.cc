@@ -88,7 +88,7 @@ void addMappings(const std::vector<Mapping>& mappings, const std::string& ns, Im
 }
 
 void addMarks(const Field& settings, Imported& out) {
-  Json taints = Json::array();
+  Json::array_t taints;
   for (const Field& taint : settings["nodeRemediationTaints"].items()) {
     const std::string effect = taint["effect"].text();
     if (effect != "NoSchedule") {
@@ -97,7 +97,7 @@ void addMarks(const Field& settings, Imported& out) {
     }
     const Json entry{{"key", taint["key"].text()}, {"value", taint["value"].text()}};
     const auto sameKey = [&](const Json& other) { return other["key"] == entry["key"]; };
-    if (std::none_of(taints.begin(), taints.end(), sameKey)) taints.push_back(entry);
+    if (std::ranges::none_of(taints, sameKey)) taints.push_back(entry);
   }
   if (!taints.empty()) remediationOf(out)["taints"] = taints;
   for (const auto& [key, value] : settings["nodeRemediationLabels"].members())

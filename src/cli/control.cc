@@ -130,7 +130,7 @@ Result<std::string> retry(kube::Connection& cluster, const std::string& node) {
 
 Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason) {
   const Json spec{{"pause", {{"reason", reason}}}};
-  const std::string outcome =
+  std::string outcome =
       "Paused the fleet. Nothing more is tainted, drained, reset or rebooted until `farrier "
       "resume`. A reboot that has begun goes on.";
   const auto created =

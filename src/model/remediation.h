@@ -116,28 +116,43 @@ struct WorkflowRun {
 
 struct RemediationStatus {
   RepairPhase phase = RepairPhase::Proposed;
+  Step step = Step::Detect;
+  /// The remedy that is being tried, and every one so far.
+  Rung rung = Rung::None;
+  std::vector<Rung> tried;
   /// What the repair waits for, or how it ended.
   std::string reason;
   /// The reason of the Event that called a person, for as long as one is needed.
   std::string attention;
-  Step step = Step::Detect;
   std::optional<Time> deadline;
   std::string nodeUid;
   std::string policy;
   std::string mode;
   std::vector<Cause> causes;
   std::vector<StepRecord> steps;
+
   std::vector<DrainedPod> pods;
-  /// The remedy that is being tried, and every one so far.
-  Rung rung = Rung::None;
-  std::vector<Rung> tried;
-  /// The last remedy left the node in a state that needs the next, whether or not a fault shows.
-  bool owesRemedy = false;
+  std::int64_t blockedDrains = 0;
+  /// After a blocked drain, when it may take a slot again.
+  std::optional<Time> retryAt;
+
   /// The GPUs that a reset is for.
   std::vector<std::string> gpus;
+  /// The boot that a reboot or a power cycle is to end.
+  std::string rebootFrom;
+  std::optional<WorkflowRun> workflow;
   /// Stored before the BMC is asked, so that it is asked at most once.
   bool powerCycleSent = false;
-  std::optional<WorkflowRun> workflow;
+  /// The remedy has been applied, so a fault from now on means that it did not work.
+  bool treated = false;
+  /// The last remedy left the node in a state that needs the next, whether or not a fault shows.
+  bool owesRemedy = false;
+
+  /// The boot that is being validated.
+  std::string validatedBoot;
+  std::string test;
+  std::optional<Time> quietSince;
+
   /// How often it has stopped for a person, and whether it is waiting for one now.
   std::int64_t pauses = 0;
   bool awaitsResume = false;
@@ -146,17 +161,6 @@ struct RemediationStatus {
   /// A person let it go on past its recoveryPolicy.
   bool extraRun = false;
   bool approvedByLabel = false;
-  std::int64_t blockedDrains = 0;
-  /// After a blocked drain, when it may take a slot again.
-  std::optional<Time> retryAt;
-  /// The boot that a reboot or a power cycle is to end.
-  std::string rebootFrom;
-  /// The remedy has been applied, so a fault from now on means that it did not work.
-  bool treated = false;
-  /// The boot that is being validated.
-  std::string validatedBoot;
-  std::string test;
-  std::optional<Time> quietSince;
   /// A person put the node back in service.
   bool overridden = false;
 

@@ -25,7 +25,7 @@ reset_amd() {
 reset_intel() {
   status=0
   echo "$1" >"$sys/bus/pci/drivers/$2/unbind"
-  echo 1 >"$sys/bus/pci/devices/$1/reset" || status=$?
+  echo 1 >"$sys/bus/pci/devices/$1/reset" || status=1
   echo "$1" >"$sys/bus/pci/drivers/$2/bind"
   return $status
 }

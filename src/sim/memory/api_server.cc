@@ -31,11 +31,10 @@ ApiServer::ObjectPtr objectOf(const Json& json) {
 // Of the lists that Farrier patches strategically, only the conditions have a merge key.
 void mergeConditions(const Json& stored, Json& patch) {
   if (!patch.contains("status") || !patch["status"].contains("conditions")) return;
-  Json merged = stored.value("/status/conditions"_json_pointer, Json::array());
+  auto merged = stored.value("/status/conditions"_json_pointer, Json::array_t());
   for (const Json& change : patch["status"]["conditions"]) {
-    const auto known = std::find_if(merged.begin(), merged.end(), [&](const Json& each) {
-      return each["type"] == change["type"];
-    });
+    const auto known = std::ranges::find_if(
+        merged, [&](const Json& each) { return each["type"] == change["type"]; });
     if (change.contains("$patch")) {
       if (known != merged.end()) merged.erase(known);
     } else if (known == merged.end()) {
@@ -134,7 +133,7 @@ kube::Response ApiServer::update(const Call& call, const ObjectPtr& stored) {
   if (!asked) return refusal(422, "the patch does not apply");
   const auto version = (*asked)["metadata"].value("resourceVersion", "");
   if (version.empty()) return refusal(422, "resourceVersion must be specified for an update");
-  if (version != before["metadata"]["resourceVersion"]) return conflict();
+  if (version != before["metadata"].value("resourceVersion", "")) return conflict();
 
   Json after = call.path.subresource == "status" ? before : *asked;
   if (contains(kWithStatus, call.path.plural))

@@ -69,13 +69,11 @@ std::vector<std::string> assumptionsOf(const Trace& trace, const Site& site) {
                   "and passes.",
                   formatDuration(site.stopTime), formatDuration(site.resetTime),
                   formatDuration(site.rebootTime), formatDuration(site.testTime)),
-      "A fault ends when it did in the trace, unless a remedy mends it sooner. Until then it "
-      "shows.",
+      "A fault shows until it ended in the trace, unless a remedy mends it sooner.",
       fmt::format(
           "A person answers in {}, and resumes or releases a node once its faults have ended.",
           formatDuration(site.responseTime)),
-      "No disruption budget blocks a drain, no job is blamed, and the built-in steps stand in for "
-      "Workflows."};
+      "No budget blocks a drain, no job is blamed, and the built-in steps stand in for Workflows."};
   all.insert(all.end(), trace.assumptions.begin(), trace.assumptions.end());
   return all;
 }

@@ -48,9 +48,8 @@ class CsvReader {
   void take(char separator, bool& quoted, Row& row) {
     const char c = rest_.front();
     rest_.remove_prefix(1);
-    if (c == '"' && quoted && consume(rest_, "\"")) {
-      row.back() += c;
-    } else if (c == '"' && (quoted || trim(row.back()).empty())) {
+    const bool doubled = c == '"' && quoted && consume(rest_, "\"");
+    if (c == '"' && !doubled && (quoted || trim(row.back()).empty())) {
       quoted = !quoted;
     } else if (c == separator && !quoted) {
       row.emplace_back();
@@ -100,8 +99,9 @@ std::optional<Time> parseMoment(const std::string& text) {
   static const RE2 kMoment(
       R"((?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?:\d\d)(:\d\d)?(?:[.,]\d+)?)?)"
       R"( ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?)(?: UTC)?)?)");
-  if (const auto number = parseInteger(text); number > 100'000'000 && number < 10'000'000'000'000)
-    return Time(*number < 10'000'000'000 ? Duration(*number * 1000) : Duration(*number));
+  const std::int64_t number = parseInteger(text).value_or(0);
+  if (number > 100'000'000 && number < 10'000'000'000'000)
+    return Time(Duration(number < 10'000'000'000 ? number * 1000 : number));
   int year = 0;
   unsigned month = 0;
   unsigned day = 0;
