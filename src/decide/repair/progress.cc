@@ -150,9 +150,11 @@ Decision Progress::fail(std::string_view problem, std::string_view advice) {
 }
 
 Decision Progress::end(RepairPhase phase, std::string reason) {
-  // An order of which the agent has said nothing may have been obeyed all the same.
+  // Unless the agent is known to have refused it, an order may have been obeyed.
   const bool ordered = status.step == Step::Reset || status.step == Step::Reboot;
-  if (remedyBegun() || (ordered && orderResult() == nullptr)) noteTried();
+  const OrderResult* result = orderResult();
+  const bool refused = result != nullptr && result->outcome == OrderOutcome::Refused;
+  if (remedyBegun() || (ordered && !refused)) noteTried();
   status.awaitsResume = false;
   status.attention.clear();
   status.phase = phase;

@@ -176,6 +176,16 @@ TEST_F(Ladder, AnOrderWhoseFateIsUnknownCountsAsAnAttempt) {
   EXPECT_THAT(history(), ElementsAre(Rung::Reset));
 }
 
+// Found by the simulation.
+TEST_F(Ladder, AResetThatFailsAsTheNodeIsDeletedCountsAsAnAttempt) {
+  resetFault();
+  runTo(Step::Reset);
+  node.reset();
+  agentSays(OrderOutcome::Failed);
+  settle();
+  EXPECT_THAT(history(), ElementsAre(Rung::Reset));
+}
+
 TEST_F(Ladder, ARetryGrantsTheTopRungOnceMore) {
   rules().recovery = {1, 1h};
   fault();
