@@ -9,16 +9,21 @@ farrier_library(decide farrier_model)
 
 farrier_program(farrier-agent agent farrier_decide farrier_host farrier_kube)
 farrier_program(farrier-controller controller farrier_decide farrier_kube)
-farrier_program(farrier cli farrier_decide farrier_host farrier_kube)
+farrier_program(farrier cli farrier_burn farrier_decide farrier_host farrier_kube)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK farrier ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-farrier SYMBOLIC)
 
-target_compile_definitions(OpenCL::OpenCL INTERFACE CL_TARGET_OPENCL_VERSION=120)
-farrier_program(farrier-burn burn farrier_io farrier_model OpenCL::OpenCL)
+# It takes only headers from OpenCL and CLBlast, and loads every GPU runtime when it runs.
+farrier_program(farrier-burn burn farrier_decide farrier_host)
+target_compile_definitions(farrier_burn PRIVATE CL_TARGET_OPENCL_VERSION=120)
+# For `farrier-burn copy-to`. An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
+target_link_options(farrier-burn PRIVATE -Wl,--disable-new-dtags)
+set_target_properties(farrier-burn PROPERTIES BUILD_RPATH "$ORIGIN/farrier-burn.libs")
 
 farrier_program(farrier-sim sim farrier_agent farrier_cli farrier_controller)
-add_library(farrier-wrong-results MODULE sim/preload/wrong_results.cc)
-target_link_libraries(farrier-wrong-results PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
-add_dependencies(farrier-sim farrier-wrong-results)
+add_executable(faulty-burn sim/faulty_burn/main.cc sim/faulty_burn/faulty_device.cc)
+target_link_libraries(faulty-burn PRIVATE farrier_burn)
+set_target_properties(faulty-burn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(farrier-sim faulty-burn)
 
 add_custom_target(programs DEPENDS farrier farrier-agent farrier-burn farrier-controller farrier-sim)

@@ -34,3 +34,13 @@ if(NVML_INCLUDE_DIR)
   target_include_directories(fake_nvml SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
   add_dependencies(programs_tests fake_nvml)
 endif()
+
+# One stand-in for the libraries of CUDA and of HIP.
+add_library(fake_gpus MODULE vendor/fake_gpus.cc)
+target_include_directories(fake_gpus PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_dependencies(programs_tests fake_gpus)
+if(CUDA_INCLUDE_DIR)
+  add_library(cuda_headers OBJECT vendor/cuda_headers.cc)
+  target_include_directories(cuda_headers PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(cuda_headers SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+endif()

@@ -8,8 +8,11 @@ imagePullSecrets: []
 
 controller:
   replicas: 1
-  # The image of test pods, which needs the GPU vendor's OpenCL runtime. Empty means the image above.
+  # The image of test pods, such as a CUDA or ROCm image. farrier-burn is copied into it. Empty
+  # means the image above, which has no vendor's GPU libraries.
   testImage: ""
+  # The DRA device class of each vendor's GPUs.
+  deviceClasses: {amd: gpu.amd.com, intel: gpu.intel.com, nvidia: gpu.nvidia.com}
   # A Secret whose key `url` is a webhook, such as Slack's, for whatever needs a person.
   webhookSecret: ""
   # Namespaces besides Farrier's own in which it may run Argo Workflows.

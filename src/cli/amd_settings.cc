@@ -14,15 +14,6 @@ std::string exactly(Duration duration) {
   return parseDuration(brief) == duration ? brief : fmt::format("{}ms", duration.count());
 }
 
-Json writeTest(const TestProfile& test) {
-  if (test.skip) return {{"framework", "none"}};
-  return {{"framework", test.framework},
-          {"recipe", test.recipe},
-          {"iterations", test.iterations},
-          {"stopOnFailure", test.stopOnFailure},
-          {"timeoutSeconds", test.timeoutSeconds}};
-}
-
 Json writeMapping(const Mapping& mapping) {
   Json json{{"nodeCondition", mapping.nodeCondition},
             {"physicalActionNeeded", mapping.physicalActionNeeded}};
@@ -60,14 +51,14 @@ Json& remediationOf(Imported& out) {
 void addMappings(const std::vector<Mapping>& mappings, const std::string& ns, Imported& out) {
   Json& remediation = remediationOf(out);
   remediation["mappings"] = Json::array();
-  std::set<std::string> recipes;
+  std::set<std::string> standIns;
   std::vector<std::string> untested;
   for (const Mapping& mapping : mappings) {
     remediation["mappings"].push_back(writeMapping(mapping));
     const TestProfile test = mapping.test.value_or(TestProfile());
     if (!mapping.test) untested.push_back(mapping.nodeCondition);
-    if (!test.skip && test.framework != "builtin")
-      recipes.insert(test.framework + " " + test.recipe);
+    if (!test.skip && test.framework != "builtin" && !test.specFor({}).usesTool())
+      standIns.insert(standInNote(test));
     if (mapping.workflowTemplate.empty()) continue;
     remediation["workflows"]["instanceId"] = "amd-gpu-operator-remediation-workflow";
     if (!ns.empty()) remediation["workflows"]["namespace"] = ns;
@@ -76,11 +67,7 @@ void addMappings(const std::vector<Mapping>& mappings, const std::string& ns, Im
         "chart's controller.workflowNamespaces.",
         mapping.workflowTemplate));
   }
-  if (!recipes.empty()) {
-    out.notes.push_back(
-        fmt::format("validationTestsProfile: farrier-burn's recipe quick runs in place of {}.",
-                    join({recipes.begin(), recipes.end()})));
-  }
+  std::ranges::copy(standIns, std::back_inserter(out.notes));
   if (!untested.empty()) {
     out.notes.push_back(fmt::format(
         "validationTestsProfile: with none given, Farrier still tests after {}.", join(untested)));
@@ -189,6 +176,26 @@ void chooseMappings(const Field& settings, const std::vector<MappingList>& lists
 
 }  // namespace
 
+Json writeTest(const TestProfile& test) {
+  if (test.skip) return {{"framework", "none"}};
+  Json json{{"framework", test.framework},
+            {"recipe", test.recipe},
+            {"iterations", test.iterations},
+            {"stopOnFailure", test.stopOnFailure},
+            {"timeoutSeconds", test.timeoutSeconds}};
+  if (!test.image.empty()) json["image"] = test.image;
+  if (!test.arguments.empty()) json["arguments"] = test.arguments;
+  if (test.minBandwidth) json["minBandwidth"] = static_cast<std::int64_t>(*test.minBandwidth);
+  return json;
+}
+
+std::string standInNote(const TestProfile& test) {
+  return fmt::format(
+      "validationTestsProfile: farrier-burn's recipe {} runs in place of {} {}, unless you give an "
+      "image.",
+      test.standIn(), test.framework, test.recipe);
+}
+
 Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingList>& lists) {
   Findings findings;
   const Field root(config, "", findings);
@@ -209,9 +216,9 @@ Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingLi
   chooseMappings(settings, lists, name, ns, out);
   if (const Field image = settings["testerImage"]; image.exists()) {
     remediationOf(out)["workflows"]["testerImage"] = image.text();
-    out.notes.push_back(
-        image.path() +
-        ": only Workflows use it. Farrier's tests use the chart's controller.testImage.");
+    out.notes.push_back(image.path() +
+                        ": only Workflows use it. Give it as validationTestsProfile.image to run "
+                        "AMD's tools in it.");
   }
   if (!findings.problems.empty()) return fail("{}", join(findings.problems, "; "));
   for (const std::string& path : spec.unread())
@@ -223,9 +230,14 @@ Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingLi
   return out;
 }
 
-Imported importMappings(const MappingList& list) {
-  Imported out = emptyPolicy(isObjectName(list.configMap) ? list.configMap : "amd-gpus");
+Imported observingPolicy(const std::string& name) {
+  Imported out = emptyPolicy(isObjectName(name) ? name : "amd-gpus");
   out.notes.emplace_back("mode: with no DeviceConfig to go by, it is Observe.");
+  return out;
+}
+
+Imported importMappings(const MappingList& list) {
+  Imported out = observingPolicy(list.configMap);
   out.source = &list;
   addMappings(list.mappings, "", out);
   return out;

@@ -24,5 +24,11 @@ struct Imported {
 /// With the one of `lists` that it names, or the only one.
 Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingList>& lists);
 Imported importMappings(const MappingList& list);
+/// For where there is no DeviceConfig.
+Imported observingPolicy(const std::string& name);
+
+Json writeTest(const TestProfile& test);
+/// What runs for a test of AMD's until it is given an image.
+std::string standInNote(const TestProfile& test);
 
 }  // namespace farrier::cli

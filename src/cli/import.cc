@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/amd_settings.h"
+#include "cli/amd_test_runner.h"
 #include "io/file.h"
 #include "io/yaml.h"
 
@@ -15,7 +15,7 @@ namespace {
 /// Four times what the API server takes in one object.
 constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20U;
 
-/// Sorts the files' documents into DeviceConfigs and lists of mappings.
+/// Sorts the files' documents into DeviceConfigs, lists of mappings and a test runner's config.
 class Collector {
  public:
   Result<> add(const InputFile& file) {
@@ -30,6 +30,7 @@ class Collector {
 
   std::vector<std::pair<std::string, JsonView>> configs;
   std::vector<MappingList> lists;
+  std::optional<RunnerConfig> runner;
   std::vector<std::string> notes;
 
  private:
@@ -37,6 +38,13 @@ class Collector {
     const std::string kind = lowercase(document["kind"].text());
     const std::string name = document["metadata"]["name"].string();
     if (document.isList()) return addList(document, file, "");
+    if (isRunnerConfig(document)) return addRunner(document, file);
+    if (const JsonView text = document["data"]["config.json"]; text.text().contains("TestConfig")) {
+      const auto where = fmt::format("{}: data.config.json", file);
+      const auto config = io::parseYaml(text.text());
+      if (!config) return fail("{}: {}", where, config.error().message);
+      return addRunner(config->root(), where);
+    }
     if (kind.ends_with("list")) {
       for (const JsonView item : document["items"].items()) {
         if (auto added = add(item, file); !added) return added;
@@ -50,11 +58,20 @@ class Collector {
       if (!list->root().isList()) return fail("{} is not a list of mappings", where);
       return addList(list->root(), where, name);
     } else if (kind.empty()) {
-      return fail("{} is no DeviceConfig, mapping ConfigMap or list of mappings", file);
+      return fail(
+          "{} is no DeviceConfig, mapping ConfigMap, list of mappings or test runner config", file);
     } else {
       notes.push_back(
           fmt::format("{} {}: it holds no repair settings.", document["kind"].text(), name));
     }
+    return {};
+  }
+
+  Result<> addRunner(JsonView json, const std::string& where) {
+    if (runner) return fail("{} is a second test runner config; import one at a time", where);
+    auto config = readRunnerConfig(json);
+    if (!config) return fail("{}: {}", where, config.error().message);
+    runner = std::move(*config);
     return {};
   }
 
@@ -86,8 +103,8 @@ Result<std::string> importSettings(const std::vector<InputFile>& files) {
   for (const InputFile& file : files) {
     if (const auto added = found.add(file); !added) return std::unexpected(added.error());
   }
-  if (found.configs.empty() && found.lists.empty())
-    return fail("found no DeviceConfig and no mappings");
+  if (found.configs.empty() && found.lists.empty() && !found.runner)
+    return fail("found no DeviceConfig, mappings or test runner config");
 
   std::vector<Imported> policies;
   for (const auto& [file, config] : found.configs) {
@@ -97,7 +114,10 @@ Result<std::string> importSettings(const std::vector<InputFile>& files) {
   }
   if (found.configs.empty() && found.lists.size() > 1)
     return fail("there are several lists of mappings, and no DeviceConfig to say which is used");
-  if (found.configs.empty()) policies.push_back(importMappings(found.lists.front()));
+  if (found.configs.empty())
+    policies.push_back(found.lists.empty() ? observingPolicy("")
+                                           : importMappings(found.lists.front()));
+  if (found.runner) applyRunnerConfig(*found.runner, policies);
 
   for (const MappingList& list : found.lists) {
     if (findBy(policies, &Imported::source, &list) != nullptr) continue;

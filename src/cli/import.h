@@ -12,7 +12,7 @@ struct InputFile {
 };
 
 /// The settings of AMD's GPU Operator as FleetPolicy YAML, headed by comments on what could not be
-/// carried over. The files hold DeviceConfigs, mapping ConfigMaps or bare lists of mappings.
+/// carried over. The files hold DeviceConfigs, mappings or a test runner's config.
 Result<std::string> importSettings(const std::vector<InputFile>& files);
 
 /// `farrier import`. A file named - is standard input.

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "cli/fault_text.h"
-#include "cli/table.h"
 #include "io/file.h"
 
 namespace farrier::cli {

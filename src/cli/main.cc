@@ -4,6 +4,7 @@
 #include "cli/inspect.h"
 #include "cli/scan.h"
 #include "cli/status.h"
+#include "cli/test.h"
 #include "host/nvidia/nvml_helper.h"
 #include "io/command_line.h"
 
@@ -67,6 +68,34 @@ void addControlCommands(CLI::App& cli, std::string& name, std::string& reason, C
       ->required();
 }
 
+CLI::App& addTestCommand(CLI::App& cli, TestOptions& options) {
+  GpuTestSpec& spec = options.spec;
+  CLI::App& command = *cli.add_subcommand(
+      "test", "Test a node's GPUs once they are free. Exit 0: Passed, 1: Failed, 2: Inconclusive");
+  command.add_option("NODE", spec.nodeName, "The node's name")->required();
+  command.add_option("--recipe", spec.recipe, "A built-in recipe, a YAML file, or a tool's recipe")
+      ->capture_default_str();
+  command.add_option("--iterations", spec.iterations, "How often to run the recipe")
+      ->check(CLI::Range(1, 1000));
+  command.add_flag_callback(
+      "--keep-going", [&] { spec.stopOnFailure = false; }, "Go on testing a GPU that has failed");
+  command.add_option("--timeout-seconds", spec.timeoutSeconds, "For all of it, the wait included")
+      ->check(CLI::Range(1, 1'000'000));
+  command.add_option("--framework", spec.framework, "A vendor's tool to run")
+      ->transform(
+          CLI::IsMember({"builtin", "agfhc", "rvs", "dcgm", "nvbandwidth", "nccl", "perftest"},
+                        CLI::ignore_case));
+  command.add_option("--image", spec.image, "An image with the tool, or the GPU's libraries");
+  command.add_option("--arg", spec.arguments, "One more argument for the tool, as --arg=-v")
+      ->allow_extra_args(false);
+  command.add_option("--min-bandwidth", spec.minBandwidth, "As for farrier-burn");
+  command
+      .add_option("--resource", options.resources, "NAME=COUNT for the pod, such as RDMA devices")
+      ->allow_extra_args(false);
+  command.add_flag("--no-wait", options.noWait, "Print the GpuTest's name, and do not follow it");
+  return command;
+}
+
 Result<int> print(const Result<std::string>& outcome) {
   if (!outcome) return std::unexpected(outcome.error());
   fmt::print("{}\n", printable(*outcome));
@@ -77,6 +106,7 @@ int run(int argc, char** argv) {
   host::nvidia::serveIfHelper({argv, static_cast<std::size_t>(argc)});
   kube::ConnectionFlags connection;
   ScanOptions scanOptions;
+  TestOptions testOptions;
   host::Options host;
   std::string node;
   std::string reason;
@@ -92,12 +122,15 @@ int run(int argc, char** argv) {
   CLI::App& explainCommand =
       *cli.add_subcommand("explain", "Tell what happened to a node, and what it waits for");
   addControlCommands(cli, node, reason, control);
+  CLI::App& testCommand = addTestCommand(cli, testOptions);
+  CLI::App& reportCommand =
+      *cli.add_subcommand("report", "Show the full report of a test. Exits as test does");
+  reportCommand.add_option("NAME", node, "A GpuTest, or a node for its latest")->required();
   CLI::App& importCommand =
       *cli.add_subcommand("import", "Print a FleetPolicy made from AMD's GPU Operator's settings");
   importCommand
-      .add_option(
-          "FILE", files,
-          "A DeviceConfig, its mapping ConfigMap, or a list of mappings; - for standard input")
+      .add_option("FILE", files,
+                  "A DeviceConfig, mappings or the test runner's config; - for standard input")
       ->required();
   CLI::App& scanCommand =
       *cli.add_subcommand("scan",
@@ -106,7 +139,8 @@ int run(int argc, char** argv) {
   CLI::App& inspectCommand = *cli.add_subcommand(
       "inspect", "Show this host's GPUs, NICs and faults, with no cluster. Exits as scan does");
   io::addHostFlags(inspectCommand, host);
-  for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand, &inspectCommand})
+  for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand, &inspectCommand,
+                            &testCommand, &reportCommand})
     io::addOutputFlag(*command, json);
   explainCommand.add_option("NODE", node, "The node's name")->required();
   scanCommand
@@ -123,10 +157,14 @@ int run(int argc, char** argv) {
     if (scanCommand) return scan(scanOptions);
     if (importCommand) return importFiles(files);
     if (inspectCommand) return inspect(host, json);
+    const auto spec = testCommand ? specFrom(testOptions) : GpuTestSpec();
+    if (!spec) return std::unexpected(spec.error());
     io::SystemLoop loop;
     const auto cluster = kube::Connection::open(loop, connection);
     if (!cluster) return std::unexpected(cluster.error());
     if (explainCommand) return explain(**cluster, node, json);
+    if (testCommand) return test(loop, **cluster, *spec, testOptions.noWait, json);
+    if (reportCommand) return report(**cluster, node, json);
     if (control) return print(control(**cluster));
     return status(**cluster, json);
   });

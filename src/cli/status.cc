@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "cli/cluster.h"
-#include "cli/table.h"
 #include "decide/fleet.h"
 
 namespace farrier::cli {

@@ -11,6 +11,8 @@ namespace farrier::controller {
 struct Options {
   std::string ns = "farrier-system";
   std::string testImage;
+  std::string ownImage;
+  std::vector<std::string> imagePullSecrets;
   /// This process, in Events and in the Lease.
   std::string identity;
   /// For whatever needs a person. Empty for none.

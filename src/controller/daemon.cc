@@ -83,6 +83,7 @@ std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
       {Pod::kResource, {"list", "watch"}},
       {Pod::kResource, {"create"}, "eviction"},
       {.resource = Pod::kResource, .verbs = {"create", "delete"}, .ns = ns},
+      {Pod::kResource, {"get"}, "log", ns},
       {.resource = kube::kEvent,
        .verbs = {"create"},
        .ns = std::string(kube::EventRecorder::kNamespace)}};

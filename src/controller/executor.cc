@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "controller/argo.h"
+#include "controller/test_report.h"
 
 namespace farrier::controller {
 namespace {
@@ -142,6 +143,31 @@ io::Handle Executor::run(const decide::StartTestPod& start, Job job) {
                     result || result.error().isConflict() ? "" : result.error().message);
         job.done({});
       });
+}
+
+io::Handle Executor::run(const decide::KeepReport& keep, Job job) {
+  auto log = std::make_shared<std::string>();
+  auto call = std::make_shared<io::Handle>();
+  *call = client_.send(
+      readLogTail(keep.pod, log),
+      [this, keep, log, next = call.get(), job = std::move(job)](const kube::Reply& reply) {
+        const bool mayPass = !reply && (reply.error().status == 0 || reply.error().status >= 429);
+        if (mayPass && !keep.lastTry) {
+          noteAttempt(job.node, keep.pod.uid, reply.error().message);
+          return job.done({});
+        }
+        const auto report = reply ? reportIn(*log)
+                                  : fail("the pod's log cannot be read: {}", reply.error().message);
+        GpuTestStatus status = keep.test.status;
+        if (report) status.reportBytes = std::ssize(*report);
+        if (!report) status.reportProblem = report.error().message;
+        Json body{{"status", toJson(status)}};
+        if (report) body["status"]["report"] = *report;
+        const Meta& test = keep.test.meta;
+        *next = write<GpuTest>(kube::replace(GpuTest::kResource, test, std::move(body), "status"),
+                               test, job.done);
+      });
+  return io::Handle([call]() mutable { call.reset(); });
 }
 
 io::Handle Executor::run(const decide::LookUpBmc& wanted, Job job) {

@@ -34,6 +34,7 @@ class Executor {
   io::Handle run(const decide::WriteOrders& update, Job job);
   io::Handle run(const decide::Evict& evict, Job job);
   io::Handle run(const decide::StartTestPod& start, Job job);
+  io::Handle run(const decide::KeepReport& keep, Job job);
   io::Handle run(const decide::LookUpBmc& wanted, Job job);
   io::Handle run(const decide::PowerCycle& cycle, Job job);
   io::Handle run(const decide::StopWorkflow& stop, Job job);

@@ -15,8 +15,13 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   cli.add_option("--listen", options.listen,
                  "HOST:PORT for /metrics, /healthz and /readyz. Default: none");
+  cli.add_option(
+      "--own-image", options.controller.ownImage,
+      "An image with farrier-burn on its PATH, to copy it from. Default: the test image");
+  cli.add_option("--image-pull-secret", options.controller.imagePullSecrets,
+                 "A Secret for pulling the images of test pods");
   cli.add_option("--test-image", options.controller.testImage,
-                 "An image with farrier-burn on its PATH")
+                 "The image of a test that names none")
       ->capture_default_str();
   cli.add_flag("--leader-elect", options.leaderElect,
                "Act only while holding the Lease, so that several can run");

@@ -8,13 +8,46 @@
 namespace farrier::controller {
 namespace {
 
-Json arguments(const GpuTestSpec& spec) {
-  Json all = Json::array(
-      {"run", "--recipe", spec.recipe, "-o", "json", "--termination-log", "/dev/termination-log"});
-  if (spec.iterations > 1) all.push_back(fmt::format("--iterations={}", spec.iterations));
-  if (spec.keepGoing) all.push_back("--keep-going");
-  for (const std::string& address : spec.gpus) all.push_back("--gpu=" + address);
+constexpr const char* kCopyFolder = "/farrier";
+
+// The kubelet would replace $(NAME) with a variable, and takes $$ for a plain dollar.
+std::string flag(std::string_view name, std::string_view value) {
+  std::string text = fmt::format("--{}=", name);
+  for (const char c : value) text.append(c == '$' ? 2 : 1, c);
+  return text;
+}
+
+Json arguments(const decide::StartTestPod& start) {
+  const GpuTestSpec& spec = start.test.spec;
+  Json::array_t all{"run",
+                    flag("recipe", spec.recipe),
+                    "-o",
+                    "json",
+                    "--one-stream",
+                    "--termination-log",
+                    "/dev/termination-log"};
+  const auto add = [&](std::string_view name, const auto& value) {
+    all.emplace_back(flag(name, fmt::format("{}", value)));
+  };
+  if (spec.iterations > 1) add("iterations", spec.iterations.value_or(1));
+  if (spec.stopOnFailure)
+    all.emplace_back(*spec.stopOnFailure ? "--stop-on-failure" : "--keep-going");
+  // A little early, so that a pod which runs out of time can still say how far it got.
+  const auto each = spec.timeout() / spec.iterations.value_or(1);
+  if (each > 2min && spec.recipeYaml.empty()) add("timeout-seconds", (each - 20s).count());
+  if (!spec.recipeYaml.empty()) add("recipe-yaml", spec.recipeYaml);
+  if (spec.usesTool()) add("framework", spec.framework);
+  if (spec.minBandwidth) add("min-bandwidth", *spec.minBandwidth);
+  for (const std::string& argument : spec.arguments) {
+    if (!argument.empty()) add("arg", argument);
+  }
+  for (const std::string& address : spec.gpus) add("gpu", address);
+  for (const std::string& code : start.ignoredFaults) add("ignore-fault", code);
   return all;
+}
+
+Json unprivileged() {
+  return {{"allowPrivilegeEscalation", false}, {"capabilities", {{"drop", Json::array({"ALL"})}}}};
 }
 
 // No device plugin will give a pod a particular GPU. A privileged one can open them all, and
@@ -35,16 +68,46 @@ Json container(const decide::StartTestPod& start, const std::string& image) {
   for (const auto& [resource, count] : start.gpus) {
     if (count > 0) limits[resource] = std::to_string(count);
   }
-  Json burn{
-      {"name", "burn"},
-      {"image", image},
-      {"command", Json::array({"farrier-burn"})},
-      {"args", arguments(start.test.spec)},
-      {"resources", {{"limits", limits}}},
-      {"securityContext",
-       {{"allowPrivilegeEscalation", false}, {"capabilities", {{"drop", Json::array({"ALL"})}}}}}};
+  for (const auto& [resource, count] : start.test.spec.extraResources)
+    limits.emplace(resource, std::to_string(count));
+  Json burn{{"name", "burn"},
+            {"image", image},
+            {"command", Json::array({"farrier-burn"})},
+            {"args", arguments(start)},
+            {"resources", {{"limits", limits}}},
+            // For the loader's complaint, in an image where farrier-burn cannot start.
+            {"terminationMessagePolicy", "FallbackToLogsOnError"},
+            {"securityContext", unprivileged()}};
+  // RDMA pins more memory than a container may by default.
+  if (start.test.spec.framework == "perftest")
+    burn["securityContext"]["capabilities"]["add"] = Json::array({"IPC_LOCK"});
   if (!start.direct.empty()) handOver(start.direct, burn);
   return burn;
+}
+
+void addMemoryVolume(Json& spec, const char* name, const char* path) {
+  spec["volumes"].push_back({{"name", name}, {"emptyDir", {{"medium", "Memory"}}}});
+  spec["containers"][0]["volumeMounts"].push_back({{"name", name}, {"mountPath", path}});
+}
+
+void copyProgramFrom(const std::string& ownImage, Json& spec) {
+  addMemoryVolume(spec, "farrier", kCopyFolder);
+  Json& burn = spec["containers"][0];
+  burn["command"][0] = fmt::format("{}/farrier-burn", kCopyFolder);
+  spec["initContainers"].push_back(
+      {{"name", "copy"},
+       {"image", ownImage},
+       {"command", Json::array({"farrier-burn", "copy-to", kCopyFolder})},
+       {"volumeMounts", Json::array({burn["volumeMounts"].back()})},
+       {"terminationMessagePolicy", "FallbackToLogsOnError"},
+       {"securityContext", unprivileged()}});
+}
+
+// The chart has a template for each vendor, which claims all of a node's GPUs.
+void claimGpusOf(const std::string& vendor, Json& spec) {
+  spec["resourceClaims"].push_back(
+      {{"name", vendor}, {"resourceClaimTemplateName", "farrier-test-" + vendor}});
+  spec["containers"][0]["resources"]["claims"].push_back({{"name", vendor}});
 }
 
 // Through the scheduler, since a pod that names its node can race another for the GPUs.
@@ -72,16 +135,27 @@ kube::Request createTestPod(const decide::StartTestPod& start, const TestPodOpti
   pod["metadata"]["labels"][std::string(kTestLabel)] = test.meta.name;
   pod["metadata"]["labels"][std::string(kPartOfLabel)] = "farrier";
   pod["metadata"]["annotations"][std::string(kTestNodeAnnotation)] = test.spec.nodeName;
-  pod["spec"] = {{"restartPolicy", "Never"},
-                 {"automountServiceAccountToken", false},
-                 {"enableServiceLinks", false},
-                 {"terminationGracePeriodSeconds", 5},
-                 // The kubelet ends it even if the controller is away.
-                 {"activeDeadlineSeconds", test.spec.timeoutSeconds},
-                 // A node under repair may also be cordoned, or tainted by others.
-                 {"tolerations", Json::array({{{"operator", "Exists"}}})},
-                 {"affinity", affinityTo(test.spec.nodeName)},
-                 {"containers", Json::array({container(start, options.image)})}};
+  // The CRD says so too, but a privileged pod must not rest on that alone.
+  const bool ownChoice = !test.spec.image.empty() && start.direct.empty();
+  const std::string& image = ownChoice ? test.spec.image : options.image;
+  Json& spec = pod["spec"];
+  spec = {{"restartPolicy", "Never"},
+          {"automountServiceAccountToken", false},
+          {"enableServiceLinks", false},
+          {"terminationGracePeriodSeconds", 5},
+          // The kubelet ends it even if the controller is away.
+          {"activeDeadlineSeconds", test.spec.timeout().count()},
+          // A node under repair may also be cordoned, or tainted by others.
+          {"tolerations", Json::array({{{"operator", "Exists"}}})},
+          {"affinity", affinityTo(test.spec.nodeName)},
+          {"containers", Json::array({container(start, image)})}};
+  const std::string& ownImage = options.ownImage.empty() ? options.image : options.ownImage;
+  // NCCL needs more than the 64 MiB that a container gets.
+  if (test.spec.usesTool()) addMemoryVolume(spec, "shm", "/dev/shm");
+  if (image != ownImage) copyProgramFrom(ownImage, spec);
+  for (const std::string& vendor : start.claimedVendors) claimGpusOf(vendor, spec);
+  for (const std::string& secret : options.imagePullSecrets)
+    spec["imagePullSecrets"].push_back({{"name", secret}});
   return kube::create(Pod::kResource, {.name = name, .ns = options.ns}, std::move(pod));
 }
 

@@ -59,6 +59,18 @@ struct StartTestPod {
   GpuResources gpus;
   /// In place of `gpus`, the ones to hand over directly.
   std::vector<Gpu> direct;
+  /// In place of both, whose GPUs to claim by DRA.
+  std::vector<std::string> claimedVendors;
+  /// Codes that a policy or a person has said take no node out.
+  std::vector<std::string> ignoredFaults;
+};
+
+/// Move a test's full report from its pod's log to its status, or store why that cannot be.
+struct KeepReport {
+  GpuTest test;
+  Meta pod;
+  /// Otherwise a log that cannot be reached just now is only noted as an attempt.
+  bool lastTry = false;
 };
 
 /// Find the node among a BMC's systems. It only reads, and the answer comes later.
@@ -102,9 +114,9 @@ struct StopWorkflow {
 };
 
 using Effect =
-    std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, LookUpBmc, PowerCycle,
-                 LookUpTemplate, StartWorkflow, SteerWorkflow, StopWorkflow, Create<GpuNode>,
-                 Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
+    std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, KeepReport, LookUpBmc,
+                 PowerCycle, LookUpTemplate, StartWorkflow, SteerWorkflow, StopWorkflow,
+                 Create<GpuNode>, Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
                  WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>,
                  Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
 

@@ -9,12 +9,10 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "base/version.h"
+#include "io/guarded.h"
 
-/// What the programs' command lines share. CLI11 is slow to compile: include this only in main.cc.
+/// What the programs' command lines share. CLI11 is slow to compile: include this once a program.
 namespace farrier::io {
-
-/// Also the exit status for a wrong command line, which must never read as a verdict.
-inline constexpr int kExitCouldNotRun = 2;
 
 class CommandLine : public CLI::App {
  public:
@@ -36,16 +34,6 @@ class CommandLine : public CLI::App {
     return kExitCouldNotRun;
   }
 };
-
-/// Reports what is thrown, such as a failure to write the output, instead of aborting.
-inline int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {
-  try {
-    return program(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
-    return kExitCouldNotRun;
-  }
-}
 
 /// For the programs that read a host.
 template <class HostOptions>

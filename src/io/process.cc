@@ -56,6 +56,7 @@ Result<pid_t> spawn(const Command& command, const Launch& launch) {
   const pid_t pid = ::fork();
   if (pid == 0) {
     if (launch.diesWithParent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (command.ownGroup) ::setpgid(0, 0);
     for (int target = 0; const int fd : launch.streams) ::dup2(fd, target++);
     ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
     ::execvpe(argv.front(), argv.data(), envp.data());
@@ -158,6 +159,10 @@ int Child::stop(int signal) {
   return code_.value_or(-1);
 }
 
+void Child::abandon() {
+  if (pid_ != 0) ::kill(-std::exchange(pid_, 0), SIGKILL);
+}
+
 Helper::Helper(const Command& command) {
   std::array<int, 2> ends{-1, -1};
   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
@@ -192,7 +197,8 @@ void Helper::kill() {
 }
 
 bool Helper::hasEnded() {
-  if (pid_ && reap(*pid_, WNOHANG)) pid_ = fail("it has ended");
+  if (pid_) code_ = reap(*pid_, WNOHANG);
+  if (code_) pid_ = fail("it has ended");
   return !pid_;
 }
 

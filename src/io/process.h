@@ -21,6 +21,8 @@ struct Command {
   Duration timeout = 1min;
   /// Leaves standard input and standard error to the person at the terminal.
   bool interactive = false;
+  /// Puts it in a process group of its own, which `Child::abandon` ends as a whole.
+  bool ownGroup = false;
 };
 
 struct Exit {
@@ -54,6 +56,8 @@ class Child {
   std::optional<int> exitCode();
   /// Sends the signal and waits for the end.
   int stop(int signal);
+  /// Kills the group of a command with `ownGroup`, and does not wait, as it may be unkillable.
+  void abandon();
 
  private:
   explicit Child(pid_t pid) : pid_(pid) {}
@@ -72,12 +76,17 @@ class Helper {
 
   /// Blocks. An error reads on from "its helper process".
   Result<std::string> ask(const std::string& question, Duration deadline);
+  /// For a caller that does not block: its end of the child's standard input and output.
+  [[nodiscard]] int fd() const { return socket_.fd(); }
   void kill();
   bool hasEnded();
+  /// As in `Exit`, once `hasEnded` has seen the end.
+  [[nodiscard]] std::optional<int> exitCode() const { return code_; }
 
  private:
   File socket_;
   Result<pid_t> pid_;
+  std::optional<int> code_;
 };
 
 }  // namespace farrier::io

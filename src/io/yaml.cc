@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "base/text.h"
+
 namespace farrier::io {
 namespace {
 
@@ -96,12 +98,30 @@ Json convertAll(const std::string& text) {
   return documents;
 }
 
+// A lone CR ends a line in YAML, but yaml-cpp would read on, through a whole file as one comment.
+std::string withLineFeeds(std::string_view text) {
+  std::string whole(text);
+  RE2::GlobalReplace(&whole, RE2("\r\n?", RE2::Latin1), "\n");
+  return whole;
+}
+
+int lineBelow(const YAML::Node& node, std::string_view path, int line) {
+  consume(path, ".");
+  const bool indexed = consume(path, "[");
+  const std::string_view step = path.substr(0, path.find_first_of(".[]"));
+  path.remove_prefix(std::min(path.size(), step.size() + (indexed ? 1 : 0)));
+  for (std::int64_t index = 0; const auto& child : node) {
+    if (node.IsSequence() && parseInteger(step) == index++)
+      return lineBelow(child, path, child.Mark().line + 1);
+    if (node.IsMap() && lowercase(child.first.Scalar()) == lowercase(step))
+      return lineBelow(child.second, path, child.first.Mark().line + 1);
+  }
+  return line;
+}
+
 Result<JsonDocument> parse(std::string_view text, bool onlyOne) {
   try {
-    std::string whole(text);
-    // A lone CR ends a line in YAML, but yaml-cpp would read on, through a whole file as one
-    // comment.
-    RE2::GlobalReplace(&whole, RE2("\r\n?", RE2::Latin1), "\n");
+    const std::string whole = withLineFeeds(text);
     DocumentCheck(onlyOne).check(whole);
     return JsonDocument::parse(
         dump(onlyOne ? Converter().convert(YAML::Load(whole), 0) : convertAll(whole)));
@@ -140,6 +160,10 @@ Result<JsonDocument> parseYaml(std::string_view text) {
 
 Result<JsonDocument> parseYamlDocuments(std::string_view text) {
   return parse(text, false);
+}
+
+int lineInYaml(std::string_view text, std::string_view path) {
+  return lineBelow(YAML::Load(withLineFeeds(text)), path, 1);
 }
 
 std::string decodeBase64(std::string_view text) {

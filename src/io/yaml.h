@@ -13,6 +13,10 @@ Result<JsonDocument> parseYaml(std::string_view text);
 /// The same for up to a thousand documents, as a list that leaves out the empty ones.
 Result<JsonDocument> parseYamlDocuments(std::string_view text);
 
+/// The line, from 1, of a path such as `tests[2].name` in text that `parseYaml` accepts, or of as
+/// much of the path as is there. Keys match in any letter case.
+int lineInYaml(std::string_view text, std::string_view path);
+
 /// Empty if it is not base64.
 std::string decodeBase64(std::string_view text);
 

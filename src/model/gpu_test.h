@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,11 @@ struct TestResult {
   Verdict verdict = Verdict::Inconclusive;
   std::string message;
   double seconds = 0;
+  std::optional<double> speed;
+  /// Of the speed: TFLOPS, GB/s and so on.
+  std::string unit;
+  /// Slower than its twins or its model's baseline, whether or not by enough to fail.
+  bool outlier = false;
 
   bool operator==(const TestResult&) const = default;
 };
@@ -38,11 +44,29 @@ struct GpuVerdict {
   std::string id;
   std::string model;
   Verdict verdict = Verdict::Inconclusive;
-  /// Why it did not pass.
+  /// Why it did not pass, or is an outlier.
   std::string message;
   std::vector<TestResult> tests;
+  bool outlier = false;
+  /// cuda, hip or opencl; empty from a vendor's tool.
+  std::string backend;
+  /// What was not tested, and what was seen that decides nothing.
+  std::vector<std::string> notes;
 
   bool operator==(const GpuVerdict&) const = default;
+};
+
+/// One cell of the GPU-to-GPU matrix.
+struct LinkResult {
+  std::string from;
+  std::string to;
+  /// nvlink, xgmi, pcie or host. Only links with the same route are compared.
+  std::string route;
+  Verdict verdict = Verdict::Inconclusive;
+  std::string message;
+  /// In GB/s.
+  std::optional<double> speed;
+  bool outlier = false;
 };
 
 /// What farrier-burn prints, and in short form leaves as its pod's termination message.
@@ -51,22 +75,38 @@ struct BurnReport {
   std::string recipe;
   std::string message;
   std::vector<GpuVerdict> gpus;
+  std::string framework;
+  std::vector<LinkResult> links;
+  std::vector<std::string> notes;
 };
-
-inline constexpr std::int64_t kDefaultTestSeconds = 900;
 
 struct GpuTestSpec {
   std::string nodeName;
   std::string recipe = "quick";
   /// From the object's creation, so the wait for a place on the node counts.
-  std::int64_t timeoutSeconds = kDefaultTestSeconds;
+  std::optional<std::int64_t> timeoutSeconds;
   /// The repair that asked for it; empty when a person did.
   std::string remediation;
-  std::int64_t iterations = 1;
-  /// Goes on to the next iteration after a failure.
-  bool keepGoing = false;
+  /// Unset leaves these two to the recipe.
+  std::optional<std::int64_t> iterations;
+  std::optional<bool> stopOnFailure;
   /// Addresses of GPUs to hand the pod directly. Empty asks the scheduler for all of them.
   std::vector<std::string> gpus;
+  /// A recipe in YAML, which then only takes its name from `recipe`.
+  std::string recipeYaml;
+
+  /// builtin, or a vendor's tool.
+  std::string framework = "builtin";
+  /// The user's image, into which farrier-burn is copied; empty for the chart's test image.
+  std::string image;
+  std::vector<std::string> arguments;
+  std::optional<double> minBandwidth;
+  /// Such as RDMA devices, by resource name.
+  std::map<std::string, std::int64_t> extraResources;
+
+  [[nodiscard]] bool usesTool() const { return framework != "builtin"; }
+  /// `timeoutSeconds`, or else what the recipe needs.
+  [[nodiscard]] std::chrono::seconds timeout() const;
 };
 
 enum class TestPhase : std::uint8_t { Pending, Running, Finished };
@@ -82,6 +122,10 @@ struct GpuTestStatus {
   std::string pod;
   std::vector<GpuVerdict> gpus;
   std::optional<Time> finishedAt;
+  /// The size of `status.report`, whose text no cache holds.
+  std::optional<std::int64_t> reportBytes;
+  /// Why there will be no `status.report`.
+  std::string reportProblem;
 
   bool operator==(const GpuTestStatus&) const = default;
 };

@@ -60,9 +60,49 @@ void readUnlessZero(const Field& field, std::int64_t& target, std::int64_t most)
   if (field.text() != "0") field.readInteger(target, 1, most);
 }
 
+bool isAmds(std::string_view framework) {
+  return framework == "AGFHC" || framework == "RVS";
+}
+
+bool fits(const BuiltInRecipe& recipe, std::int64_t timeoutSeconds) {
+  return recipe.name == "quick" || recipe.length < std::chrono::seconds(timeoutSeconds);
+}
+
+void readTool(const Field& field, TestProfile& profile) {
+  constexpr std::size_t kMaxArguments = 64;
+  field["image"].readText(profile.image);
+  profile.arguments = field["arguments"].texts();
+  if (profile.arguments.size() > kMaxArguments) field["arguments"].complain("has more than 64");
+  std::int64_t least = -1;
+  field["minBandwidth"].readInteger(least, 0);
+  if (least >= 0) profile.minBandwidth = static_cast<double>(least);
+}
+
 }  // namespace
 
+std::string TestProfile::standIn() const {
+  const BuiltInRecipe* same = findBuiltInRecipe(recipe);
+  return std::string(same != nullptr && fits(*same, timeoutSeconds) ? same->name : "quick");
+}
+
+GpuTestSpec TestProfile::specFor(std::vector<std::string> gpus) const {
+  GpuTestSpec spec{.recipe = standIn(),
+                   .timeoutSeconds = totalSeconds(),
+                   .iterations = iterations,
+                   .stopOnFailure = stopOnFailure,
+                   .gpus = std::move(gpus)};
+  if (!spec.gpus.empty() || (isAmds(framework) && image.empty())) return spec;
+  spec.image = image;
+  if (framework == "builtin") return spec;
+  spec.framework = lowercase(framework);
+  spec.recipe = recipe;
+  spec.arguments = arguments;
+  spec.minBandwidth = minBandwidth;
+  return spec;
+}
+
 TestProfile readTestProfile(const Field& field) {
+  constexpr std::array kFrameworks{"builtin", "AGFHC", "RVS", "dcgm", "nvbandwidth", "nccl"};
   TestProfile profile;
   std::string framework = profile.framework;
   field["framework"].readText(framework);
@@ -70,18 +110,27 @@ TestProfile readTestProfile(const Field& field) {
   framework = lowercase(framework);
   const auto isNone = [](const std::string& name) { return name.empty() || name == "none"; };
   profile.skip = isNone(framework) || isNone(profile.recipe);
-
-  if (framework == "agfhc" || framework == "rvs") {
-    profile.framework = framework == "rvs" ? "RVS" : "AGFHC";
-    if (profile.recipe.size() > 128) field["recipe"].reject("the name of a recipe");
-  } else if (!isNone(framework) && framework != "builtin") {
-    field["framework"].reject("builtin, AGFHC, RVS or none");
-  } else if (!profile.skip && profile.recipe != "quick") {
-    field["recipe"].reject("quick or none");
+  if (const auto* known = findBy(kFrameworks, lowercase, framework)) {
+    profile.framework = *known;
+  } else if (!isNone(framework)) {
+    field["framework"].reject("builtin, AGFHC, RVS, dcgm, nvbandwidth, nccl or none");
   }
+  readTool(field, profile);
+  const GpuTestSpec whole = profile.specFor({});
+  profile.timeoutSeconds = usualTimeout(profile.recipe, whole.usesTool()).count();
   readUnlessZero(field["iterations"], profile.iterations, 1000);
-  readUnlessZero(field["timeoutSeconds"], profile.timeoutSeconds, 1'000'000);
+  readUnlessZero(field["timeoutSeconds"], profile.timeoutSeconds, kLongestTest.count());
   field["stopOnFailure"].readTruth(profile.stopOnFailure);
+
+  const BuiltInRecipe* builtIn = findBuiltInRecipe(profile.recipe);
+  if (profile.skip || profile.framework != "builtin") {
+    if (profile.recipe.size() > 128) field["recipe"].reject("the name of a recipe");
+  } else if (builtIn == nullptr) {
+    field["recipe"].reject(builtInRecipeNames() + " or none");
+  } else if (!fits(*builtIn, profile.timeoutSeconds)) {
+    field["timeoutSeconds"].reject(fmt::format("long enough for {}, which takes {}", builtIn->name,
+                                               formatDuration(builtIn->length)));
+  }
   return profile;
 }
 

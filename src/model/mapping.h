@@ -2,23 +2,32 @@
 
 #include "model/field.h"
 #include "model/gpu_test.h"
+#include "model/test_recipes.h"
 
 /// The settings that Farrier shares with AMD's GPU Operator, in their old and new forms.
 namespace farrier {
 
 struct TestProfile {
   bool skip = false;
-  /// builtin, AGFHC or RVS.
+  /// builtin, AGFHC, RVS, dcgm, nvbandwidth or nccl.
   std::string framework = "builtin";
   std::string recipe = "quick";
   std::int64_t iterations = 1;
   bool stopOnFailure = true;
   /// For each iteration.
-  std::int64_t timeoutSeconds = kDefaultTestSeconds;
+  std::int64_t timeoutSeconds = usualTimeout("quick", false).count();
+  /// The image that holds the tool. With none, farrier-burn stands in for AGFHC and RVS.
+  std::string image;
+  std::vector<std::string> arguments;
+  std::optional<double> minBandwidth;
 
   [[nodiscard]] std::int64_t totalSeconds() const {
-    return std::min<std::int64_t>(timeoutSeconds * iterations, 1'000'000);
+    return std::min(timeoutSeconds * iterations, kLongestTest.count());
   }
+  /// The built-in recipe that runs when the tool does not: its equivalent, or else quick.
+  [[nodiscard]] std::string standIn() const;
+  /// For all of a node's GPUs, or only for `gpus`, to which no tool can be held.
+  [[nodiscard]] GpuTestSpec specFor(std::vector<std::string> gpus) const;
 };
 
 /// How many repairs a node gets before a person must look.

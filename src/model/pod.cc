@@ -58,7 +58,12 @@ std::string troubleOf(JsonView status) {
       return explanation(condition);
     }
   }
-  for (const JsonView container : status["containerStatuses"].items()) {
+  auto containers = status["initContainerStatuses"].items();
+  std::erase_if(containers, [](JsonView each) {
+    return each["state"]["terminated"]["exitCode"].integer() == 0;
+  });
+  std::ranges::copy(status["containerStatuses"].items(), std::back_inserter(containers));
+  for (const JsonView container : containers) {
     const JsonView state = container["state"];
     if (state["waiting"].exists()) return explanation(state["waiting"]);
     if (state["terminated"].exists()) return explanation(state["terminated"]);

@@ -7,6 +7,7 @@
 #include "model/gpu_test.h"
 #include "model/node_report.h"
 #include "model/remediation.h"
+#include "model/test_result_fields.h"
 
 namespace farrier {
 namespace codec {
@@ -276,20 +277,26 @@ constexpr auto kFields<RemediationStatus> = [](auto& status, auto field) {
 };
 
 template <>
-constexpr auto kFields<TestResult> = [](auto& test, auto field) {
-  field("name", test.name);
-  field("verdict", test.verdict);
-  field("message", test.message);
-  field("seconds", test.seconds);
-};
-
-template <>
 constexpr auto kFields<GpuVerdict> = [](auto& gpu, auto field) {
   field("id", gpu.id);
   field("model", gpu.model);
   field("verdict", gpu.verdict);
   field("message", gpu.message);
   field("tests", gpu.tests);
+  field("outlier", gpu.outlier);
+  field("backend", gpu.backend);
+  field("notes", gpu.notes);
+};
+
+template <>
+constexpr auto kFields<LinkResult> = [](auto& link, auto field) {
+  field("from", link.from);
+  field("to", link.to);
+  field("route", link.route);
+  field("verdict", link.verdict);
+  field("message", link.message);
+  field("speed", link.speed);
+  field("outlier", link.outlier);
 };
 
 template <>
@@ -298,6 +305,9 @@ constexpr auto kFields<BurnReport> = [](auto& report, auto field) {
   field("recipe", report.recipe);
   field("message", report.message);
   field("gpus", report.gpus);
+  field("framework", report.framework);
+  field("links", report.links);
+  field("notes", report.notes);
 };
 
 template <>
@@ -307,8 +317,14 @@ constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
   field("timeoutSeconds", spec.timeoutSeconds);
   field("remediation", spec.remediation);
   field("iterations", spec.iterations);
-  field("keepGoing", spec.keepGoing);
+  field("stopOnFailure", spec.stopOnFailure);
   field("gpus", spec.gpus);
+  field("recipeYaml", spec.recipeYaml);
+  field("framework", spec.framework);
+  field("image", spec.image);
+  field("arguments", spec.arguments);
+  field("minBandwidth", spec.minBandwidth);
+  field("extraResources", spec.extraResources);
 };
 
 template <>
@@ -319,6 +335,8 @@ constexpr auto kFields<GpuTestStatus> = [](auto& status, auto field) {
   field("pod", status.pod);
   field("gpus", status.gpus);
   field("finishedAt", status.finishedAt);
+  field("reportBytes", status.reportBytes);
+  field("reportProblem", status.reportProblem);
 };
 
 template <>
@@ -376,6 +394,7 @@ template Json toJson(const GpuTestStatus&);
 template Json toJson(const NodeReportStatus&);
 template Json toJson(const RemediationSpec&);
 template Json toJson(const RemediationStatus&);
+
 template Json toJson(const std::vector<Fault>&);
 template Json toJson(const std::vector<Order>&);
 template Json toJson(const std::vector<PastRepair>&);

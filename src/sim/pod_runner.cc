@@ -10,7 +10,7 @@ namespace farrier::sim {
 namespace {
 
 bool runsBurn(const SimPod& pod) {
-  return !pod.argv.empty() && pod.argv.front() == "farrier-burn";
+  return !pod.argv.empty() && pod.argv.front().ends_with("farrier-burn");
 }
 
 kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state) {
@@ -51,11 +51,12 @@ void PodRunner::startBurn(const SimPod& pod) {
   // CPU devices have no PCI address, so a test of certain GPUs gets that many devices.
   const auto named = std::erase_if(
       command.argv, [](const std::string& word) { return word.starts_with("--gpu="); });
-  command.argv.insert(command.argv.end(), {"--device-type", "cpu"});
+  command.argv.insert(command.argv.end(), {"--device-type=cpu", "--duration=300ms"});
   const std::size_t devices = named > 0 ? named : static_cast<std::size_t>(options_.gpus);
   command.environment["POCL_DEVICES"] = join(std::vector<std::string>(devices, "pthread"), " ");
   if (machine_.suffersFrom(Injection::WrongResults)) {
-    command.environment["LD_PRELOAD"] = options_.bin / "../lib/libfarrier-wrong-results.so";
+    command.argv.front() = options_.bin / "../lib/faulty-burn";
+    command.environment["FARRIER_FAULTS"] = "0:wrong-product";
   }
   auto child = io::Child::start(command, machine_.file(pod.meta.name + ".log"));
   if (!child) return log::error(child.error().message);

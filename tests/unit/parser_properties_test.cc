@@ -18,14 +18,6 @@ std::vector<Fault> faultsIn(const std::string& log) {
   return scan(log).value_or(host::Scan{}).faults;
 }
 
-/// Text made of the given pieces and stray bytes, to get past a parser's first check.
-std::string soupOf(std::vector<std::string> pieces) {
-  const auto stray = rc::gen::resize(3, rc::gen::arbitrary<std::string>());
-  const auto piece =
-      rc::gen::weightedOneOf<std::string>({{5, rc::gen::elementOf(std::move(pieces))}, {1, stray}});
-  return join(*rc::gen::container<std::vector<std::string>>(piece), "");
-}
-
 std::string oneLine(std::string text) {
   std::erase(text, '\n');
   std::erase(text, '\x1b');

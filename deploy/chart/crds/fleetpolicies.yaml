@@ -462,20 +462,21 @@ spec:
                       type: object
                       description: The test that a node must pass before it returns.
                       x-kubernetes-validations:
-                        - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'none', '']"
-                          message: the recipe of the framework builtin must be quick or none
+                        - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h', 'none', '']"
+                          message: the recipe of the framework builtin must be quick, basic, standard, burnin-4h, burnin-12h, burnin-24h or none
                           fieldPath: .recipe
                       properties:
                         framework:
                           type: string
                           description: >-
-                            builtin runs farrier-burn, which also stands in for AGFHC and RVS. none,
-                            or empty, skips the test, on the record. Default builtin.
-                          enum: [builtin, AGFHC, RVS, none, ""]
+                            builtin runs farrier-burn's own tests, which also stand in for AGFHC
+                            and RVS unless there is an image. none, or empty, skips the test, on
+                            the record. Default builtin.
+                          enum: [builtin, AGFHC, RVS, dcgm, nvbandwidth, nccl, none, ""]
                         recipe:
                           type: string
                           description: >-
-                            quick, or one of the framework's. none, or empty, skips the test.
+                            Such as quick or standard. none, or empty, skips the test.
                             Default quick.
                           maxLength: 128
                         iterations:
@@ -483,13 +484,28 @@ spec:
                           description: Default 1.
                           minimum: 0
                           maximum: 1000
+                        image:
+                          type: string
+                          description: An image with the tool or the GPU's libraries, to run the test in.
+                          maxLength: 512
+                        arguments:
+                          type: array
+                          description: More arguments for the tool.
+                          maxItems: 64
+                          items: {type: string, maxLength: 1024}
+                        minBandwidth:
+                          type: integer
+                          description: In GB/s, for nccl and nvbandwidth.
+                          minimum: 0
+                          maximum: 1000000
                         stopOnFailure:
                           type: boolean
-                          description: Leave out the iterations after a failed one. Default true.
+                          description: End a GPU's test at its first failure. Default true.
                         timeoutSeconds:
                           type: integer
                           description: >-
-                            For each iteration, and for the pod to be placed. Default 900.
+                            For each iteration, and for the pod to be placed. Default 900 more
+                            than the recipe needs.
                           minimum: 0
                           maximum: 1000000
                     mappingsFrom:
@@ -576,20 +592,21 @@ spec:
                             type: object
                             description: Replaces the policy's test for this condition.
                             x-kubernetes-validations:
-                              - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'none', '']"
-                                message: the recipe of the framework builtin must be quick or none
+                              - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h', 'none', '']"
+                                message: the recipe of the framework builtin must be quick, basic, standard, burnin-4h, burnin-12h, burnin-24h or none
                                 fieldPath: .recipe
                             properties:
                               framework:
                                 type: string
                                 description: >-
-                                  builtin runs farrier-burn, which also stands in for AGFHC and RVS.
-                                  none, or empty, skips the test, on the record. Default builtin.
-                                enum: [builtin, AGFHC, RVS, none, ""]
+                                  builtin runs farrier-burn's own tests, which also stand in for AGFHC
+                                  and RVS unless there is an image. none, or empty, skips the test, on
+                                  the record. Default builtin.
+                                enum: [builtin, AGFHC, RVS, dcgm, nvbandwidth, nccl, none, ""]
                               recipe:
                                 type: string
                                 description: >-
-                                  quick, or one of the framework's. none, or empty, skips the test.
+                                  Such as quick or standard. none, or empty, skips the test.
                                   Default quick.
                                 maxLength: 128
                               iterations:
@@ -597,14 +614,29 @@ spec:
                                 description: Default 1.
                                 minimum: 0
                                 maximum: 1000
+                              image:
+                                type: string
+                                description: An image with the tool or the GPU's libraries, to run the test in.
+                                maxLength: 512
+                              arguments:
+                                type: array
+                                description: More arguments for the tool.
+                                maxItems: 64
+                                items: {type: string, maxLength: 1024}
+                              minBandwidth:
+                                type: integer
+                                description: In GB/s, for nccl and nvbandwidth.
+                                minimum: 0
+                                maximum: 1000000
                               stopOnFailure:
                                 type: boolean
                                 description: >-
-                                  Leave out the iterations after a failed one. Default true.
+                                  End a GPU's test at its first failure. Default true.
                               timeoutSeconds:
                                 type: integer
                                 description: >-
-                                  For each iteration, and for the pod to be placed. Default 900.
+                                  For each iteration, and for the pod to be placed. Default 900 more
+                                  than the recipe needs.
                                 minimum: 0
                                 maximum: 1000000
             status:

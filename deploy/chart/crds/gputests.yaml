@@ -44,6 +44,17 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: cannot be changed; create another GpuTest
+                - rule: >-
+                    self.framework != 'builtin' || has(self.recipeYaml) || self.recipe in
+                    ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h',
+                    'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h']
+                  message: must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h
+                  fieldPath: .recipe
+                - rule: "!has(self.gpus) || (self.framework == 'builtin' && !has(self.image))"
+                  message: makes a privileged pod, which runs no image or tool of a test's choosing
+                  fieldPath: .gpus
+                - rule: "self.framework != 'builtin' || !(has(self.arguments) || has(self.minBandwidth))"
+                  message: arguments and minBandwidth are for a vendor's tool; give a framework
               properties:
                 nodeName:
                   type: string
@@ -52,15 +63,47 @@ spec:
                   maxLength: 253
                 recipe:
                   type: string
-                  description: What farrier-burn runs.
-                  enum: [quick]
+                  description: A built-in recipe, or the tool's own name for what to run.
+                  minLength: 1
+                  maxLength: 128
                   default: quick
+                recipeYaml:
+                  type: string
+                  description: A recipe of your own, in place of a built-in one.
+                  minLength: 1
+                  maxLength: 16384
+                framework:
+                  type: string
+                  description: builtin for farrier-burn's own tests, or a vendor's tool.
+                  enum: [builtin, agfhc, AGFHC, rvs, RVS, dcgm, nvbandwidth, nccl, perftest]
+                  default: builtin
+                image:
+                  type: string
+                  description: >-
+                    An image with the tool or the GPU's libraries, into which farrier-burn is copied.
+                    Default: the chart's test image.
+                  maxLength: 512
+                arguments:
+                  type: array
+                  description: More arguments for the tool.
+                  maxItems: 64
+                  items: {type: string, maxLength: 1024}
+                minBandwidth:
+                  type: number
+                  description: In GB/s for nccl and nvbandwidth, and in Gb/s for perftest.
+                  minimum: 0
+                extraResources:
+                  type: object
+                  description: What else the pod asks for, such as RDMA devices.
+                  maxProperties: 16
+                  additionalProperties: {type: integer, minimum: 1}
                 timeoutSeconds:
                   type: integer
-                  description: From this object's creation to the verdict.
+                  description: >-
+                    From this object's creation to the verdict. Default: 900 more than the recipe
+                    needs, taking a tool or a recipeYaml to need at least two hours.
                   minimum: 1
                   maximum: 1000000
-                  default: 900
                 remediation:
                   type: string
                   description: The repair that asked for it. Leave it out in a test of your own.
@@ -69,9 +112,9 @@ spec:
                   description: How often to run the recipe. Default 1.
                   minimum: 1
                   maximum: 1000
-                keepGoing:
+                stopOnFailure:
                   type: boolean
-                  description: Run the remaining iterations after a failure.
+                  description: End a GPU's test at its first failure. Default true.
                 gpus:
                   type: array
                   description: >-
@@ -103,6 +146,15 @@ spec:
                   type: string
                   format: date-time
                   description: When it got its verdict.
+                report:
+                  type: string
+                  description: The full report as JSON, from the pod's log. `farrier report` shows it.
+                reportBytes:
+                  type: integer
+                  description: Its size.
+                reportProblem:
+                  type: string
+                  description: Why the full report could not be kept.
                 gpus:
                   type: array
                   description: One for each device that the pod saw.
@@ -114,14 +166,24 @@ spec:
                         description: Its PCI address, or its index.
                       model:
                         type: string
-                        description: Its name in OpenCL.
+                        description: Its runtime's name for it.
+                      backend:
+                        type: string
+                        description: cuda, hip or opencl.
+                      outlier:
+                        type: boolean
+                        description: It is slower than its twins or its model's baseline.
+                      notes:
+                        type: array
+                        description: What was not tested.
+                        items: {type: string}
                       verdict:
                         type: string
                         description: The worst of its tests.
                         enum: [Passed, Failed, Inconclusive]
                       message:
                         type: string
-                        description: Why it did not pass.
+                        description: Why it did not pass, or is an outlier.
                       tests:
                         type: array
                         description: Left out when they do not fit in the pod's termination message.
@@ -130,7 +192,16 @@ spec:
                           properties:
                             name:
                               type: string
-                              description: compute or memory.
+                              description: Such as compute/bf16 or memory.
+                            speed:
+                              type: number
+                              description: What it measured.
+                            unit:
+                              type: string
+                              description: Of the speed.
+                            outlier:
+                              type: boolean
+                              description: The speed is low.
                             verdict:
                               type: string
                               description: Its result.

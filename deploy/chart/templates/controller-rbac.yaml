@@ -37,6 +37,8 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, delete]}
+  # For a test's full report.
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   # For mappingsFrom, and for a BMC's credentials.
   - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}

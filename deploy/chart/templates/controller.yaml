@@ -35,6 +35,10 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --leader-elect
             - --listen=:8080
+            - --own-image={{ include "farrier.image" . }}
+            {{- range .Values.imagePullSecrets }}
+            - --image-pull-secret={{ .name }}
+            {{- end }}
             - --test-image={{ .Values.controller.testImage | default (include "farrier.image" .) }}
           {{- with .Values.controller.webhookSecret }}
           env:

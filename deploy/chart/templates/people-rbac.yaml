@@ -20,7 +20,7 @@ rules:
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
 ---
-# Adds retry, hold, release, pause and reset-breaker to an approver's approve, resume and abort.
+# Adds test, retry, hold, release, pause and reset-breaker to an approver's approve, resume and abort.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -32,3 +32,4 @@ rules:
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}
+  - {apiGroups: [farrier.dev], resources: [gputests], verbs: [create, delete]}

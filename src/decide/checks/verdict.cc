@@ -1,5 +1,6 @@
 #include "decide/checks/verdict.h"
 
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/text.h"
@@ -8,7 +9,8 @@ namespace farrier::decide {
 namespace {
 
 std::string describe(const GpuVerdict& gpu) {
-  return fmt::format("GPU {}: {}", gpu.id, gpu.message.empty() ? nameOf(gpu.verdict) : gpu.message);
+  return printable(
+      fmt::format("GPU {}: {}", gpu.id, gpu.message.empty() ? nameOf(gpu.verdict) : gpu.message));
 }
 
 Judgement judgeReport(const BurnReport& report, bool exitedClean, std::int64_t expectedGpus) {
@@ -32,14 +34,56 @@ Judgement judgeReport(const BurnReport& report, bool exitedClean, std::int64_t e
     return inconclusive(
         fmt::format("it saw only {} of the node's {} GPUs", passed.size(), expectedGpus));
   }
-  return {Verdict::Passed,
-          fmt::format("The test passed on {}.", counted(std::ssize(passed), "GPU"))};
+  std::string reason = fmt::format("The test passed on {}.", counted(std::ssize(passed), "GPU"));
+  if (expectedGpus == 0) reason = "The test passed.";
+  if (const GpuVerdict* slow = findBy(gpus, &GpuVerdict::outlier, true))
+    reason += fmt::format(" There is an outlier, {}.", describe(*slow));
+  return {Verdict::Passed, reason};
+}
+
+/// With the first `listed` of `gpus`, and `room` bytes for each message.
+std::string noteWith(const GpuTest& test, const std::vector<GpuVerdict>& gpus, std::size_t listed,
+                     std::size_t room) {
+  Json note{{"test", test.meta.name},
+            {"recipe", shorten(test.spec.recipe, 64)},
+            {"verdict", nameOf(test.status.verdict.value_or(Verdict::Inconclusive))},
+            {"gpus", Json::array()}};
+  if (test.status.verdict == Verdict::Inconclusive && room > 0)
+    note["reason"] = shorten(test.status.reason, room);
+  for (const GpuVerdict& gpu : gpus) {
+    if (note["gpus"].size() == listed) {
+      Json& count = note["unlisted"][std::string(nameOf(gpu.verdict))];
+      count = count.is_null() ? 1 : count.get<int>() + 1;
+      continue;
+    }
+    Json entry{{"id", gpu.id}, {"verdict", nameOf(gpu.verdict)}};
+    if (gpu.outlier) entry["outlier"] = true;
+    if (!gpu.message.empty() && room > 0) entry["message"] = shorten(gpu.message, room);
+    note["gpus"].push_back(std::move(entry));
+  }
+  return dump(note);
 }
 
 }  // namespace
 
 Judgement inconclusive(std::string_view why) {
   return {Verdict::Inconclusive, fmt::format("The test was inconclusive: {}.", why)};
+}
+
+std::string eventNote(const GpuTest& test) {
+  constexpr std::size_t kMaxBytes = 1024;
+  std::vector<GpuVerdict> gpus = test.status.gpus;
+  for (const std::size_t room : {400U, 160U, 60U, 0U}) {
+    if (auto note = noteWith(test, gpus, gpus.size(), room); note.size() <= kMaxBytes) return note;
+  }
+  std::ranges::sort(gpus, {}, [](const GpuVerdict& gpu) {
+    return std::tuple(gpu.verdict != Verdict::Failed, gpu.verdict == Verdict::Passed, !gpu.outlier,
+                      gpu.id);
+  });
+  for (std::size_t listed = gpus.size();; --listed) {
+    if (auto note = noteWith(test, gpus, listed, 0); note.size() <= kMaxBytes || listed == 0)
+      return note;
+  }
 }
 
 Judgement judge(const Pod& pod, std::int64_t expectedGpus) {

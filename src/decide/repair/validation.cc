@@ -36,7 +36,7 @@ std::string testFailureAdvice(const Progress& repair) {
     if (mapping != nullptr && !mapping->notifyTestFailureMessage.empty())
       return mapping->notifyTestFailureMessage;
   }
-  return fmt::format("Read `kubectl describe gputest {}`, then replace or reseat the GPU.",
+  return fmt::format("Read `farrier report {}`, then replace or reseat the GPU.",
                      repair.status.test);
 }
 
@@ -56,11 +56,16 @@ std::vector<std::string> directGpus(const Progress& repair) {
 
 std::string describeTest(const TestProfile& profile, const std::vector<std::string>& gpus) {
   const auto what = gpus.empty() ? "its GPUs" : join(gpus);
+  const GpuTestSpec spec = profile.specFor(gpus);
+  if (spec.usesTool()) {
+    return fmt::format("The node is Ready. Testing {} with {} {}.", what, profile.framework,
+                       profile.recipe);
+  }
   const auto standsIn = profile.framework == "builtin"
                             ? ""
                             : fmt::format(", in place of {} {}", profile.framework, profile.recipe);
-  return fmt::format("The node is Ready. Testing {} with the recipe {}{}.", what,
-                     GpuTestSpec().recipe, standsIn);
+  return fmt::format("The node is Ready. Testing {} with the recipe {}{}.", what, spec.recipe,
+                     standsIn);
 }
 
 Decision beginTest(Progress& repair) {
@@ -112,21 +117,17 @@ Decision test(Progress& repair) {
     Decision decision =
         repair.wait(fmt::format("for test {}", name), "Read `kubectl describe gputest`.");
     if (decision.effect || found != at.tests.end()) return decision;
-    const TestProfile& profile = repair.testProfile();
-    return {.effect = Create<GpuTest>{{.meta = {.name = name},
-                                       .spec = {.nodeName = at.name,
-                                                .timeoutSeconds = profile.totalSeconds(),
-                                                .remediation = repair.remediation.meta.name,
-                                                .iterations = profile.iterations,
-                                                .keepGoing = !profile.stopOnFailure,
-                                                .gpus = repair.status.gpus}}}};
+    GpuTest wanted{.meta = {.name = name},
+                   .spec = repair.testProfile().specFor(repair.status.gpus)};
+    wanted.spec.nodeName = at.name;
+    wanted.spec.remediation = repair.remediation.meta.name;
+    return {.effect = Create<GpuTest>{std::move(wanted)}};
   }
   const GpuTestStatus& result = (*found)->status;
   if (result.verdict == Verdict::Passed) return repair.enter(Step::Settle, result.reason);
   if (result.verdict == Verdict::Failed)
     return repair.fail(result.reason, testFailureAdvice(repair));
-  constexpr std::string_view kAdvice =
-      "Remove that cause, and test the node with a GpuTest of your own.";
+  constexpr std::string_view kAdvice = "Remove that cause, and test the node with `farrier test`.";
   // A device plugin may not take a GPU back after its reset, and does after a reboot.
   const bool afterReset = repair.status.rung == Rung::Reset && repair.status.treated;
   return afterReset ? climb(repair, result.reason, kAdvice, Aftermath::Damage)

@@ -96,6 +96,7 @@ kube::Response ApiServer::serve(const kube::Request& request, std::string_view w
     return refusal(404, fmt::format("{} \"{}\" not found", path.plural, path.name),
                    {{"name", path.name}});
   const ObjectPtr stored = found->second;
+  if (path.subresource == "log") return {503, "a simulated node has no kubelet to ask"};
   if (request.method == "GET") return {200, stored->text};
   if (path.subresource == "eviction") return evict(call, stored);
   if (request.method != "DELETE") return update(call, stored);

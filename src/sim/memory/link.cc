@@ -68,7 +68,7 @@ io::Handle Link::send(const kube::Request& request, const kube::Credential& /*cr
   };
   const Duration timeout = request.timeout.value_or(kDefaultTimeout);
   if (time_.elapsed() < weather_.outageEnds) return answer(5ms, fail("the connection was refused"));
-  if (request.onData) {
+  if (request.onData && ApiPath::parse(request.path).subresource != "log") {
     auto stream = std::make_shared<Stream>(*this, request, std::move(done));
     return io::Handle([stream]() mutable { stream.reset(); });
   }

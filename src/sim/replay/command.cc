@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/table.h"
 #include "base/text.h"
-#include "cli/table.h"
 #include "io/file.h"
 #include "io/yaml.h"
 
@@ -107,15 +107,15 @@ void printJson(const std::vector<Column>& columns, const Trace& trace, const Sit
 }
 
 void printText(const std::vector<Column>& columns, const Trace& trace, const Site& site) {
-  cli::Table table{{"MEASURE"},
-                   {"GPU hours lost"},
-                   {"Time to repair, median"},
-                   {"Time to repair, 90th percentile"},
-                   {"Jobs interrupted"},
-                   {"GPU resets"},
-                   {"Reboots"},
-                   {"Power cycles"},
-                   {"Calls on a person"}};
+  Table table{{"MEASURE"},
+              {"GPU hours lost"},
+              {"Time to repair, median"},
+              {"Time to repair, 90th percentile"},
+              {"Jobs interrupted"},
+              {"GPU resets"},
+              {"Reboots"},
+              {"Power cycles"},
+              {"Calls on a person"}};
   for (const auto& [policy, toll] : columns) {
     std::vector<std::string> cells{
         policy.empty() ? "as recorded" : policy, fmt::format("{:.0f}", toll.gpuHoursLost),
@@ -129,7 +129,7 @@ void printText(const std::vector<Column>& columns, const Trace& trace, const Sit
   fmt::print("{} over {}\n\n{}\nAssumptions:\n", counted(std::ssize(trace.faults), "fault"),
              counted(std::chrono::ceil<std::chrono::days>(end - trace.faults.front().start).count(),
                      "day"),
-             cli::render(std::move(table)));
+             render(std::move(table)));
   for (const std::string& assumption : assumptionsOf(trace, site)) fmt::print("- {}\n", assumption);
 }
 

@@ -182,7 +182,7 @@ void ModelNode::take(const decide::StartTestPod& start) {
                         .phase = PodPhase::Running,
                         .labelledFarrier = true,
                         .test = TestPodDetails{start.test.meta.uid}});
-  later(scene_.site.testTime * start.test.spec.iterations, [this, meta] {
+  later(scene_.site.testTime * start.test.spec.iterations.value_or(1), [this, meta] {
     Pod* pod = findBy(all<Pod>(), &Pod::meta, meta);
     if (pod == nullptr || !pod->test) return;
     BurnReport report{Verdict::Passed};
@@ -191,6 +191,12 @@ void ModelNode::take(const decide::StartTestPod& start) {
     pod->test->terminationMessage = dump(toJson(report));
     pod->phase = PodPhase::Succeeded;
   });
+}
+
+void ModelNode::take(const decide::KeepReport& keep) {
+  GpuTest test = keep.test;
+  test.status.reportProblem = "a replay has no logs";
+  take(decide::WriteStatus<GpuTest>{test});
 }
 
 template <class Effect>

@@ -51,6 +51,7 @@ class ModelNode {
   void take(const decide::WriteOrders& write);
   void take(const decide::Evict& evict);
   void take(const decide::StartTestPod& start);
+  void take(const decide::KeepReport& keep);
   void take(const decide::LookUpBmc& wanted);
   void take(const decide::PowerCycle& cycle);
   /// Creations, status writes and deletions.

@@ -103,5 +103,35 @@ TEST(Import, NamesTheFileAndTheEntryOrLineThatIsWrong) {
   }
 }
 
+constexpr const char* kRunnerConfig =
+    R"({"TestConfig": {"GPU_HEALTH_CHECK": {"TestLocationTrigger": {
+  "global": {"TestParameters": {"AUTO_UNHEALTHY_GPU_WATCH": {"TestCases": [{"Framework": "AGFHC"}]}}},
+  "node-7": {"TestParameters": {"MANUAL": {"TestCases": [
+    {"Recipe": "mem", "Iterations": 3, "StopOnFailure": false, "Arguments": "-p, -d", "Colour": "red"}]}}}}}}})";
+
+TEST(Import, ATestRunnersConfigGivesThePolicyItsTestAndANodeItsOwnPolicy) {
+  const auto yaml = must(cli::importSettings({{"a", kDeviceConfig}, {"b", kRunnerConfig}}));
+  const auto first = policyIn(yaml.substr(0, yaml.find("---")));
+  const auto second = policyIn(yaml.substr(yaml.find("---")));
+  EXPECT_EQ(first.remediation.test.recipe, "all_lvl1");
+  EXPECT_EQ(first.remediation.test.timeoutSeconds, 3600);
+  const TestProfile& own = second.remediation.test;
+  EXPECT_TRUE(own.framework == "RVS" && own.iterations == 3 && !own.stopOnFailure);
+  EXPECT_THAT(own.arguments, ElementsAre("-p", "-d"));
+  EXPECT_GT(second.priority, first.priority);
+  EXPECT_THAT(yaml, AllOf(HasSubstr("kubernetes.io/hostname: node-7"), HasSubstr("Colour"),
+                          HasSubstr("farrier test node-7 --framework rvs")));
+  EXPECT_THAT(errorOf(cli::importSettings({{"a", R"({"TestConfig": {}})"}})),
+              HasSubstr("no test case"));
+}
+
+TEST(Import, AcceptsAmdsOwnTestRunnerConfig) {
+  if (publicData("amd").empty()) GTEST_SKIP() << "FARRIER_PUBLIC_DATA is unset";
+  const auto text = must(io::readFile(publicData("amd/testrunner-config.json")));
+  const TestProfile test = policyIn(must(cli::importSettings({{"a", text}}))).remediation.test;
+  EXPECT_TRUE(test.framework == "RVS" && test.recipe == "gst_single" &&
+              test.timeoutSeconds == 1200);
+}
+
 }  // namespace
 }  // namespace farrier::testing

@@ -210,7 +210,7 @@ TEST_F(Repair, TestsWithTheMappingsOwnProfile) {
   setCondition("True");
   runTo(Step::Test);
   const GpuTestSpec& spec = tests.back().spec;
-  EXPECT_TRUE(spec.iterations == 3 && spec.keepGoing && spec.timeoutSeconds == 300);
+  EXPECT_TRUE(spec.iterations == 3 && spec.stopOnFailure == false && spec.timeoutSeconds == 300);
   EXPECT_THAT(repair().steps.back().message, HasSubstr("quick, in place of AGFHC all_lvl4"));
 }
 

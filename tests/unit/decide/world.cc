@@ -158,6 +158,10 @@ void World::apply(const decide::StartTestPod& start) {
   pod.test = {.testUid = start.test.meta.uid};
 }
 
+void World::apply(const decide::KeepReport& keep) {
+  std::ranges::find(tests, keep.test.meta, &GpuTest::meta)->status.reportBytes = 1;
+}
+
 template <class T>
 auto& World::all() {
   if constexpr (std::is_same_v<T, Remediation>) return remediations;

@@ -85,6 +85,7 @@ class World : public ::testing::Test {
   void apply(const decide::WriteOrders& write);
   void apply(const decide::Evict& evict);
   void apply(const decide::StartTestPod& start);
+  void apply(const decide::KeepReport& keep);
   void apply(const decide::LookUpBmc& wanted);
   void apply(const decide::PowerCycle& cycle);
   void apply(const decide::LookUpTemplate& wanted);

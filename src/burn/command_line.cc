@@ -1,0 +1,129 @@
+// Not in main.cc, because the simulator's faulty farrier-burn has the same command line.
+
+#include "io/command_line.h"
+
+#include <unistd.h>
+
+#include "burn/bundle.h"
+#include "burn/commands.h"
+#include "host/nvidia/nvml_helper.h"
+
+namespace farrier::burn {
+namespace {
+
+template <NamedEnum E>
+CLI::IsMember oneOf(std::vector<std::string> names = {}) {
+  for (const char* name : enumNames(E{})) names.emplace_back(name);
+  return CLI::IsMember(std::move(names), CLI::ignore_case);
+}
+
+void addSuiteFlags(CLI::App& command, Options& options) {
+  Selection& selection = options.suite.selection;
+  command.option_defaults()->group("The built-in tests");
+  command.add_option("--recipe-yaml", options.recipeYaml, "A recipe's text, in place of a file");
+  io::addDuration(command, "--duration", options.duration, "Stretch or shrink the recipe to this");
+  command.get_option("--duration")->envname("FARRIER_BURN_DURATION")->default_str("");
+  command
+      .add_option_function<std::string>(
+          "--device-type", [&](const std::string& type) { selection.cpu = type == "cpu"; },
+          "cpu tries the suite on OpenCL's CPU devices. Default: gpu")
+      ->check(CLI::IsMember({"gpu", "cpu"}))
+      ->envname("FARRIER_BURN_DEVICE_TYPE");
+  command
+      .add_option_function<std::string>(
+          "--backend",
+          [&](const std::string& name) { selection.backend = parseEnum<Backend>(name); },
+          "Default: cuda and hip where they work, and opencl for the rest")
+      ->transform(oneOf<Backend>({"auto"}));
+  command
+      .add_option("--gpu", selection.gpus, "Test only the device with this PCI address or index")
+      ->allow_extra_args(false);
+  command
+      .add_option("--ignore-fault", options.suite.ignoredFaults,
+                  "Report a fault with this code, but fail no GPU for it")
+      ->allow_extra_args(false);
+  io::addHostFlags(command, options.suite.host);
+}
+
+void addToolFlags(CLI::App& command, Options& options) {
+  command.option_defaults()->group("A vendor's tool");
+  command.add_option("--framework", options.framework, "Run this tool, with --recipe as its own")
+      ->transform(oneOf<Tool>({"builtin"}));
+  command.add_option("--tool", options.tool.program, "Its path, if not the usual one");
+  command.add_option("--arg", options.tool.arguments, "One more argument for it, as --arg=-v")
+      ->allow_extra_args(false);
+  command.add_option("--log-dir", options.tool.logFolder, "Keep its files in this folder");
+}
+
+void addVerdictFlags(CLI::App& command, Options& options) {
+  command.add_option("--baselines", options.baselinesFile,
+                     "A file of models' speeds that go before the built-in ones");
+  command
+      .add_option("--min-bandwidth", options.minBandwidth,
+                  "For nccl (default 100 GB/s), perftest (380 Gb/s) and nvbandwidth (none)")
+      ->check(CLI::NonNegativeNumber);
+  io::addOutputFlag(command, options.json);
+}
+
+CLI::App& addRunCommand(CLI::App& cli, Options& options) {
+  CLI::App& command =
+      *cli.add_subcommand("run", "Test every GPU. Exit 0: Passed, 1: Failed, 2: Inconclusive");
+  command
+      .add_option("--recipe", options.recipe, "A name from `farrier-burn recipes`, or a YAML file")
+      ->required();
+  command.add_option("--iterations", options.iterations, "How often to run the recipe")
+      ->check(CLI::Range(1, 1000));
+  command.add_flag_callback(
+      "--stop-on-failure", [&] { options.stopOnFailure = true; },
+      "End a GPU's run at its first failure, as is usual");
+  command.add_flag_callback(
+      "--keep-going", [&] { options.stopOnFailure = false; },
+      "Go on testing a GPU that has failed");
+  command.add_option("--timeout-seconds", options.timeoutSeconds, "For each iteration")
+      ->check(CLI::Range(1, 1'000'000));
+  command.add_option("--termination-log", options.terminationLog,
+                     "Also write the verdicts here, in at most 4 KiB");
+  // A container's two streams are logged in no fixed order, and a long line in pieces.
+  command.add_flag_callback(
+      "--one-stream", [] { ::dup2(STDOUT_FILENO, STDERR_FILENO); },
+      "Show progress on standard output, so that the report is last in a log");
+  addVerdictFlags(command, options);
+  addSuiteFlags(command, options);
+  addToolFlags(command, options);
+  return command;
+}
+
+}  // namespace
+
+int runProgram(int argc, char** argv) {
+  host::nvidia::serveIfHelper({argv, static_cast<std::size_t>(argc)});
+  Options options;
+  std::string name;
+  io::CommandLine cli("farrier-burn", "Loads GPUs with work and verifies every result.");
+  cli.require_subcommand(1);
+  const CLI::App& run = addRunCommand(cli, options);
+  CLI::App& parse =
+      *cli.add_subcommand("parse", "Judge the saved output of a vendor's tool. Exits as run does");
+  parse.add_option("--framework", options.framework, "Whose output it is")
+      ->required()
+      ->transform(oneOf<Tool>());
+  parse.add_option("FILE", name, "- for standard input")->required();
+  addVerdictFlags(parse, options);
+  CLI::App& recipes =
+      *cli.add_subcommand("recipes", "List the recipes, print one, or check a file");
+  recipes.add_option("RECIPE", name, "A built-in recipe, or a file");
+  cli.add_subcommand("copy-to",
+                     "Copy this program and its libraries, to run in another image or host")
+      ->add_option("FOLDER", name, "Where to put them")
+      ->required();
+
+  return cli.run(argc, argv, [&]() -> Result<int> {
+    if (run) return runCommand(options);
+    if (parse) return parseCommand(options, name);
+    if (recipes) return recipesCommand(name);
+    if (const auto copied = copyProgramTo(name); !copied) return std::unexpected(copied.error());
+    return 0;
+  });
+}
+
+}  // namespace farrier::burn

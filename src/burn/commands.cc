@@ -1,0 +1,109 @@
+#include "burn/commands.h"
+
+#include <unistd.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "burn/report.h"
+#include "burn/report_text.h"
+#include "model/test_recipes.h"
+
+namespace farrier::burn {
+namespace {
+
+Repeats withFlags(Repeats repeats, const Options& options) {
+  repeats.iterations = options.iterations.value_or(repeats.iterations);
+  repeats.stopOnFailure = options.stopOnFailure.value_or(repeats.stopOnFailure);
+  if (options.timeoutSeconds) repeats.timeout = std::chrono::seconds(*options.timeoutSeconds);
+  return repeats;
+}
+
+Result<Recipe> recipeOf(const Options& options) {
+  if (!options.recipeYaml.empty()) return parseRecipe(options.recipeYaml, options.recipe);
+  auto source = findRecipe(options.recipe);
+  if (!source) return std::unexpected(source.error());
+  return std::move(source->recipe);
+}
+
+Result<BurnReport> run(const Options& options) {
+  auto baselines = loadBaselines(options.baselinesFile);
+  if (!baselines) return std::unexpected(baselines.error());
+  if (const auto tool = parseEnum<Tool>(options.framework)) {
+    if (!options.suite.selection.gpus.empty())
+      return fail("--gpu is for the built-in tests; give the tool its own flag with --arg");
+    ToolRun run = options.tool;
+    run.tool = *tool;
+    run.recipe = options.recipe;
+    run.hostRoot = options.suite.host.root;
+    run.repeats = withFlags({}, options);
+    return runTool(run, {options.minBandwidth, std::move(*baselines)});
+  }
+  if (!options.tool.program.empty() || !options.tool.arguments.empty() || options.minBandwidth)
+    return fail("--tool, --arg and --min-bandwidth are for a vendor's tool; give --framework");
+  auto recipe = recipeOf(options);
+  if (!recipe) return std::unexpected(recipe.error());
+  if (options.duration > 0s) recipe->scaleTo(options.duration);
+  recipe->repeats = withFlags(recipe->repeats, options);
+  return runSuite(*recipe, *baselines, options.suite);
+}
+
+Result<> leaveVerdict(const Options& options, const BurnReport& report) {
+  if (options.terminationLog.empty()) return {};
+  return io::writeFile(options.terminationLog, terminationMessage(report));
+}
+
+Result<int> deliver(const Options& options, const BurnReport& report) {
+  const auto left = leaveVerdict(options, report);
+  fmt::print("{}", options.json ? reportJson(report) + "\n" : reportText(report));
+  if (!left) return std::unexpected(left.error());
+  if (std::fflush(stdout) != 0) return fail("cannot write the report: {}", io::systemError());
+  return exitStatusOf(report.verdict);
+}
+
+}  // namespace
+
+Result<int> runCommand(const Options& options) {
+  const auto report = run(options);
+  if (report) return deliver(options, *report);
+  // So that a GpuTest says why it did not start.
+  std::ignore =
+      leaveVerdict(options, {.message = shorten(printable(report.error().message), 1000)});
+  return std::unexpected(report.error());
+}
+
+Result<int> parseCommand(const Options& options, const std::string& file) {
+  auto baselines = loadBaselines(options.baselinesFile);
+  if (!baselines) return std::unexpected(baselines.error());
+  const auto output = file == "-" ? io::readAll(STDIN_FILENO, kMaxToolOutputBytes)
+                                  : io::readFile(file, kMaxToolOutputBytes);
+  if (!output) return std::unexpected(output.error());
+  const auto tool = parseEnum<Tool>(options.framework);
+  if (!tool) return fail("there is no framework named {}", options.framework);
+  return deliver(options,
+                 parseToolOutput(*tool, *output, {options.minBandwidth, std::move(*baselines)}));
+}
+
+Result<int> recipesCommand(const std::string& name) {
+  if (!name.empty()) {
+    const auto source = findRecipe(name);
+    if (!source) return std::unexpected(source.error());
+    if (source->builtIn) fmt::print("{}", source->yaml);
+    if (!source->builtIn) {
+      fmt::print("{} is valid: {}, about {}.\n", source->recipe.name,
+                 counted(std::ssize(source->recipe.steps), "test"),
+                 formatDuration(source->recipe.length() * source->recipe.repeats.iterations));
+    }
+    return 0;
+  }
+  Table table{{"NAME", "ALSO", "LOAD", "DESCRIPTION"}};
+  for (const BuiltInRecipe& each : kBuiltInRecipes) {
+    const auto source = findRecipe(std::string(each.name));
+    if (!source) return std::unexpected(source.error());
+    table.push_back({source->recipe.name, std::string(each.alias),
+                     formatDuration(source->recipe.length()), source->recipe.description});
+  }
+  fmt::print("{}", render(table));
+  return 0;
+}
+
+}  // namespace farrier::burn

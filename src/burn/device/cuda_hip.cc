@@ -1,0 +1,208 @@
+#include <map>
+
+#include "base/text.h"
+#include "burn/device/backends.h"
+#include "burn/device/cuda_hip_blas.h"
+#include "burn/device/kernels.h"
+#include "burn/device/tally.h"
+#include "host/pci.h"
+
+namespace farrier::burn {
+namespace {
+
+std::pair<int, int> capabilityOf(const CudaOrHipApi& api, int index) {
+  std::pair<int, int> version;
+  api.attribute(&version.first, api.dialect.majorVersion, index);
+  api.attribute(&version.second, api.dialect.minorVersion, index);
+  return version;
+}
+
+class CudaOrHipDevice final : public Device {
+ public:
+  CudaOrHipDevice(const CudaOrHipApi& api, int index)
+      : api_(api),
+        index_(index),
+        blas_(api, api.backend == Backend::Hip && capabilityOf(api, index) == std::pair(9, 4)) {}
+
+  Result<> open() {
+    auto tally = allocate(kBlockBytes);
+    if (!tally) return std::unexpected(tally.error());
+    tally_ = std::move(*tally);
+    const auto [major, minor] = capabilityOf(api_, index_);
+    auto compiled = api_.compileKernels(major, minor);
+    if (!compiled) return std::unexpected(compiled.error());
+    code_ = std::move(*compiled);
+    void* module = nullptr;
+    check("loading the kernels", api_.loadModule(&module, code_.data()));
+    if (!trouble_) return trouble_;
+    for (const char* name : {"fill", "compare", "checksum"})
+      check("finding a kernel", api_.findKernel(&kernels_[name], module, name));
+    clearTally();
+    return trouble_;
+  }
+
+  // A long inner side keeps the product small, so checking it takes little time from the load.
+  Sizes sizes() override {
+    Sizes sizes{.shape = {4096, 4096, 16384}, .largestBuffer = 1024 * kMebibyte};
+    check("reading the free memory", here().memoryInfo(&sizes.freeBytes, &sizes.totalBytes));
+    while (sizes.shape.m > 128 && sizes.shape.m * sizes.shape.k * 64 > sizes.totalBytes)
+      sizes.shape = {sizes.shape.m / 2, sizes.shape.n / 2, sizes.shape.k / 2};
+    return sizes;
+  }
+
+  Result<Buffer> allocate(std::size_t bytes) override {
+    void* address = nullptr;
+    if (const int status = here().allocate(&address, bytes)) return refusal("allocating", status);
+    return Buffer{{address, api_.release}, bytes};
+  }
+
+  Result<Buffer> allocateHost(std::size_t bytes) override {
+    void* address = nullptr;
+    if (const int status = here().allocateHost(&address, bytes, 0))
+      return refusal("pinning host", status);
+    return Buffer{{address, api_.releaseHost}, bytes};
+  }
+
+  void upload(std::span<const std::byte> from, const Buffer& to, std::size_t offset) override {
+    check("copying to the GPU",
+          here().copy(addressIn(to, offset), from.data(), from.size(), abi::kHostToDevice));
+  }
+
+  void download(const Buffer& from, std::size_t offset, std::span<std::byte> to) override {
+    check("copying to the host",
+          here().copy(to.data(), addressIn(from, offset), to.size(), abi::kDeviceToHost));
+  }
+
+  void fill(const Buffer& buffer, Pattern pattern) override { launch("fill", buffer, pattern); }
+  void compare(const Buffer& buffer, Pattern pattern) override {
+    launch("compare", buffer, pattern);
+  }
+  void checksum(const Buffer& buffer) override { launch("checksum", buffer, kChecksumPattern); }
+
+  Result<Encodings> prepare(Format format, Shape shape) override {
+    auto scratch = allocate(Blas::kScratchBytes);
+    if (!scratch) return std::unexpected(scratch.error());
+    return blas_.prepare(format, shape, std::move(*scratch));
+  }
+
+  void multiply(const Buffer& a, const Buffer& b, const Buffer& c, int scale) override {
+    here();
+    const int status = blas_.multiply(a.handle.get(), b.handle.get(), c.handle.get(), scale);
+    if (status != 0 && trouble_) trouble_ = fail("BLAS status {} while multiplying", status);
+  }
+
+  std::string connect(Device& peer) override {
+    const int other = indexOf(peer);
+    int reachable = 0;
+    here().canReachPeer(&reachable, index_, other);
+    if (reachable == 0) return "host";
+    // It fails if it was done before, which is as good.
+    api_.enablePeer(other, 0);
+    api_.clearError();
+    if (api_.backend == Backend::Cuda) {
+      // CUDA does not name the link, but only NVLink carries atomics.
+      int atomics = 0;
+      api_.peerAttribute(&atomics, abi::kCudaPeerAtomics, index_, other);
+      return atomics == 0 ? "pcie" : "nvlink";
+    }
+    unsigned type = 0;
+    unsigned hops = 1;
+    api_.linkType(index_, other, &type, &hops);
+    if (type != abi::kHipXgmi) return "pcie";
+    return hops > 1 ? fmt::format("xgmi, {} hops", hops) : "xgmi";
+  }
+
+  void send(const Buffer& from, Device& peer, const Buffer& to) override {
+    check("copying to another GPU",
+          here().copyToPeer(to.handle.get(), indexOf(peer), from.handle.get(), index_, from.bytes));
+  }
+
+  Result<Tally> finish() override {
+    check("running kernels", here().synchronize());
+    DeviceTally tally;
+    download(tally_, 0, std::as_writable_bytes(std::span(&tally, 1)));
+    clearTally();
+    if (!trouble_) return std::unexpected(std::exchange(trouble_, {}).error());
+    return tally.total();
+  }
+
+ private:
+  static int indexOf(Device& peer) { return dynamic_cast<CudaOrHipDevice&>(peer).index_; }
+  static std::byte* addressIn(const Buffer& buffer, std::size_t offset) {
+    return static_cast<std::byte*>(buffer.handle.get()) + offset;
+  }
+
+  /// Makes this the current device, which a peer in the same process may have been.
+  const CudaOrHipApi& here() {
+    check("selecting the GPU", api_.setDevice(index_));
+    return api_;
+  }
+
+  void check(std::string_view doing, int status) {
+    if (status != 0 && trouble_)
+      trouble_ = fail("error {} while {}: {}", status, doing, api_.errorText(status));
+  }
+
+  // The BLAS library would take an error that is left standing for its own.
+  [[nodiscard]] std::unexpected<Error> refusal(std::string_view doing, int status) const {
+    api_.clearError();
+    return fail("error {} while {} memory: {}", status, doing, api_.errorText(status));
+  }
+
+  void clearTally() {
+    const DeviceTally empty;
+    upload(std::as_bytes(std::span(&empty, 1)), tally_, 0);
+  }
+
+  void launch(const char* name, const Buffer& buffer, Pattern pattern) {
+    void* memory = buffer.handle.get();
+    void* tally = tally_.handle.get();
+    std::array<void*, 5> arguments{static_cast<void*>(&memory), &pattern.constant, &pattern.start,
+                                   &pattern.step, static_cast<void*>(&tally)};
+    const auto blocks = static_cast<unsigned>(buffer.bytes / kBlockBytes);
+    check("starting a kernel", here().launch(kernels_.at(name), blocks, 1, 1, kCudaThreads, 1, 1, 0,
+                                             nullptr, arguments.data(), nullptr));
+  }
+
+  const CudaOrHipApi& api_;
+  int index_;
+  Result<> trouble_;
+  /// The runtime may read it only when a kernel first runs.
+  std::string code_;
+  std::map<std::string_view, void*> kernels_;
+  Buffer tally_;
+  Blas blas_;
+};
+
+}  // namespace
+
+Result<std::vector<DeviceInfo>> listCudaOrHipDevices(Backend backend) {
+  const auto& api = cudaOrHipApi(backend);
+  if (!api) return std::unexpected(api.error());
+  int count = 0;
+  api->deviceCount(&count);
+  std::vector<DeviceInfo> devices;
+  for (int index = 0; index < count; ++index) {
+    constexpr int kRoom = 256;
+    std::array<char, kRoom + 1> address{};
+    std::array<char, kRoom + 1> name{};
+    api->busId(address.data(), kRoom, index);
+    api->deviceName(name.data(), kRoom, index);
+    devices.push_back({.backend = backend,
+                       .index = index,
+                       .address = host::normalAddress(address.data()),
+                       .vendor = backend == Backend::Cuda ? "nvidia" : "amd",
+                       .model = printable(name.data())});
+  }
+  return devices;
+}
+
+Result<std::unique_ptr<Device>> openCudaOrHipDevice(const DeviceInfo& info) {
+  const auto& api = cudaOrHipApi(info.backend);
+  if (!api) return std::unexpected(api.error());
+  auto device = std::make_unique<CudaOrHipDevice>(*api, static_cast<int>(info.index));
+  if (const auto opened = device->open(); !opened) return std::unexpected(opened.error());
+  return device;
+}
+
+}  // namespace farrier::burn

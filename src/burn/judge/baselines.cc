@@ -1,0 +1,65 @@
+#include "burn/judge/baselines.h"
+
+#include "base/text.h"
+#include "burn/device/numbers.h"
+#include "burn/settings.h"
+#include "host/sensors/probe.h"
+
+namespace farrier::burn {
+namespace {
+
+Baseline readBaseline(const Field& field) {
+  std::vector<std::string> tests{"bandwidth", "pcie", "links", "heat"};
+  for (const char* format : enumNames(Format{})) tests.push_back(fmt::format("compute/{}", format));
+  allowOnly(field, {"match", "speeds"});
+  allowOnly(field["speeds"], tests);
+  Baseline baseline;
+  for (const std::string& name : field["match"].texts())
+    baseline.matches.push_back(lowercase(name));
+  if (baseline.matches.empty()) field["match"].complain("needs a model's name or vendor:id");
+  for (const auto& [test, speed] : field["speeds"].members()) {
+    const Reading number = host::parseNumber(speed.text());
+    if (!(number > 0)) speed.reject("a number above 0");
+    baseline.speeds[lowercase(test)] = number.value_or(0);
+  }
+  return baseline;
+}
+
+}  // namespace
+
+std::optional<double> Baseline::of(const std::string& test) const {
+  const Reading exact = find(speeds, test);
+  return exact ? exact : find(speeds, test.substr(0, test.find('/')));
+}
+
+Result<Baselines> parseBaselines(std::string_view yaml) {
+  Baselines baselines;
+  const auto read = readSettings(yaml, [&](const Field& root) {
+    allowOnly(root, {"baselines"});
+    for (const Field& item : root["baselines"].items()) baselines.push_back(readBaseline(item));
+  });
+  if (!read) return std::unexpected(read.error());
+  return baselines;
+}
+
+Result<Baselines> loadBaselines(const std::string& file) {
+  auto builtIn = parseBaselines(catalogFile("baselines.yaml"));
+  if (file.empty() || !builtIn) return builtIn;
+  const auto text = io::readFile(file, kMaxSettingsBytes);
+  if (!text) return std::unexpected(text.error());
+  auto all = parseBaselines(*text);
+  if (!all) return fail("{}: {}", file, all.error().message);
+  std::ranges::move(*builtIn, std::back_inserter(*all));
+  return all;
+}
+
+const Baseline* findBaseline(const Baselines& baselines, const std::vector<std::string>& names) {
+  for (const Baseline& baseline : baselines) {
+    for (const std::string& name : names) {
+      if (contains(baseline.matches, lowercase(name))) return &baseline;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace farrier::burn

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+
+namespace farrier::burn {
+
+/// What a good GPU of one model measures.
+struct Baseline {
+  /// Such as "nvidia:2330", or a runtime's name for the model; in lower case.
+  std::vector<std::string> matches;
+  std::map<std::string, double> speeds;
+
+  /// "pcie" also answers for "pcie/to-gpu".
+  [[nodiscard]] std::optional<double> of(const std::string& test) const;
+};
+
+using Baselines = std::vector<Baseline>;
+
+Result<Baselines> parseBaselines(std::string_view yaml);
+/// Those of `file`, if it is not empty, and then the built-in ones.
+Result<Baselines> loadBaselines(const std::string& file);
+/// The first that matches any of `names`; null if there is none.
+const Baseline* findBaseline(const Baselines& baselines, const std::vector<std::string>& names);
+
+}  // namespace farrier::burn

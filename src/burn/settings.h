@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "model/field.h"
+
+namespace farrier::burn {
+
+inline constexpr std::size_t kMaxSettingsBytes = 65536;
+
+/// Reads a YAML file that a person wrote. An error gives each problem with its line.
+Result<> readSettings(std::string_view yaml, const std::function<void(const Field&)>& read);
+
+/// Complains of each member of a map that is not one of `known`, and names those.
+void allowOnly(const Field& map, const std::vector<std::string>& known);
+
+/// The text of a file of the built-in catalog, by its path there.
+std::string_view catalogFile(std::string_view name);
+
+}  // namespace farrier::burn

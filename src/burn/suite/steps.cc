@@ -1,0 +1,230 @@
+#include "burn/suite/steps.h"
+
+#include "base/text.h"
+#include "burn/report.h"
+
+namespace farrier::burn {
+namespace {
+
+/// One load on several GPUs, from its start to their judged results.
+class Race {
+ public:
+  Race(Rig& rig, std::string name) : rig_(rig), name_(std::move(name)) { rig.activity = name_; }
+
+  struct Entry {
+    Assignment assignment;
+    Outcome outcome;
+  };
+
+  void run(const std::vector<Assignment>& assignments) {
+    auto assignment = assignments.begin();
+    for (Outcome& outcome : rig_.run(assignments)) {
+      for (TestResult& result : outcome.results)
+        result.name = result.name.empty() ? name_ : fmt::format("{}/{}", name_, result.name);
+      entries.emplace_back(*assignment++, std::move(outcome));
+    }
+  }
+
+  void judge() {
+    for (int chance = 0; chance < kSecondChances; ++chance) {
+      for (Entry* entry : worthRepeating()) repeat(*entry);
+    }
+    for (const auto& [test, field] : fields()) {
+      // A speed that an interruption left unconfirmed counts for nothing.
+      if (!rig_.isInterrupted()) judgeSpeeds(field.contenders, rig_.twins);
+    }
+  }
+
+  void record() {
+    for (auto& [assignment, outcome] : entries) {
+      for (const TestResult& result : outcome.results) rig_.record(*assignment.slot, result);
+      if (outcome.lost) assignment.slot->retired = true;
+    }
+  }
+
+  std::list<Entry> entries;
+
+ private:
+  struct Field {
+    std::vector<Contender> contenders;
+    std::vector<Entry*> entries;
+  };
+
+  std::map<std::string, Field> fields() {
+    std::map<std::string, Field> byTest;
+    for (Entry& entry : entries) {
+      for (TestResult& result : entry.outcome.results) {
+        byTest[result.name].contenders.push_back(contenderOf(entry.assignment, result));
+        byTest[result.name].entries.push_back(&entry);
+      }
+    }
+    return byTest;
+  }
+
+  Contender contenderOf(const Assignment& assignment, TestResult& result) const {
+    const auto& [slot, task] = assignment;
+    Contender contender{&result, slot->device.model};
+    // The baselines are those of the tensor cores, which OpenCL does not reach.
+    const bool outOfReach =
+        task.load == Load::Compute && slot->device.backend == Backend::OpenCl && !slot->device.cpu;
+    if (slot->baseline != nullptr && !outOfReach)
+      contender.baseline = slot->baseline->of(result.name);
+    const GpuState* sensors = rig_.sensorsOf(*slot);
+    if (sensors == nullptr) return contender;
+    if (task.load != Load::Pcie) contender.handicap = handicapOf(*sensors);
+    if (const auto& link = sensors->pcie; task.load == Load::Pcie && link && link->slotIsKnown) {
+      // A GPU in a lesser slot is no twin, and a good link carries about 75 % of its raw rate.
+      const double raw = link->bestGigatransfers.value_or(0) * link->bestLanes.value_or(0) / 8;
+      contender.kind += fmt::format(" at {}", raw);
+      if (contender.baseline) contender.baseline = std::min(*contender.baseline, raw * 0.75);
+    }
+    return contender;
+  }
+
+  /// The slow ones, and their fastest twin, so that like is compared with like.
+  std::set<Entry*> worthRepeating() {
+    std::set<Entry*> chosen;
+    for (const auto& [test, field] : fields()) {
+      const auto& all = field.contenders;
+      for (std::size_t slow = 0; slow < all.size(); ++slow) {
+        const Duration taken(field.entries[slow]->assignment.task.milliseconds);
+        if (taken >= kLongMeasurement || !shortfallOf(all[slow], all, rig_.twins)) continue;
+        std::size_t fastest = slow;
+        for (std::size_t i = 0; i < all.size(); ++i) {
+          if (all[i].kind == all[slow].kind && all[i].result->speed > all[fastest].result->speed)
+            fastest = i;
+        }
+        chosen.insert({field.entries[slow], field.entries[fastest]});
+      }
+    }
+    return chosen;
+  }
+
+  void repeat(Entry& entry) {
+    Assignment again = entry.assignment;
+    again.task.milliseconds = std::min(again.task.milliseconds, kSecondChanceTime.count());
+    Outcome outcome = rig_.run({again}).front();
+    auto& results = entry.outcome.results;
+    for (std::size_t i = 0; i < std::min(results.size(), outcome.results.size()); ++i) {
+      TestResult& latest = outcome.results[i];
+      latest.name = results[i].name;
+      results[i].speed = std::max(results[i].speed, latest.speed);
+      if (latest.verdict != Verdict::Passed) results[i] = latest;
+    }
+    entry.outcome.lost |= outcome.lost;
+  }
+
+  Rig& rig_;
+  std::string name_;
+};
+
+std::vector<Assignment> assign(const Rig& rig, const std::vector<Slot*>& slots, Load load,
+                               Duration duration, Format format = {}, std::int64_t percent = 0) {
+  std::vector<Assignment> assignments;
+  for (Slot* slot : slots) {
+    Task& task = assignments.emplace_back(slot, rig.taskFor(*slot, load, duration)).task;
+    task.format = format;
+    task.percent = percent;
+  }
+  return assignments;
+}
+
+bool hasResult(const Slot& slot, std::string_view prefix) {
+  return std::ranges::any_of(slot.result.tests,
+                             [&](const TestResult& test) { return test.name.starts_with(prefix); });
+}
+
+void runCompute(Rig& rig, const RecipeStep& step) {
+  std::vector<Format> formats = step.formats;
+  for (std::size_t i = 0; step.formats.empty() && i < enumNames(Format{}).size(); ++i)
+    formats.push_back(static_cast<Format>(i));
+  // A format that no GPU offers leaves its time to those that follow.
+  const Duration end = rig.loop.monotonic() + step.duration;
+  std::map<Slot*, std::map<std::string, std::vector<std::string>>> refusals;
+  for (auto left = std::ssize(formats); const Format format : formats) {
+    Race race(rig, fmt::format("compute/{}", nameOf(format)));
+    const Duration share = std::max(0ms, end - rig.loop.monotonic()) / left--;
+    race.run(assign(rig, rig.active(), Load::Compute, share, format));
+    race.judge();
+    race.record();
+    for (const auto& [assignment, outcome] : race.entries) {
+      if (!outcome.notOffered.empty())
+        refusals[assignment.slot][outcome.notOffered].emplace_back(nameOf(format));
+    }
+  }
+  for (const auto& [slot, byReason] : refusals) {
+    for (const auto& [why, names] : byReason)
+      note(slot->result.notes, fmt::format("{} not tested: {}", join(names), why));
+    if (rig.isInterrupted() || slot->retired) continue;
+    const bool owesTensorCores = step.formats.empty() && slot->device.backend != Backend::OpenCl &&
+                                 !hasResult(*slot, "compute/bf16") &&
+                                 !hasResult(*slot, "compute/fp16");
+    if (owesTensorCores || !hasResult(*slot, "compute/")) {
+      rig.record(*slot, {.name = "compute",
+                         .message = (owesTensorCores ? "its tensor cores stayed idle: "
+                                                     : "no format could be tested: ") +
+                                    byReason.begin()->first});
+    }
+  }
+}
+
+/// The first of the formats that draw the most power which the GPU offers.
+Format hottestFormat(Rig& rig, Slot& slot) {
+  for (const Format format : {Format::Bf16, Format::Fp16}) {
+    if (hasResult(slot, fmt::format("compute/{}", nameOf(format)))) return format;
+    Task task = rig.taskFor(slot, Load::Offer, 0s);
+    task.format = format;
+    if (rig.run({{&slot, task}}).front().notOffered.empty()) return format;
+  }
+  return Format::Fp32;
+}
+
+void runHeat(Rig& rig, const RecipeStep& step) {
+  Race race(rig, "heat");
+  auto assignments = assign(rig, rig.active(), Load::Compute, step.duration);
+  for (auto& [slot, task] : assignments) task.format = hottestFormat(rig, *slot);
+  rig.watch.takeExposures();
+  race.run(assignments);
+  auto exposures = rig.watch.takeExposures();
+  race.judge();
+  for (auto& [assignment, outcome] : race.entries) {
+    if (!outcome.notOffered.empty()) outcome.results = {{"heat", {}, outcome.notOffered}};
+    for (TestResult& result : outcome.results) {
+      if (!judgeHeat(exposures[assignment.slot->card], result))
+        note(assignment.slot->result.notes, "its temperature, clocks and power were not read");
+    }
+  }
+  race.record();
+}
+
+// One at a time, since GPUs share PCIe switches and the host's memory.
+void runPcie(Rig& rig, const RecipeStep& step) {
+  Race race(rig, "pcie");
+  const auto slots = rig.active();
+  for (Slot* slot : slots)
+    race.run(assign(rig, {slot}, Load::Pcie, step.duration / std::ssize(slots)));
+  race.judge();
+  race.record();
+  for (Slot* slot : slots) {
+    const auto link =
+        judgePcieLink(rig.watch.exposure(slot->card), !rig.watch.ignores("PcieLinkDegraded"));
+    if (link) rig.record(*slot, *link);
+    if (!link) note(slot->result.notes, "its PCIe link's width and speed were not read");
+  }
+}
+
+}  // namespace
+
+void runStep(Rig& rig, const RecipeStep& step) {
+  if (step.test == Test::Compute) return runCompute(rig, step);
+  if (step.test == Test::Heat) return runHeat(rig, step);
+  if (step.test == Test::Pcie) return runPcie(rig, step);
+  if (step.test == Test::Links) return runLinks(rig, step);
+  Race race(rig, std::string(nameOf(step.test)));
+  const Load load = step.test == Test::Memory ? Load::Memory : Load::Bandwidth;
+  race.run(assign(rig, rig.active(), load, step.duration, {}, step.percent));
+  race.judge();
+  race.record();
+}
+
+}  // namespace farrier::burn

@@ -1,0 +1,81 @@
+#include "burn/suite/suite.h"
+
+#include "base/text.h"
+#include "burn/report.h"
+#include "burn/suite/progress.h"
+#include "burn/suite/steps.h"
+#include "model/test_recipes.h"
+
+namespace farrier::burn {
+namespace {
+
+/// Until the end only a failure is recorded, so that a clean log cannot pass a GPU by itself.
+void recordRas(Rig& rig, bool atEnd) {
+  for (Slot& slot : rig.slots) {
+    const auto result = rig.watch.ras(slot.card);
+    const bool reports = atEnd && !slot.result.tests.empty();
+    if (result && (reports || result->verdict == Verdict::Failed)) {
+      // Each result covers the whole run so far.
+      std::erase_if(slot.result.tests, [](const TestResult& test) { return test.name == "ras"; });
+      rig.record(slot, *result);
+    }
+    if (!result && reports && slot.worker)
+      note(slot.result.notes, "its error counters and the kernel log were not read");
+  }
+}
+
+void runIteration(Rig& rig) {
+  const Recipe& recipe = rig.recipe;
+  const Duration timeout = recipe.repeats.timeout.value_or(timeoutFor(recipe.length()));
+  const io::Handle deadline = rig.loop.after(timeout, [&] {
+    rig.interruption =
+        fmt::format("it timed out after {}, in {}", formatDuration(timeout), rig.activity);
+  });
+  for (std::int64_t pass = 0; pass < recipe.repeat; ++pass) {
+    for (const RecipeStep& step : recipe.steps) {
+      if (rig.isInterrupted() || rig.active().empty()) return;
+      runStep(rig, step);
+      recordRas(rig, false);
+    }
+  }
+}
+
+BurnReport reportOf(Rig& rig) {
+  BurnReport report{.recipe = rig.recipe.name,
+                    .framework = "builtin",
+                    .links = std::move(rig.links),
+                    .notes = std::move(rig.notes)};
+  for (const Fault& fault : rig.watch.faults()) {
+    const bool isOnNoGpu = !fault.device.empty() || fault.address.empty();
+    if (isOnNoGpu) note(report.notes, fmt::format("{}: {}", fault.title(), fault.message));
+  }
+  for (Slot& slot : rig.slots) report.gpus.push_back(std::move(slot.result));
+  conclude(report, rig.interruption);
+  return report;
+}
+
+}  // namespace
+
+Result<BurnReport> runSuite(const Recipe& recipe, const Baselines& baselines,
+                            const SuiteOptions& options) {
+  auto rules = host::loadRules(options.host.ruleFiles);
+  if (!rules) return std::unexpected(rules.error());
+  io::SystemLoop loop;
+  HostWatch watch(loop, options.host, std::move(*rules), options.ignoredFaults);
+  Rig rig(loop, recipe, watch);
+  // CPU devices share their cores with each other and with all else, so small gaps mean nothing.
+  if (options.selection.cpu)
+    rig.twins.outlierBelow = std::min(rig.twins.outlierBelow, Tolerance().failBelow);
+  const io::Handle signals = loop.onShutdownSignal(
+      [&] { rig.interruption = fmt::format("it was stopped by a signal, in {}", rig.activity); });
+  const Progress progress(rig);
+
+  const auto found = findDevices(rig, options.selection, baselines);
+  if (!found && !rig.isInterrupted()) rig.interruption = found.error().message;
+  for (std::int64_t done = 0; done < recipe.repeats.iterations; ++done) runIteration(rig);
+  rig.refreshSensors();
+  recordRas(rig, true);
+  return reportOf(rig);
+}
+
+}  // namespace farrier::burn

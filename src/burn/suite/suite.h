@@ -1,0 +1,17 @@
+#pragma once
+
+#include "burn/suite/discovery.h"
+
+namespace farrier::burn {
+
+struct SuiteOptions {
+  Selection selection;
+  host::Options host;
+  std::vector<std::string> ignoredFaults;
+};
+
+/// Runs a recipe on all the chosen GPUs. SIGTERM and SIGINT end it at once, with a report.
+Result<BurnReport> runSuite(const Recipe& recipe, const Baselines& baselines,
+                            const SuiteOptions& options);
+
+}  // namespace farrier::burn

@@ -1,0 +1,135 @@
+#include "burn/tools/findings.h"
+
+#include <re2/re2.h>
+
+#include "base/text.h"
+#include "burn/report.h"
+
+namespace farrier::burn {
+namespace {
+
+constexpr std::size_t kMaxGpus = 1024;
+constexpr std::size_t kMaxTests = 256;
+
+/// Where the object that begins `text` ends; npos if it is cut off.
+std::size_t endOfObject(std::string_view text) {
+  std::size_t depth = 0;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') quoted = !quoted;
+    if (quoted && text[i] == '\\')
+      ++i;
+    else if (!quoted && text[i] == '{')
+      ++depth;
+    else if (!quoted && text[i] == '}' && --depth == 0)
+      return i + 1;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+GpuVerdict& ToolFindings::gpu(std::string_view id) {
+  if (const auto known = places_.find(id); known != places_.end())
+    return report.gpus[known->second];
+  if (report.gpus.size() == kMaxGpus) {
+    doubt("the output names more than 1,024 GPUs");
+    return surplus_ = {};
+  }
+  places_.emplace(id, report.gpus.size());
+  return report.gpus.emplace_back(shorten(printable(id), 64));
+}
+
+void ToolFindings::add(std::string_view id, TestResult result) {
+  GpuVerdict& target = gpu(id);
+  if (target.tests.size() == kMaxTests) return doubt("the output names more than 255 tests");
+  record(target, std::move(result));
+}
+
+void ToolFindings::addToAll(TestResult result) {
+  if (shared_.tests.size() == kMaxTests) return doubt("the output names more than 255 tests");
+  record(shared_, std::move(result));
+}
+
+void ToolFindings::doubt(std::string why) {
+  if (doubt_.empty()) doubt_ = std::move(why);
+}
+
+void ToolFindings::compareSpeeds(const std::string& test, const Baselines& baselines,
+                                 const std::string& baselineName) {
+  std::vector<Contender> all;
+  for (GpuVerdict& each : report.gpus) {
+    TestResult* result = findBy(each.tests, &TestResult::name, test);
+    const Baseline* baseline = findBaseline(baselines, {each.model});
+    if (result == nullptr) continue;
+    all.push_back(
+        {result, each.model, baseline == nullptr ? std::nullopt : baseline->of(baselineName)});
+  }
+  judgeSpeeds(all, {});
+}
+
+BurnReport ToolFindings::finish() && {
+  if (report.gpus.empty() && !shared_.tests.empty()) gpu("node");
+  for (GpuVerdict& each : report.gpus) {
+    for (const TestResult& result : shared_.tests) record(each, result);
+  }
+  if (std::ranges::all_of(report.gpus, [](const GpuVerdict& each) { return each.tests.empty(); }))
+    doubt("the output holds no result: every test was skipped, or none ran");
+  conclude(report, doubt_);
+  return std::move(report);
+}
+
+std::vector<std::string> linesOf(std::string_view output) {
+  static const RE2 kColour("\x1b\\[[0-9;]*[A-Za-z]", RE2::Latin1);
+  static const RE2 kLineEnd("\r\n?", RE2::Latin1);
+  consume(output, "\xef\xbb\xbf");
+  std::string plain(output);
+  RE2::GlobalReplace(&plain, kColour, "");
+  RE2::GlobalReplace(&plain, kLineEnd, "\n");
+  std::vector<std::string> lines;
+  for (std::size_t start = 0; start < plain.size();) {
+    const std::size_t end = std::min(plain.find('\n', start), plain.size());
+    if (const auto line = trim(std::string_view(plain).substr(start, end - start)); !line.empty())
+      lines.emplace_back(line);
+    start = end + 1;
+  }
+  return lines;
+}
+
+Result<JsonDocument> jsonIn(std::string_view output) {
+  static const RE2 kStart("(?:^|[\r\n])[ \t]*(\\{)", RE2::Latin1);
+  consume(output, "\xef\xbb\xbf");
+  re2::StringPiece brace;
+  if (!RE2::PartialMatch(output, kStart, &brace)) {
+    const auto lines = linesOf(output.substr(0, 4096));
+    return fail("the output holds no JSON; it begins \"{}\"",
+                lines.empty() ? "" : shorten(lines.front(), 200));
+  }
+  output.remove_prefix(static_cast<std::size_t>(brace.data() - output.data()));
+  const std::size_t end = endOfObject(output);
+  if (end == std::string_view::npos) return fail("the output is cut off in the middle of its JSON");
+  // The first report must not pass for the failure in a second.
+  if (RE2::PartialMatch(output.substr(end), kStart))
+    return fail("the output holds more than one JSON report; give one at a time");
+  auto document = JsonDocument::parse(output.substr(0, end));
+  if (!document) return fail("its JSON cannot be read: {}", document.error().message);
+  return document;
+}
+
+std::string scalarOf(JsonView value) {
+  return value.number() || value.isTrue() ? value.source() : std::string(trim(value.text()));
+}
+
+TestResult judgeBandwidth(std::string name, double speed, std::string unit, double floor) {
+  const bool enough = speed >= floor;
+  std::string message =
+      fmt::format("{} {}, {} the threshold of {}{}", speed, unit, enough ? "at or above" : "below",
+                  floor, enough ? "" : " (see --min-bandwidth)");
+  return {.name = std::move(name),
+          .verdict = enough ? Verdict::Passed : Verdict::Failed,
+          .message = std::move(message),
+          .speed = speed,
+          .unit = std::move(unit)};
+}
+
+}  // namespace farrier::burn

@@ -1,0 +1,140 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+#include "base/text.h"
+#include "burn/report.h"
+#include "burn/tools/tools.h"
+#include "io/process.h"
+#include "io/system_loop.h"
+
+namespace farrier::burn {
+namespace {
+
+/// Copies a growing file to standard error, as text that cannot steer a terminal.
+class Echo {
+ public:
+  explicit Echo(const io::Path& log) : file_(io::File::open(log, O_RDONLY).value_or(io::File())) {}
+
+  /// Copies a bounded amount, so that a flood cannot keep a signal waiting.
+  void catchUp() {
+    std::string buffer(262144, '\0');
+    const auto size = std::max(0L, ::read(file_.fd(), buffer.data(), buffer.size()));
+    lines_.feed({buffer.data(), static_cast<std::size_t>(size)}, [](std::string_view line) {
+      std::string text(line);
+      std::ranges::replace(text, '\t', ' ');
+      std::fputs((printable(text) + "\n").c_str(), stderr);
+    });
+  }
+
+ private:
+  io::File file_;
+  LineSplitter lines_{4096};
+};
+
+/// AGFHC and RVS write their report to a file, AGFHC's in a folder named after the time.
+io::Path reportFile(const io::Path& folder, Tool tool) {
+  auto places = io::listFolder(folder).value_or(std::vector<io::Path>());
+  places.push_back(folder);
+  for (const io::Path& place : places) {
+    if ((tool == Tool::Agfhc || tool == Tool::Rvs) && io::exists(place / "results.json"))
+      return place / "results.json";
+  }
+  return folder / "output.log";
+}
+
+class Runner {
+ public:
+  Runner(const ToolRun& run, const Expectations& expected)
+      : run_(run),
+        expected_(expected),
+        signals_(loop_.onShutdownSignal([this] { stop_ = "it was stopped by a signal"; })) {}
+
+  BurnReport runAll(const io::Path& folder) {
+    ToolFindings all;
+    all.report.framework = nameOf(run_.tool);
+    all.report.recipe = run_.recipe;
+    for (std::int64_t number = 1; number <= run_.repeats.iterations; ++number) {
+      BurnReport report = runOnce(folder / fmt::format("iteration-{}", number));
+      if (!report.message.empty()) all.doubt(report.message);
+      for (const GpuVerdict& gpu : report.gpus) {
+        all.gpu(gpu.id).model = gpu.model;
+        for (const TestResult& test : gpu.tests) all.add(gpu.id, test);
+        for (const std::string& text : gpu.notes) note(all.gpu(gpu.id).notes, text);
+        if (gpu.tests.empty()) all.add(gpu.id, {"run", Verdict::Inconclusive, gpu.message});
+      }
+      for (const std::string& text : report.notes) note(all.report.notes, text);
+      if (all.report.links.empty() || report.verdict == Verdict::Failed)
+        all.report.links = std::move(report.links);
+      if (!stop_.empty() || (report.verdict != Verdict::Passed && run_.repeats.stopOnFailure))
+        break;
+    }
+    return std::move(all).finish();
+  }
+
+ private:
+  BurnReport runOnce(const io::Path& folder) {
+    const io::Path log = folder / "output.log";
+    const io::Command command{.argv = toolCommand(run_, folder), .ownGroup = true};
+    const auto made = io::writeFile(log, "");
+    auto child = made ? io::Child::start(command, log) : std::unexpected(made.error());
+    if (!child) return {.message = child.error().message};
+    const auto code = await(*child, log);
+    if (!code) return {.message = stop_};
+
+    const auto output = io::readFile(reportFile(folder, run_.tool), kMaxToolOutputBytes);
+    if (!output) return {.message = output.error().message};
+    BurnReport report = parseToolOutput(run_.tool, *output, expected_);
+    // The status can take a pass away, and never give one.
+    if (*code != 0 && report.verdict != Verdict::Failed) {
+      conclude(report, fmt::format("{} ended with status {}{}{}", command.argv.front(), *code,
+                                   report.message.empty() ? "" : ", and ", report.message));
+    }
+    return report;
+  }
+
+  /// Unset if it had to be stopped.
+  std::optional<int> await(io::Child& child, const io::Path& log) {
+    const Duration began = loop_.monotonic();
+    Echo echo(log);
+    std::optional<int> code;
+    while (stop_.empty() && !code) {
+      bool due = false;
+      const io::Handle timer = loop_.after(50ms, [&] { due = true; });
+      loop_.runUntil([&] { return due; });
+      code = child.exitCode();
+      echo.catchUp();
+      const auto timeout = run_.repeats.timeout;
+      if (!code && timeout && loop_.monotonic() - began >= *timeout)
+        stop_ = "it timed out after " + formatDuration(*timeout);
+    }
+    // Also after a clean end, for what it may have left running on the GPUs.
+    child.abandon();
+    return stop_.empty() ? code : std::nullopt;
+  }
+
+  const ToolRun& run_;
+  const Expectations& expected_;
+  io::SystemLoop loop_;
+  std::string stop_;
+  io::Handle signals_;
+};
+
+}  // namespace
+
+Result<BurnReport> runTool(const ToolRun& run, const Expectations& expected) {
+  // Always a new folder, so that an earlier run's report cannot stand in for this one's.
+  const io::Path parent =
+      run.logFolder.empty() ? std::filesystem::temp_directory_path() : run.logFolder;
+  std::error_code ignored;
+  std::filesystem::create_directories(parent, ignored);
+  std::string folder = parent / fmt::format("farrier-{}-XXXXXX", nameOf(run.tool));
+  if (::mkdtemp(folder.data()) == nullptr)
+    return fail("cannot make a folder in {}: {}", parent.string(), io::systemError());
+  BurnReport report = Runner(run, expected).runAll(folder);
+  if (run.logFolder.empty()) std::filesystem::remove_all(folder, ignored);
+  if (!run.logFolder.empty()) note(report.notes, "the tool's files are in " + folder);
+  return report;
+}
+
+}  // namespace farrier::burn

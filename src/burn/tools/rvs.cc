@@ -1,0 +1,121 @@
+// RVS's JSON, or the text that it prints. Its exit status is 0 after a failed action.
+
+#include <re2/re2.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "burn/report.h"
+#include "burn/tools/findings.h"
+#include "host/sensors/probe.h"
+
+namespace farrier::burn {
+namespace {
+
+struct Entry {
+  std::string test;
+  JsonView fields;
+};
+
+std::vector<Entry> entriesIn(JsonView root) {
+  std::vector<Entry> entries;
+  for (const auto& [module, actions] : root.members()) {
+    for (const auto& [action, list] : actions.members()) {
+      for (const JsonView fields : list.items())
+        entries.emplace_back(shorten(fmt::format("{}/{}", module, action), 80), fields);
+    }
+  }
+  return entries;
+}
+
+void setSpeed(TestResult& result, std::string_view gigaflops) {
+  const Reading speed = host::parseNumber(gigaflops);
+  if (!speed) return;
+  result.speed = *speed / 1000;
+  result.unit = "TFLOPS";
+}
+
+void readJson(JsonView root, ToolFindings& found, std::set<std::string>& tests) {
+  const auto entries = entriesIn(root);
+  if (entries.empty()) return found.doubt("the JSON holds no RVS action");
+  // Entries name a GPU by its KFD id, and only some give its index too.
+  std::map<std::string, std::string> indexes;
+  for (const auto& [test, fields] : entries) {
+    if (fields["gpu_index"].exists())
+      indexes[scalarOf(fields["gpu_id"])] = scalarOf(fields["gpu_index"]);
+  }
+  for (const auto& [test, fields] : entries) {
+    std::set<std::string> gpus;
+    for (const char* key : {"gpu_id", "srcgpu", "dstgpu"}) {
+      const std::string id = scalarOf(fields[key]);
+      if (!id.empty()) gpus.insert(indexes.contains(id) ? indexes[id] : id);
+    }
+    if (fields["gpu_index"].exists()) gpus.insert(scalarOf(fields["gpu_index"]));
+    for (const std::string& gpu : gpus) found.gpu(gpu);
+    if (!fields["pass"].exists()) continue;
+    const bool passed = lowercase(scalarOf(fields["pass"])) == "true";
+    TestResult result{test, passed ? Verdict::Passed : Verdict::Failed,
+                      passed ? "" : "RVS failed it"};
+    if (!passed && fields["target"].exists())
+      result.message += ", against a target of " + scalarOf(fields["target"]);
+    setSpeed(result, scalarOf(fields["gflops"]));
+    tests.insert(test);
+    if (gpus.empty()) found.addToAll(result);
+    for (const std::string& gpu : gpus) found.add(gpu, result);
+  }
+}
+
+void readText(std::string_view output, ToolFindings& found, std::set<std::string>& tests) {
+  static const RE2 kVerdict(
+      R"((?i)\[RESULT\] *\[[ \d.]+\] *\[([^\]]+)\] *\[GPU:: *(\d+)\](.*)(?:met|pass): *(TRUE|FALSE))");
+  static const RE2 kSpeed(R"(GFLOPS +([\d.]+))");
+  static const RE2 kRow(R"((?i)\| *([^|]*[^| ]) *\|[^|]*\| *(PASS|FAIL) *\|)");
+  std::set<std::string> failed;
+  bool inTable = false;
+  bool ended = false;
+  for (const std::string& line : linesOf(output)) {
+    std::string test;
+    std::string gpu;
+    std::string middle;
+    std::string word;
+    if (RE2::PartialMatch(line, kVerdict, &test, &gpu, &middle, &word)) {
+      const bool passed = lowercase(word) == "true";
+      TestResult result{test, passed ? Verdict::Passed : Verdict::Failed,
+                        std::string(trim(middle))};
+      if (RE2::PartialMatch(middle, kSpeed, &word)) setSpeed(result, word);
+      if (!passed) failed.insert(test);
+      tests.insert(test);
+      found.add(gpu, result);
+      ended = inTable = false;
+    } else if (RE2::FullMatch(line, kRow, &test, &word)) {
+      const bool passed = lowercase(word) == "pass";
+      if (!passed && !failed.contains(test))
+        found.addToAll({test, Verdict::Failed, "RVS failed it, and names no GPU"});
+      if (passed && !tests.contains(test)) found.addToAll({test, Verdict::Passed});
+      inTable = true;
+      ended = false;
+    } else if (inTable && line.size() > 1 && line.starts_with('+') && line.ends_with('+')) {
+      ended = true;
+    }
+  }
+  if (!ended) found.doubt("the output is cut off, or not RVS's: it has no whole summary table");
+}
+
+}  // namespace
+
+void readRvs(std::string_view output, const Expectations& /*expected*/, ToolFindings& found) {
+  std::set<std::string> tests;
+  const auto document = jsonIn(output);
+  if (document) {
+    readJson(document->root(), found, tests);
+  } else if (output.contains("[RESULT]") || !output.contains('{')) {
+    readText(output, found, tests);
+  } else {
+    found.doubt(document.error().message);
+  }
+  // More than a GPU's list can hold have been refused already.
+  if (tests.size() > 256) return;
+  for (const std::string& test : tests) found.compareSpeeds(test);
+}
+
+}  // namespace farrier::burn

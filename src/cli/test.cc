@@ -1,0 +1,166 @@
+#include "cli/test.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "burn/recipe.h"
+#include "burn/report.h"
+#include "burn/report_text.h"
+#include "cli/cluster.h"
+#include "model/test_recipes.h"
+
+namespace farrier::cli {
+namespace {
+
+void tell(std::string_view line) {
+  fmt::print(stderr, "{}\n", printable(line));
+}
+
+/// The verdict is always the controller's, which also knows how many GPUs there should be.
+int print(JsonView object, bool json) {
+  const auto test = fromJson<GpuTest>(object);
+  const auto kept = JsonDocument::parse(object["status"]["report"].text());
+  BurnReport report = kept ? fromJson<BurnReport>(kept->root())
+                           : BurnReport{.recipe = test.spec.recipe,
+                                        .gpus = test.status.gpus,
+                                        .framework = test.spec.framework};
+  if (!kept && !report.gpus.empty()) {
+    const std::string& problem = test.status.reportProblem;
+    report.notes.push_back("this is the short report; the full one is missing" +
+                           (problem.empty() ? "" : ": " + problem));
+  }
+  const Verdict verdict = test.status.verdict.value_or(Verdict::Inconclusive);
+  if (!kept || report.verdict != verdict) report.message = test.status.reason;
+  report.verdict = verdict;
+  fmt::print("{}", json ? burn::reportJson(report) + "\n" : burn::reportText(report));
+  return burn::exitStatusOf(verdict);
+}
+
+/// Says what has changed at each look, and knows when there is no more to wait for.
+class Follower {
+ public:
+  Follower(io::SystemLoop& loop, Duration timeout)
+      : loop_(loop), began_(loop.monotonic()), deadline_(began_ + timeout + 1min) {}
+
+  bool isDone(const GpuTestStatus& status) {
+    if (status.reason.empty() && loop_.monotonic() - began_ > 10s)
+      say("Nothing has taken it up. Is the controller running?");
+    if (!status.reason.empty()) say(status.reason);
+    if (!status.verdict) return false;
+    // The full report follows the verdict at once, unless the pod's log cannot be reached.
+    if (!std::exchange(judged_, true)) deadline_ = loop_.monotonic() + 10s;
+    return status.reportBytes || !status.reportProblem.empty() || status.gpus.empty() ||
+           isOverdue();
+  }
+
+  [[nodiscard]] bool isOverdue() const { return loop_.monotonic() >= deadline_; }
+
+  void say(const std::string& line) {
+    if (std::exchange(said_, line) != line) tell(line);
+  }
+
+ private:
+  io::SystemLoop& loop_;
+  Duration began_;
+  Duration deadline_;
+  bool judged_ = false;
+  std::string said_;
+};
+
+Result<int> follow(io::SystemLoop& loop, kube::Connection& cluster, const std::string& name,
+                   Duration timeout, bool json) {
+  const auto whereItIs = fmt::format(
+      "`farrier report {0}` gives its result, and `kubectl delete gputest {0}` ends it", name);
+  bool interrupted = false;
+  const io::Handle signals = loop.onShutdownSignal([&] { interrupted = true; });
+  Follower follower(loop, timeout);
+  while (!interrupted) {
+    const auto reply = cluster.call(kube::get(GpuTest::kResource, {.name = name}));
+    if (!reply && reply.error().objectMissing) return fail("GpuTest {} was deleted", name);
+    // A test of hours outlasts an outage of the API server.
+    if (!reply) follower.say(reply.error().message);
+    if (reply && follower.isDone(fromJson<GpuTest>(reply->root()).status))
+      return print(reply->root(), json);
+    if (follower.isOverdue())
+      return fail("the test is past its deadline with no verdict; {}", whereItIs);
+    bool due = false;
+    const io::Handle timer = loop.after(1s, [&] { due = true; });
+    loop.runUntil([&] { return due || interrupted; });
+  }
+  return fail("the test goes on; {}", whereItIs);
+}
+
+Result<std::string> latestTestOf(kube::Connection& cluster, const std::string& node) {
+  auto tests = cluster.list<GpuTest>();
+  if (!tests) return fail("{}", tests.error().message);
+  std::erase_if(*tests, [&](const GpuTest& test) { return test.spec.nodeName != node; });
+  if (tests->empty())
+    return fail("there is no GpuTest named \"{}\", and none of such a node", node);
+  return std::ranges::max(*tests, {},
+                          [](const GpuTest& test) {
+                            return std::pair(test.meta.createdAt,
+                                             test.status.finishedAt.value_or(Time::max()));
+                          })
+      .meta.name;
+}
+
+}  // namespace
+
+Result<GpuTestSpec> specFrom(const TestOptions& options) {
+  GpuTestSpec spec = options.spec;
+  for (const std::string& resource : options.resources) {
+    const auto sides = split(resource, '=');
+    const auto count = parseInteger(sides.back());
+    if (sides.size() != 2 || !count) return fail("--resource {} is not NAME=COUNT", resource);
+    spec.extraResources[std::string(sides.front())] = *count;
+  }
+  if (spec.usesTool()) return spec;
+  if (!spec.arguments.empty() || spec.minBandwidth)
+    return fail("--arg and --min-bandwidth are for a vendor's tool; give --framework");
+  const auto source = burn::findRecipe(spec.recipe);
+  if (!source) return std::unexpected(source.error());
+  const burn::Recipe& recipe = source->recipe;
+  const std::int64_t iterations = spec.iterations.value_or(recipe.repeats.iterations);
+  spec.recipe = recipe.name.empty() ? "unnamed" : recipe.name;
+  if (!source->builtIn) spec.recipeYaml = source->yaml;
+  if (spec.timeoutSeconds && spec.timeout() <= recipe.length() * iterations) {
+    return fail("--timeout-seconds leaves no time for the recipe, which takes {}",
+                formatDuration(recipe.length() * iterations));
+  }
+  if (!spec.timeoutSeconds)
+    spec.timeoutSeconds = std::min(timeoutFor(recipe.length()) * iterations, kLongestTest).count();
+  return spec;
+}
+
+Result<int> test(io::SystemLoop& loop, kube::Connection& cluster, const GpuTestSpec& spec,
+                 bool noWait, bool json) {
+  if (const auto record = findRecord(cluster, spec.nodeName); !record)
+    return std::unexpected(record.error());
+  const std::string name = derivedName(spec.nodeName, shortHash(std::to_string(loop.random())));
+  const auto created =
+      cluster.call(kube::create(GpuTest::kResource, {.name = name}, {{"spec", toJson(spec)}}));
+  if (!created) return fail("{}", created.error().message);
+  if (noWait) {
+    fmt::print("{}\n", json ? dump({{"name", name}}) : name);
+    return 0;
+  }
+  tell(fmt::format(
+      "Created GpuTest {}. It waits for the node's GPUs to be free, and evicts nothing.", name));
+  return follow(loop, cluster, name, spec.timeout(), json);
+}
+
+Result<int> report(kube::Connection& cluster, const std::string& name, bool json) {
+  auto reply = cluster.call(kube::get(GpuTest::kResource, {.name = name}));
+  if (name.empty() || (!reply && reply.error().objectMissing)) {
+    const auto latest = latestTestOf(cluster, name);
+    if (!latest) return std::unexpected(latest.error());
+    reply = cluster.call(kube::get(GpuTest::kResource, {.name = *latest}));
+  }
+  if (!reply) return fail("{}", reply.error().message);
+  const auto found = fromJson<GpuTest>(reply->root());
+  if (!found.status.verdict)
+    return fail("GpuTest {} has no verdict yet. {}", found.meta.name, found.status.reason);
+  return print(reply->root(), json);
+}
+
+}  // namespace farrier::cli

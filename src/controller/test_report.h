@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kube/transport.h"
+#include "model/meta.h"
+
+namespace farrier::controller {
+
+/// The end of a test pod's log, which is appended to `log` as it arrives.
+kube::Request readLogTail(const Meta& pod, std::shared_ptr<std::string> log);
+
+/// The last line of the log that is a report. It fails if there is none that an object can hold.
+Result<std::string> reportIn(std::string_view log);
+
+}  // namespace farrier::controller

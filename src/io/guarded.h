@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdio>
+#include <exception>
+
+namespace farrier::io {
+
+/// Also the exit status for a wrong command line, which must never read as a verdict.
+inline constexpr int kExitCouldNotRun = 2;
+
+/// Reports what is thrown, such as a failure to write the output, instead of aborting.
+inline int guarded(int (*program)(int, char**), int argc, char** argv) noexcept {
+  try {
+    return program(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+    return kExitCouldNotRun;
+  }
+}
+
+}  // namespace farrier::io
