@@ -24,6 +24,9 @@ controller:
     requests: {cpu: 50m, memory: 96Mi}
 
 agent:
+  # No capability lets a container open a host device such as /dev/kmsg, and the two commands below
+  # enter the host's namespaces. Turn this off only where the kernel log is a plain file.
+  privileged: true
   # Run by /bin/sh in the agent's container. Empty takes away the agent's means to reboot.
   rebootCommand: nsenter --target 1 --mount --pid -- systemctl reboot
   # The same for the GPUs whose PCI addresses are in $FARRIER_GPUS. Empty takes away the means to

@@ -58,8 +58,7 @@ spec:
           {{- include "farrier.probes" . | nindent 10 }}
           resources: {{ toJson .Values.agent.resources }}
           securityContext:
-            # No capability lets a container open a host device such as /dev/kmsg.
-            privileged: true
+            privileged: {{ .Values.agent.privileged }}
             runAsUser: 0
             readOnlyRootFilesystem: true
           volumeMounts:
