@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# A node's init: runs containerd and the kubelet, and takes the node down if either ends.
+#   init.sh ADDRESS
+set -euo pipefail
+
+containerd --config /etc/containerd.toml >>/var/log/containerd.log 2>&1 &
+containerd=$!
+until [ -S /run/containerd/containerd.sock ]; do
+  [ $SECONDS -le 60 ] || { echo "containerd did not start" >&2 && exit 1; }
+  sleep 0.1
+done
+
+if [ ! -f /var/lib/imported ]; then
+  for image in /opt/images/*.tar; do ctr --namespace k8s.io images import "$image"; done
+  touch /var/lib/imported
+fi
+
+kubelet --config /etc/kubelet.yaml --kubeconfig /etc/kubeconfig --node-ip "$1" >>/var/log/kubelet.log 2>&1 &
+wait -n $containerd $!
