@@ -11,6 +11,7 @@
     libgmock-dev libgtest-dev librapidcheck-dev
   )
   CLUSTER_PACKAGES=(ca-certificates openssl pocl-opencl-icd)
+  IMAGE_PACKAGES=(ca-certificates libclblast1 ocl-icd-libopencl1 openssl tzdata)
   LINT_PACKAGES=("${BUILD_PACKAGES[@]}" clang-format-19 clang-tidy-19 shellcheck)
 }
 KUBERNETES_VERSION=1.34.3
@@ -44,21 +45,24 @@ need_packages() {
     DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends ${missing[*]}" >/dev/null
 }
 
-# need_server PROGRAM PACKAGE. Unpacked and not installed, which would start it as a system service.
+# Leaves a package's files in $FARRIER_CACHE/PACKAGE. To install it would start its system services.
+need_unpacked() {
+  local prefix=$FARRIER_CACHE/$1
+  [ ! -f "$prefix/complete" ] || return 0
+  echo "Unpacking Debian's $1"
+  rm -rf "$prefix" && mkdir -p "$prefix"
+  (
+    cd "$prefix" || exit
+    apt-get -qq download "$1" 2>/dev/null || { as_root apt-get -qq update && apt-get -qq download "$1"; }
+    dpkg-deb --extract ./*.deb .
+  ) || return
+  touch "$prefix/complete"
+}
+
+# need_server PROGRAM PACKAGE
 need_server() {
-  local prefix=$FARRIER_CACHE/$2
   ! command -v "$1" >/dev/null || return 0
-  if [ ! -f "$prefix/complete" ]; then
-    echo "Unpacking Debian's $2"
-    rm -rf "$prefix" && mkdir -p "$prefix"
-    (
-      cd "$prefix" || exit
-      apt-get -qq download "$2" 2>/dev/null || { as_root apt-get -qq update && apt-get -qq download "$2"; }
-      dpkg-deb --extract ./*.deb .
-    ) || return
-    touch "$prefix/complete"
-  fi
-  PATH=$prefix/usr/bin:$PATH
+  need_unpacked "$2" && PATH=$FARRIER_CACHE/$2/usr/bin:$PATH
 }
 
 # from_conda_forge PREFIX WHAT_TO_DO_INSTEAD ARG...
@@ -73,10 +77,11 @@ from_conda_forge() {
   touch "$prefix/complete"
 }
 
-# Leaves the four programs on PATH. Those from conda-forge go first, so that their versions match.
+# need_kubernetes [PROGRAM...]. Leaves those and the four below on PATH. Those from conda-forge go
+# first, so that their versions match.
 need_kubernetes() {
   local program missing=() prefix=$FARRIER_CACHE/kubernetes-$KUBERNETES_VERSION-helm-$HELM_VERSION
-  for program in kube-apiserver kube-scheduler kubectl helm; do
+  for program in kube-apiserver kube-scheduler kubectl helm "$@"; do
     command -v "$program" >/dev/null || missing+=("$program")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
