@@ -19,7 +19,9 @@ add_busybox() {
 add_pocl() {
   local file
   add_file /etc/OpenCL/vendors/pocl.icd
-  add_libraries "$(cat /etc/OpenCL/vendors/pocl.icd)" libmvec.so.1
+  add_libraries "$(cat /etc/OpenCL/vendors/pocl.icd)"
+  # On x86, libm.so names it.
+  [ ! -e "$LIBRARIES/libmvec.so.1" ] || add_libraries libmvec.so.1
   add_folder "$LIBRARIES/pocl"
   add_folder /usr/share/pocl
   add_programs /usr/bin/ld
