@@ -102,6 +102,8 @@ make_gpus
 make_network
 for ((served = 0; ; served++)); do
   power_on
+  # Cheaper than asking the API server for as long as the images take to import.
+  while_on test -s "$root/var/log/kubelet.log"
   while_on offer_gpus
   while_on asked_to_reboot
   power_off
