@@ -5,7 +5,7 @@
 {
   BUILD_PACKAGES=(
     ccache cmake g++ mold ninja-build pkgconf
-    libasio-dev libcctz-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
+    libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
     libsimdjson-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
     prometheus-cpp-dev tzdata
     libgmock-dev libgtest-dev librapidcheck-dev
@@ -17,6 +17,10 @@
 KUBERNETES_VERSION=1.34.3
 HELM_VERSION=4.2.0
 NVML_VERSION=13.2.51
+CUDA_HEADERS=(
+  cuda-cccl_linux-64=13.2.75 cuda-crt-dev_linux-64=13.2.78 cuda-cudart-dev_linux-64=13.2.75
+  cuda-nvrtc-dev=13.2.51 libcublas-dev=13.3.0.5
+)
 FARRIER_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/farrier
 
 die() {
@@ -92,11 +96,18 @@ need_kubernetes() {
   PATH=$prefix/bin:$PATH
 }
 
-# Leaves NVML_INCLUDE_DIR at NVIDIA's nvml.h, which only the tests' stand-in library needs.
-need_nvml_header() {
+# Leaves NVML_INCLUDE_DIR and CUDA_INCLUDE_DIR at NVIDIA's headers, which only the tests need.
+need_nvidia_headers() {
   local prefix=$FARRIER_CACHE/nvml-$NVML_VERSION
-  [ -z "${NVML_INCLUDE_DIR:-}" ] || return 0
-  from_conda_forge "$prefix" "set NVML_INCLUDE_DIR to a folder with nvml.h from CUDA 13" \
-    --no-deps "cuda-nvml-dev=$NVML_VERSION"
-  NVML_INCLUDE_DIR=$(dirname "$prefix"/targets/*/include/nvml.h)
+  if [ -z "${NVML_INCLUDE_DIR:-}" ]; then
+    from_conda_forge "$prefix" "set NVML_INCLUDE_DIR to a folder with nvml.h from CUDA 13" \
+      --no-deps "cuda-nvml-dev=$NVML_VERSION"
+    NVML_INCLUDE_DIR=$(dirname "$prefix"/targets/*/include/nvml.h)
+  fi
+  prefix=$FARRIER_CACHE/cuda-headers-$(cksum <<<"${CUDA_HEADERS[*]}" | cut -d ' ' -f 1)
+  if [ -z "${CUDA_INCLUDE_DIR:-}" ]; then
+    from_conda_forge "$prefix" "set CUDA_INCLUDE_DIR to the include folder of CUDA 13" \
+      --no-deps "${CUDA_HEADERS[@]}"
+    CUDA_INCLUDE_DIR=$(dirname "$prefix"/targets/*/include/cublasLt.h)
+  fi
 }

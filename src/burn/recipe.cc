@@ -99,7 +99,7 @@ Duration Recipe::length() const {
 void Recipe::scaleTo(Duration wanted) {
   const double factor = std::chrono::duration<double>(wanted) / length();
   for (RecipeStep& step : steps)
-    step.duration = std::chrono::round<Duration>(step.duration * factor);
+    step.duration = std::chrono::ceil<Duration>(step.duration * factor);
 }
 
 Result<Recipe> parseRecipe(std::string_view yaml, std::string name) {

@@ -11,12 +11,13 @@ namespace farrier::controller {
 struct Options {
   std::string ns = "farrier-system";
   std::string testImage;
-  std::string ownImage;
-  std::vector<std::string> imagePullSecrets;
   /// This process, in Events and in the Lease.
   std::string identity;
   /// For whatever needs a person. Empty for none.
   std::string webhookUrl;
+  /// As in TestPodOptions.
+  std::string ownImage;
+  std::vector<std::string> imagePullSecrets;
 };
 
 /// Decides for the fleet for as long as it lives. Destroying it cancels all that it has under way,

@@ -38,16 +38,16 @@ new_image "$images"
 add_busybox
 save_image "$images/busybox.tar" e2e.invalid/busybox:1 "sleep inf"
 
-# Two CPU devices stand in for a node's two GPUs.
+# Two CPU devices stand in for a node's two GPUs. farrier-burn is copied in when the pod starts.
 new_image "$images"
-add_farrier
+add_libraries libOpenCL.so.1 libclblast.so.1
 add_pocl
-save_image "$images/test.tar" e2e.invalid/test:1 "farrier-burn --help" \
+save_image "$images/test.tar" e2e.invalid/test:1 true \
   "POCL_DEVICES=pthread pthread" FARRIER_BURN_DEVICE_TYPE=cpu FARRIER_BURN_DURATION=2s
 
 # A GPU vendor's image has none of Farrier's libraries. Stand-ins for its tools go in vendor-bin/.
 new_image "$images"
 add_busybox
 add_libraries libm.so.6 libstdc++.so.6 libgcc_s.so.1
-[ ! -d tests/e2e/vendor-bin ] || install tests/e2e/vendor-bin/* "$rootfs/usr/local/bin"
+install tests/e2e/vendor-bin/* "$rootfs/usr/local/bin"
 save_image "$images/vendor.tar" e2e.invalid/vendor:1 sh

@@ -23,6 +23,8 @@ helm install farrier deploy/chart --namespace farrier-system --create-namespace 
   --values tests/e2e/values.yaml >"$dir/helm.log"
 # shellcheck source=tests/e2e/scenario.sh
 source tests/e2e/scenario.sh
+# shellcheck source=tests/e2e/tests.sh
+source tests/e2e/tests.sh
 say "The test on real nodes passed."
 
 [ "${2:-}" = --keep ] || exit 0

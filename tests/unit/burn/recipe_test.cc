@@ -69,7 +69,8 @@ TEST(Recipe, AnyTextIsRefusedWithALineOrGivesWorkToDo) {
         soupOf({"tests:\n", "- {test: heat, duration: 1s}\n", "- test: compute\n", "  formats: [",
                 "]\n", "basedOn: quick\n", "repeat: 3\n", "a.b[0]: ", "? ", "&x ", "*x", "87000h"}),
         "");
-    RC_ASSERT(errorOf(recipe).contains("line ") || recipe.value().length() > 0s);
+    const bool isSound = recipe ? recipe->length() > 0s : errorOf(recipe).contains("line ");
+    RC_ASSERT(isSound);
   });
 }
 

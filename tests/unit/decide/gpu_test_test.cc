@@ -67,6 +67,7 @@ TEST_F(Tests, ThePodIgnoresWhatThePolicySilencesAndHasTheRecipesTime) {
 }
 
 TEST_F(Tests, APassedPodGoesOnlyOnceItsReportIsKept) {
+  pods.clear();
   podFor({});
   settle();
   endTestPod();

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Tests that a person starts, on a node that is in service. Sourced by main.sh after the repair.
+
+test_pods() { field pods '.items[*].metadata.name' --namespace farrier-system --selector farrier.dev/test; }
+note_of() { field events '.items[*].message' --field-selector "reason=$1"; }
+
+await "the pod of the repair's test to go" prints '' test_pods
+expect "its full report, after the pod has gone" prints '*"links":*"route":"host"*' farrier report nvidia-1 -o json
+await "an Event with each GPU's result" prints '*{"id":"1","verdict":"Passed"}*' note_of TestPassed
+say "The full report has outlived its pod."
+
+kubectl delete deployment job-nvidia-1 >/dev/null
+dcgm() { farrier test nvidia-1 --framework dcgm --image e2e.invalid/vendor:1 "$@" 2>/dev/null || echo "exit $?"; }
+# shellcheck disable=SC2016 # The kubelet must not expand it either.
+expect "a tool's failure to count, though it exits 0, and its argument to stay text" \
+  prints '*GPU 1: memory: bad memory for $(PATH)*Failed*exit 1' dcgm --recipe 3 '--arg=$(PATH)'
+expect "a pass, with a report that the kubelet logs in several pieces" \
+  prints '*"name":"extra-150"*"verdict":"Passed"}' dcgm --recipe 4 -o json
+say "farrier-burn has run a tool in an image that never had it."
