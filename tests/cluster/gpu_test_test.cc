@@ -79,7 +79,7 @@ TEST_F(GpuTests, TheApiServerTakesAToolsPodWithAClaimOnTheChartsTemplate) {
       "---\n{apiVersion: v1, kind: Node, metadata: {name: dra}}\n---\n"
       "{apiVersion: farrier.dev/v1alpha1, kind: NodeReport, metadata: {name: dra}}\n");
   eventually("the report", [&] {
-    return kubectl({"patch", "nodereport", "dra", "--subresource=status", "--type=merge", "-p",
+    return kubectl({"patch", "nodereport", "dra", "--type=merge", "-p",
                     R"({"status": {"gpus": [{"address": "0000:1b:00.0", "vendor": "nvidia"}]}})"})
                .code == 0;
   });

@@ -9,6 +9,7 @@ expect "its full report, after the pod has gone" prints '*"links":*"route":"host
 await "an Event with each GPU's result" prints '*{"id":"1","verdict":"Passed"}*' note_of TestPassed
 say "The full report has outlived its pod."
 
+touch "$(on_node nvidia-1 /var/log/e2e/may-exit)"
 kubectl delete deployment job-nvidia-1 >/dev/null
 dcgm() { farrier test nvidia-1 --framework dcgm --image e2e.invalid/vendor:1 "$@" 2>/dev/null || echo "exit $?"; }
 # shellcheck disable=SC2016 # The kubelet must not expand it either.

@@ -1,48 +1,56 @@
 #pragma once
 
 /// The three kernels of a Device, in two dialects. All take the same arguments, and each thread
-/// takes 16 vectors, a group's width apart, so that a group covers kBlockBytes. `tally` is a
+/// takes 16 vectors, so that a group covers kBlockBytes. `tally` is a
 /// DeviceTally. The checksum mixes each word with its place, so that neither a moved word nor
 /// two flipped bits cancel out.
 namespace farrier::burn {
 
-/// WORDS is the vector type, WIDTH its length, and LANES its indexes.
 inline constexpr const char* kOpenClKernels = R"cl(
+// A GPU is fastest when neighbouring threads read neighbouring vectors, and a CPU when each thread
+// reads straight on.
+#ifdef CPU
+#define WORDS uint16
+#define LANES (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define STRIDE 1
+#define FIRST ((uint)get_global_id(0) * 16)
+#else
+#define WORDS uint4
+#define LANES (uint4)(0, 1, 2, 3)
+#define STRIDE 256
+#define FIRST ((uint)get_group_id(0) * 4096 + (uint)get_local_id(0))
+#endif
+#define WIDTH ((uint)sizeof(WORDS) / 4)
 #define ARGUMENTS global WORDS* memory, uint base, uint start, uint step, global uint* tally
-#define THREADS (1024 / WIDTH)
-#define FIRST ((uint)get_group_id(0) * THREADS * 16 + (uint)get_local_id(0))
 #define EXPECTED(i) (base ^ (start + step * WIDTH * (i) + step * LANES))
 
 typedef union { WORDS all; uint each[WIDTH]; } Lanes;
 
 kernel void fill(ARGUMENTS) {
-  for (uint n = 0, i = FIRST; n < 16; ++n, i += THREADS) memory[i] = EXPECTED(i);
+  for (uint n = 0, i = FIRST; n < 16; ++n, i += STRIDE) memory[i] = EXPECTED(i);
 }
 
 kernel void compare(ARGUMENTS) {
-  Lanes wrong[16];
-  Lanes any = {(WORDS)(0)};
+  Lanes wrong = {(WORDS)(0)};
   #pragma unroll
-  for (uint n = 0; n < 16; ++n) {
-    wrong[n].all = memory[FIRST + n * THREADS] ^ EXPECTED(FIRST + n * THREADS);
-    any.all |= wrong[n].all;
-  }
-  uint bits = 0;
-  #pragma unroll
-  for (uint lane = 0; lane < WIDTH; ++lane) bits |= any.each[lane];
-  if (bits == 0) return;
-  for (uint n = 0; n < 16; ++n) {
+  for (uint n = 0; n < 16; ++n)
+    wrong.all |= memory[FIRST + n * STRIDE] ^ EXPECTED(FIRST + n * STRIDE);
+  if (!any(wrong.all != 0)) return;
+  // Read again to say where. A word that is right by now still counts.
+  uint count = 0, first = FIRST * WIDTH;
+  for (uint n = 0, i = FIRST; n < 16; ++n, i += STRIDE) {
+    wrong.all = memory[i] ^ EXPECTED(i);
     for (uint lane = 0; lane < WIDTH; ++lane) {
-      if (wrong[n].each[lane] == 0) continue;
-      atomic_inc(tally);
-      atomic_min(tally + 1, (FIRST + n * THREADS) * WIDTH + lane);
+      if (wrong.each[lane] != 0 && count++ == 0) first = i * WIDTH + lane;
     }
   }
+  atomic_add(tally, max(count, 1u));
+  atomic_min(tally + 1, first);
 }
 
 kernel void checksum(ARGUMENTS) {
   Lanes sums = {(WORDS)(0)};
-  for (uint n = 0, i = FIRST; n < 16; ++n, i += THREADS) {
+  for (uint n = 0, i = FIRST; n < 16; ++n, i += STRIDE) {
     WORDS mixed = memory[i] ^ EXPECTED(i);
     mixed = (mixed ^ (mixed >> 16)) * 0x85ebca6bu;
     sums.all += mixed ^ (mixed >> 13);

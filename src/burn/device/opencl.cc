@@ -54,9 +54,7 @@ class OpenClDevice final : public Device {
     const char* source = kOpenClKernels;
     program_ = own(cl_.clCreateProgramWithSource(context_.get(), 1, &source, nullptr, &status),
                    cl_.clReleaseProgram);
-    const char* options =
-        cpu_ ? "-DWORDS=uint16 -DWIDTH=16 -DLANES=(uint16)(0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15)"
-             : "-DWORDS=uint4 -DWIDTH=4 -DLANES=(uint4)(0,1,2,3)";
+    const char* options = cpu_ ? "-DCPU" : "";
     check("compiling the kernels",
           cl_.clBuildProgram(program_.get(), 1, &device_.id, options, nullptr, nullptr));
     for (const char* name : {"fill", "compare", "checksum"}) {
@@ -71,7 +69,7 @@ class OpenClDevice final : public Device {
   // OpenCL cannot say what is free, so a twentieth is left to the driver. A CPU's memory is the
   // host's, so it gets a token share.
   Sizes sizes() override {
-    if (cpu_) return {{256, 256, 512}, 128 * kMebibyte, 128 * kMebibyte, 16 * kMebibyte};
+    if (cpu_) return {{256, 256, 512}, 128 * kMebibyte, 128 * kMebibyte, 128 * kMebibyte};
     const std::size_t total = device_.info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE).value_or(0);
     return {{2048, 2048, 4096},
             total,
