@@ -17,6 +17,10 @@ CLI::IsMember oneOf(std::vector<std::string> names = {}) {
   return CLI::IsMember(std::move(names), CLI::ignore_case);
 }
 
+std::string rcclIsNccl(const std::string& name) {
+  return lowercase(name) == "rccl" ? "nccl" : name;
+}
+
 void addSuiteFlags(CLI::App& command, Options& options) {
   Selection& selection = options.suite.selection;
   command.option_defaults()->group("The built-in tests");
@@ -34,7 +38,8 @@ void addSuiteFlags(CLI::App& command, Options& options) {
           "--backend",
           [&](const std::string& name) { selection.backend = parseEnum<Backend>(name); },
           "Default: cuda and hip where they work, and opencl for the rest")
-      ->transform(oneOf<Backend>({"auto"}));
+      ->transform(oneOf<Backend>({"auto"}))
+      ->envname("FARRIER_BURN_BACKEND");
   command
       .add_option("--gpu", selection.gpus, "Test only the device with this PCI address or index")
       ->allow_extra_args(false);
@@ -48,7 +53,8 @@ void addSuiteFlags(CLI::App& command, Options& options) {
 void addToolFlags(CLI::App& command, Options& options) {
   command.option_defaults()->group("A vendor's tool");
   command.add_option("--framework", options.framework, "Run this tool, with --recipe as its own")
-      ->transform(oneOf<Tool>({"builtin"}));
+      ->transform(oneOf<Tool>({"builtin"}))
+      ->transform(rcclIsNccl);
   command.add_option("--tool", options.tool.program, "Its path, if not the usual one");
   command.add_option("--arg", options.tool.arguments, "One more argument for it, as --arg=-v")
       ->allow_extra_args(false);
@@ -106,7 +112,8 @@ int runProgram(int argc, char** argv) {
       *cli.add_subcommand("parse", "Judge the saved output of a vendor's tool. Exits as run does");
   parse.add_option("--framework", options.framework, "Whose output it is")
       ->required()
-      ->transform(oneOf<Tool>());
+      ->transform(oneOf<Tool>())
+      ->transform(rcclIsNccl);
   parse.add_option("FILE", name, "- for standard input")->required();
   addVerdictFlags(parse, options);
   CLI::App& recipes =

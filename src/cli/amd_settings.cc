@@ -190,10 +190,15 @@ Json writeTest(const TestProfile& test) {
 }
 
 std::string standInNote(const TestProfile& test) {
+  const BuiltInRecipe* same = findBuiltInRecipe(test.recipe);
+  const std::string why = same == nullptr || same->name == test.standIn()
+                              ? ""
+                              : fmt::format(" {} would, with timeoutSeconds at {}.", same->name,
+                                            timeoutFor(same->length).count());
   return fmt::format(
       "validationTestsProfile: farrier-burn's recipe {} runs in place of {} {}, unless you give an "
-      "image.",
-      test.standIn(), test.framework, test.recipe);
+      "image.{}",
+      test.standIn(), test.framework, test.recipe, why);
 }
 
 Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingList>& lists) {

@@ -8,6 +8,13 @@ namespace {
 
 constexpr const char* kAfterFault = "AUTO_UNHEALTHY_GPU_WATCH";
 
+/// For a command that a person will paste.
+std::string shellWord(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
 /// AMD's defaults are not Farrier's.
 TestProfile readCase(const Field& field, std::vector<std::string>& notes) {
   const std::string framework = lowercase(field["Framework"].text());
@@ -48,6 +55,16 @@ std::optional<TestProfile> readTrigger(const Field& trigger, std::vector<std::st
   return cases.front();
 }
 
+std::string commandFor(const std::string& node, const TestProfile& test) {
+  std::string command = fmt::format(
+      "farrier test {} --framework {} --recipe {} --image IMAGE --iterations {} --timeout-seconds "
+      "{}{}",
+      node, lowercase(test.framework), shellWord(test.recipe), test.iterations, test.totalSeconds(),
+      test.stopOnFailure ? "" : " --keep-going");
+  for (const std::string& argument : test.arguments) command += " --arg=" + shellWord(argument);
+  return command;
+}
+
 /// The test after a fault, or for want of one, that of another trigger.
 std::optional<TestProfile> readLocation(const std::string& where, const Field& triggers,
                                         std::vector<std::string>& notes) {
@@ -55,11 +72,10 @@ std::optional<TestProfile> readLocation(const std::string& where, const Field& t
   for (const char* other : {"MANUAL", "PRE_START_JOB_CHECK"}) {
     const auto profile = readTrigger(triggers[other], notes);
     if (!profile) continue;
-    notes.push_back(fmt::format(
-        "{} {}: a policy has no such trigger{}. To run it now: farrier test {} --framework {} "
-        "--recipe {} --image IMAGE",
-        where, other, chosen ? "" : ", so this is taken as the test after a repair",
-        where == "global" ? "NODE" : where, lowercase(profile->framework), profile->recipe));
+    notes.push_back(fmt::format("{} {}: a policy has no such trigger{}. To run it now: {}", where,
+                                other,
+                                chosen ? "" : ", so this is taken as the test after a repair",
+                                commandFor(where == "global" ? "NODE" : where, *profile)));
     if (!chosen) chosen = profile;
   }
   return chosen;

@@ -30,7 +30,10 @@ int print(JsonView object, bool json) {
                            (problem.empty() ? "" : ": " + problem));
   }
   const Verdict verdict = test.status.verdict.value_or(Verdict::Inconclusive);
-  if (!kept || report.verdict != verdict) report.message = test.status.reason;
+  if (verdict == Verdict::Inconclusive && (!kept || report.verdict != verdict)) {
+    const std::string& reason = test.status.reason;
+    report.message = reason.substr(reason.contains(": ") ? reason.find(": ") + 2 : 0);
+  }
   report.verdict = verdict;
   fmt::print("{}", json ? burn::reportJson(report) + "\n" : burn::reportText(report));
   return burn::exitStatusOf(verdict);

@@ -124,6 +124,12 @@ TEST_F(BurnOnPocl, AHangIsThatDevicesFailureAndTheOtherFinishes) {
   EXPECT_THAT(testsOf(1), ElementsAre("memory", "compute/fp32"));
 }
 
+TEST_F(BurnOnPocl, ADeviceThatDiesAmongTheLinksTakesNoPeerWithIt) {
+  useDevices(3);
+  burnWith("1:crash", "{test: links, duration: 100ms}");
+  expectOnlyFailed(1, "links: its process crashed");
+}
+
 TEST_F(BurnOnPocl, SoIsACrash) {
   burnWith("1:crash", fmt::format("{}, {}", kMemory, kLinks));
   expectOnlyFailed(1, "its process crashed: Segmentation fault");

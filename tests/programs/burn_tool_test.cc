@@ -52,6 +52,18 @@ TEST_F(BurnWithTool, NeitherACleanExitNorACleanReportAlonePasses) {
   EXPECT_THAT(report.message, HasSubstr("cannot run"));
 }
 
+TEST_F(BurnWithTool, AFailureCountsThoughTheToolThenHangsOrCrashes) {
+  const std::string rank = "echo '# Rank 0 Group 0 Pid 1 device 0 [0xc0] MI300X'; ";
+  burn(tool("rccl", rank + "echo 'RCCL FATAL: x'; tail -f /dev/null",
+            {"--recipe=quick", "--timeout-seconds=3"}));
+  EXPECT_EQ(code, 1);
+  burn(tool("nccl", rank + "ulimit -c 0; kill -SEGV $$"));
+  EXPECT_EQ(code, 1);
+  burn(tool("rvs",
+            R"(echo '[RESULT] [1.0] [a] [GPU:: 1] GFLOPS 1 met: FALSE'; echo '{"gst": {' >"$4")"));
+  EXPECT_EQ(code, 1);
+}
+
 TEST_F(BurnWithTool, FindsTheFileThatAgfhcOrRvsWrites) {
   burn(tool("AGFHC",
             R"(mkdir "$4/agfhc_20260101-000000"; echo '{"program_args": {"device_ids": ["GPU-00"]},

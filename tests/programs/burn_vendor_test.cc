@@ -19,6 +19,8 @@ class BurnOnStandIn : public Burning {
   BurnOnStandIn() {
     environment = {
         {"LD_LIBRARY_PATH", dir.path}, {"TMPDIR", dir.path}, {"OCL_ICD_VENDORS", dir.path}};
+    for (const char* vendor : {"CUDA", "NVIDIA", "HIP", "ROCR"})
+      environment[fmt::format("{}_VISIBLE_DEVICES", vendor)] = "";
     usualFlags = {"--host-root", host.path};
   }
 
@@ -89,6 +91,27 @@ TEST_F(BurnOnStandIn, Rocm7RunsWithoutHipblasltAndItsKernelsCatchFaults) {
   EXPECT_THAT(report.gpus.at(1).notes, Contains(StartsWith("fp8 not tested")));
   EXPECT_THAT(report.gpus.at(2).message,
               HasSubstr("8192 words read back wrong; the first, at offset 0x0"));
+}
+
+TEST_F(BurnOnStandIn, ATwinThatNoRuntimeListsIsNoPassUnlessItWasHidden) {
+  installRocm6();
+  host.addInstinct("0000:4b:00.0", "0x740f");
+  burn({recipe("{test: memory, duration: 1ms}")});
+  EXPECT_THAT(verdicts(), ElementsAre(Passed, Passed, Passed, Inconclusive));
+  environment["ROCR_VISIBLE_DEVICES"] = "0,1,2";
+  burn({recipe("{test: memory, duration: 1ms}")});
+  EXPECT_EQ(code, 0);
+}
+
+TEST_F(BurnOnStandIn, AFatalErrorOfASwitchFailsTheGpus) {
+  installRocm6();
+  auto child = startUntil(endlessly("{test: memory, duration: 500ms}"), "memory");
+  must(io::appendFile(
+      host.path / "dev/kmsg",
+      "3,1,1,-;nvidia-nvswitch3: SXid (PCI:0000:c1:00.0): 20034, Fatal, Link 30 LTSSM Fault Up\n"));
+  awaitEnd(child);
+  EXPECT_THAT(verdicts(), ElementsAre(Failed));
+  EXPECT_THAT(report.notes, Contains(HasSubstr("0000:c1:00.0")));
 }
 
 TEST_F(BurnOnStandIn, NamesTheLibraryThatIsMissing) {

@@ -41,12 +41,20 @@ class CudaOrHipDevice final : public Device {
     return trouble_;
   }
 
-  // A long inner side keeps the product small, so checking it takes little time from the load.
   Sizes sizes() override {
-    Sizes sizes{.shape = {4096, 4096, 16384}, .largestBuffer = 1024 * kMebibyte};
+    Sizes sizes{.largestBuffer = 1024 * kMebibyte};
     check("reading the free memory", here().memoryInfo(&sizes.freeBytes, &sizes.totalBytes));
-    while (sizes.shape.m > 128 && sizes.shape.m * sizes.shape.k * 64 > sizes.totalBytes)
-      sizes.shape = {sizes.shape.m / 2, sizes.shape.n / 2, sizes.shape.k / 2};
+    // An APU's memory is also the host's, which must keep some.
+    if (int shared = 0;
+        api_.attribute(&shared, api_.dialect.integrated, index_) == 0 && shared != 0) {
+      sizes.freeBytes /= 2;
+      sizes.totalBytes /= 2;
+    }
+    std::size_t side = 4096;
+    while (side > 128 && side * side * 256 > sizes.totalBytes) side /= 2;
+    // A long inner side keeps the product small, so checking it takes little time from the load.
+    // It is no power of two, as such strides all fall on one of an MI300's memory channels.
+    sizes.shape = {side, side, (4 * side) - 128};
     return sizes;
   }
 

@@ -112,10 +112,11 @@ struct Dialect {
   int computeInt32;
   int defaultAlgorithm;
   int transposeA;
+  int integrated;
 };
 
-inline constexpr Dialect kCuda{75, 76, 0, 1, 68, 77, 70, 72, -1, 3};
-inline constexpr Dialect kHip{23, 61, 111, 112, 2, 6, 7, 9, 160, 0};
+inline constexpr Dialect kCuda{75, 76, 0, 1, 68, 77, 70, 72, -1, 3, 18};
+inline constexpr Dialect kHip{23, 61, 111, 112, 2, 6, 7, 9, 160, 0, 16};
 
 struct CudaOrHipApi {
   Backend backend = Backend::Cuda;

@@ -80,7 +80,7 @@ class OpenClDevice final : public Device {
   // Drivers allocate on first use, so the buffer is touched to learn whether it really exists.
   Result<Buffer> allocate(std::size_t bytes) override {
     cl_int status = CL_SUCCESS;
-    const Buffer buffer = create(CL_MEM_READ_WRITE, bytes, status);
+    Buffer buffer = create(CL_MEM_READ_WRITE, bytes, status);
     const cl_uint zero = 0;
     if (status == CL_SUCCESS) {
       status = cl_.clEnqueueWriteBuffer(queue_.get(), memoryOf(buffer), CL_TRUE, 0, sizeof zero,

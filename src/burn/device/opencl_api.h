@@ -19,6 +19,7 @@
 namespace farrier::burn {
 
 struct OpenClApi {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name, not an expression.
 #define FARRIER_DECLARE(name) std::add_pointer_t<decltype(::name)> name = nullptr;
   FARRIER_OPENCL_CALLS(FARRIER_DECLARE)
   FARRIER_CLBLAST_CALLS(FARRIER_DECLARE)

@@ -32,6 +32,11 @@ std::optional<double> Baseline::of(const std::string& test) const {
   return exact ? exact : find(speeds, test.substr(0, test.find('/')));
 }
 
+std::optional<double> Baseline::ofLinks(std::size_t gpus) const {
+  const Reading whole = of("links");
+  return whole && gpus <= 4 ? *whole / 3 : whole;
+}
+
 Result<Baselines> parseBaselines(std::string_view yaml) {
   Baselines baselines;
   const auto read = readSettings(yaml, [&](const Field& root) {
@@ -49,6 +54,10 @@ Result<Baselines> loadBaselines(const std::string& file) {
   if (!text) return std::unexpected(text.error());
   auto all = parseBaselines(*text);
   if (!all) return fail("{}: {}", file, all.error().message);
+  for (Baseline& own : *all) {
+    if (const Baseline* usual = findBaseline(*builtIn, own.matches))
+      own.speeds.insert(usual->speeds.begin(), usual->speeds.end());
+  }
   std::ranges::move(*builtIn, std::back_inserter(*all));
   return all;
 }

@@ -16,12 +16,15 @@ struct Baseline {
 
   /// "pcie" also answers for "pcie/to-gpu".
   [[nodiscard]] std::optional<double> of(const std::string& test) const;
+  /// Between two of `gpus`. The figure for links is that of a board with switches; one of up to
+  /// four GPUs may have none, and share each GPU's links out among three peers.
+  [[nodiscard]] std::optional<double> ofLinks(std::size_t gpus) const;
 };
 
 using Baselines = std::vector<Baseline>;
 
 Result<Baselines> parseBaselines(std::string_view yaml);
-/// Those of `file`, if it is not empty, and then the built-in ones.
+/// Those of `file`, if it is not empty, over the built-in ones, figure by figure.
 Result<Baselines> loadBaselines(const std::string& file);
 /// The first that matches any of `names`; null if there is none.
 const Baseline* findBaseline(const Baselines& baselines, const std::vector<std::string>& names);

@@ -1,6 +1,7 @@
 #include "burn/judge/links.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -8,6 +9,8 @@
 
 namespace farrier::burn {
 namespace {
+
+constexpr std::int64_t kPcieShare = 30;
 
 bool isBad(const LinkResult& link) {
   return link.verdict == Verdict::Failed || link.outlier;
@@ -55,32 +58,73 @@ TestResult resultOf(const std::string& gpu, const std::vector<LinkResult>& links
   return worst;
 }
 
+double upperMedian(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
+}
+
+/// What is normal among the links of one route.
+class Norm {
+ public:
+  void add(const LinkResult& link, double speed) {
+    speeds_.push_back(speed);
+    bestFrom_[link.from] = std::max(bestFrom_[link.from], speed);
+    bestTo_[link.to] = std::max(bestTo_[link.to], speed);
+  }
+
+  void settle() {
+    usual_ = upperMedian(speeds_);
+    const auto bests = bestFrom_ | std::views::values;
+    usualBest_ = upperMedian({bests.begin(), bests.end()});
+  }
+
+  // Some boards wire certain pairs with more links, so a link need only match the median. But a
+  // few bad GPUs drag that down, so each GPU's best link must also match the others' best.
+  [[nodiscard]] double of(const LinkResult& link, Tolerance tolerance) const {
+    const double best = std::min(bestFrom_.at(link.from), bestTo_.at(link.to));
+    const bool lags = best * 100 < usualBest_ * static_cast<double>(tolerance.outlierBelow);
+    return lags ? usualBest_ : usual_;
+  }
+
+ private:
+  std::vector<double> speeds_;
+  std::map<std::string, double> bestFrom_;
+  std::map<std::string, double> bestTo_;
+  double usual_ = 0;
+  double usualBest_ = 0;
+};
+
 }  // namespace
 
-std::optional<Shortfall> shortfallOf(const LinkResult& link, const std::vector<LinkResult>& all,
-                                     Tolerance twins, const LinkYardsticks& more) {
-  if (!link.speed || link.verdict != Verdict::Passed) return std::nullopt;
-  std::vector<double> alike;
-  for (const LinkResult& other : all) {
-    if (other.speed && other.route == link.route) alike.push_back(*other.speed);
+std::vector<std::optional<Shortfall>> shortfallsOf(const std::vector<LinkResult>& links,
+                                                   Tolerance twins, const LinkYardsticks& more) {
+  std::map<std::string, Norm> norms;
+  for (const LinkResult& link : links) {
+    if (link.speed) norms[link.route].add(link, *link.speed);
   }
-  // One bad GPU slows two thirds of the links among three GPUs, and half of those among four.
-  const std::size_t rank = all.size() <= 6 ? alike.size() * 2 / 3 : alike.size() / 2;
-  std::ranges::nth_element(alike, alike.begin() + static_cast<std::ptrdiff_t>(rank));
-  std::vector<Yardstick> yardsticks = more(link);
-  // Paths over PCIe differ by design, with the switches and sockets on the way.
-  const bool uneven = link.route == "pcie" || link.route == "host";
-  const Tolerance wide{twins.failBelow / 2, twins.failBelow / 2};
-  yardsticks.insert(yardsticks.begin(), {"the other links", alike[rank], uneven ? wide : twins});
-  return shortfallOf(*link.speed, "GB/s", yardsticks);
+  for (auto& [route, norm] : norms) norm.settle();
+  std::vector<std::optional<Shortfall>> shortfalls;
+  for (const LinkResult& link : links) {
+    auto& shortfall = shortfalls.emplace_back();
+    if (!link.speed || link.verdict != Verdict::Passed) continue;
+    // Paths over PCIe differ by design, with the switches and sockets on the way.
+    const bool uneven = link.route == "pcie" || link.route == "host";
+    const Tolerance tolerance = uneven ? Tolerance{kPcieShare, kPcieShare} : twins;
+    std::vector<Yardstick> yardsticks = more(link);
+    yardsticks.insert(yardsticks.begin(),
+                      {"the other links", norms.at(link.route).of(link, tolerance), tolerance});
+    shortfall = shortfallOf(*link.speed, "GB/s", yardsticks);
+  }
+  return shortfalls;
 }
 
 std::map<std::string, TestResult> judgeLinks(std::vector<LinkResult>& links, Tolerance twins,
                                              const LinkYardsticks& more) {
   std::set<std::string> gpus;
-  for (LinkResult& link : links) {
+  const auto shortfalls = shortfallsOf(links, twins, more);
+  for (std::size_t i = 0; LinkResult & link : links) {
     gpus.insert({link.from, link.to});
-    const auto shortfall = shortfallOf(link, links, twins, more);
+    const auto& shortfall = shortfalls[i++];
     if (!shortfall) continue;
     link.outlier = true;
     link.message = shortfall->message;

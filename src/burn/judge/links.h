@@ -9,8 +9,9 @@ namespace farrier::burn {
 /// What a link must come up to besides the others of its route.
 using LinkYardsticks = std::function<std::vector<Yardstick>(const LinkResult&)>;
 
-std::optional<Shortfall> shortfallOf(const LinkResult& link, const std::vector<LinkResult>& all,
-                                     Tolerance twins, const LinkYardsticks& more);
+/// For each of the links, in order.
+std::vector<std::optional<Shortfall>> shortfallsOf(const std::vector<LinkResult>& links,
+                                                   Tolerance twins, const LinkYardsticks& more);
 
 /// Marks the slow cells of a matrix, and gives each GPU's result by its id. A GPU that is bad to
 /// or from all of its peers is to blame alone. Any other bad link fails both of its ends.

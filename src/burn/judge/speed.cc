@@ -17,8 +17,10 @@ std::optional<Shortfall> shortfallOf(double speed, std::string_view unit,
     };
     const bool fails = isBelow(tolerance.failBelow);
     if (!fails && (gravest || !isBelow(tolerance.outlierBelow))) continue;
-    gravest = {fails, fmt::format("{} {} is {:.0f}% of {} ({})", formatSpeed(speed), unit,
-                                  speed * 100 / wanted, name, formatSpeed(wanted))};
+    gravest = {fails,
+               fmt::format("{} {} is {:.0f}% of {} ({})", formatSpeed(speed), unit,
+                           speed * 100 / wanted, name, formatSpeed(wanted)),
+               &name == &yardsticks.front().name};
     if (fails) break;
   }
   return gravest;

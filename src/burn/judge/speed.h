@@ -25,6 +25,11 @@ struct Yardstick {
 struct Shortfall {
   bool fails = false;
   std::string message;
+  /// By the first of the yardsticks, which is the twins where there are any.
+  bool isByFirst = false;
+
+  /// Not for a baseline that is only just missed, as every GPU of a model may always miss it.
+  [[nodiscard]] bool deservesSecondChance() const { return fails || isByFirst; }
 };
 
 /// The gravest, if the speed is an outlier by any of the yardsticks.

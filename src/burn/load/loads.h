@@ -54,6 +54,8 @@ class Speedometer {
 /// Work is queued in batches of about this length, so that the device seldom waits for the host.
 inline constexpr Duration kBatchTime = 50ms;
 
+/// No result if the device is fit to be tested, and Inconclusive if someone else is using it.
+Outcome checkIdle(Device& device);
 Outcome loadCompute(Device& device, const Task& task, const Pace& pace);
 Outcome loadMemory(Device& device, const Task& task, const Pace& pace);
 Outcome loadBandwidth(Device& device, const Task& task, const Pace& pace);

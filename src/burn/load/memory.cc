@@ -96,6 +96,14 @@ Result<> writeAndVerify(Device& device, const std::vector<Chunk>& chunks, Patter
 
 }  // namespace
 
+Outcome checkIdle(Device& device) {
+  const Sizes sizes = device.sizes();
+  if (sizes.freeBytes >= sizes.totalBytes / 2) return {};
+  return outcomeOf(Verdict::Inconclusive,
+                   fmt::format("only {} of {} MiB are free; is the device in use?",
+                               sizes.freeBytes / kMebibyte, sizes.totalBytes / kMebibyte));
+}
+
 Outcome loadMemory(Device& device, const Task& task, const Pace& pace) {
   const Sizes sizes = device.sizes();
   const std::size_t wanted = sizes.freeBytes / 100 * static_cast<std::size_t>(task.percent);

@@ -53,11 +53,12 @@ class Server {
       case Load::Bandwidth: return loadBandwidth(**device, task, pace);
       case Load::Pcie: return loadPcie(**device, task, pace);
       case Load::Link: break;
-      default: return {};
+      default: return checkIdle(**device);
     }
     // A GPU in exclusive mode lets in no process but its own worker.
     const auto& peer = opened(task.peer);
     if (!peer) return {.notOffered = "its peer cannot be opened: " + peer.error().message};
+    pace.beat();
     return loadLink(**device, **peer, task, pace);
   }
 

@@ -73,16 +73,18 @@ void chooseBaseline(const Rig& rig, Slot& slot, const Baselines& baselines) {
                    twins > 0 ? " and against its twins" : " alone, as it has no twin"));
 }
 
-void noteFallback(Slot& slot, const Listing& listing) {
+// An NVIDIA or AMD GPU must not pass on OpenCL merely because a library is missing.
+void noteFallback(const Rig& rig, Slot& slot, const Listing& listing) {
   if (slot.device.backend != Backend::OpenCl || slot.device.cpu) return;
-  std::string text = "CLBlast leaves its tensor cores idle";
+  note(slot.result.notes, "OpenCL leaves its tensor cores and direct links idle");
   for (const auto& [vendor, backend] :
        {std::pair("nvidia", Backend::Cuda), std::pair("amd", Backend::Hip)}) {
-    if (slot.device.vendor == vendor && listing.reasons.contains(backend))
-      text +=
-          fmt::format(", and {} cannot be used: {}", nameOf(backend), listing.reasons.at(backend));
+    if (slot.device.vendor != vendor || !listing.reasons.contains(backend)) continue;
+    rig.record(slot,
+               {.name = "start",
+                .message = fmt::format("{} cannot be used ({}); --backend opencl does without",
+                                       nameOf(backend), listing.reasons.at(backend))});
   }
-  note(slot.result.notes, text);
 }
 
 void openAll(Rig& rig) {
@@ -99,18 +101,42 @@ void openAll(Rig& rig) {
   }
 }
 
-void noteUntested(Rig& rig) {
+bool hidesDevices() {
+  constexpr std::array kVariables{"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
+                                  "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                  "ZE_AFFINITY_MASK"};
+  return std::ranges::any_of(kVariables, [](const char* name) {
+    const std::string value = io::environment(name);
+    return !value.empty() && value != "all";
+  });
+}
+
+// Seven of eight is how a dead GPU looks. One of another model may only drive a screen.
+void accountForUnlisted(Rig& rig) {
+  std::set<std::string> models;
+  for (const Slot& slot : rig.slots) {
+    if (const GpuState* sensors = rig.sensorsOf(slot))
+      models.insert(sensors->vendor + sensors->deviceId);
+  }
   for (const GpuState& gpu : rig.watch.latest().gpus) {
     if (findBy(rig.slots, &Slot::card, gpu.address) != nullptr) continue;
-    note(rig.notes,
-         fmt::format("{} is on the PCI bus, but no runtime lists it, so it was not tested",
-                     gpu.address));
+    constexpr std::string_view kWhy = "is on the PCI bus, but no runtime lists it";
+    if (!models.contains(gpu.vendor + gpu.deviceId) || gpu.driver == "vfio-pci" || hidesDevices()) {
+      note(rig.notes, fmt::format("{} {}, so it was not tested", gpu.address, kWhy));
+      continue;
+    }
+    rig.slots.push_back({.card = gpu.address, .result = {gpu.address, gpu.model}, .retired = true});
+    rig.record(rig.slots.back(), {.name = "start",
+                                  .message = fmt::format(
+                                      "it {}; to leave it out, name the others with --gpu", kWhy)});
   }
 }
 
 }  // namespace
 
 Result<> findDevices(Rig& rig, const Selection& selection, const Baselines& baselines) {
+  if (selection.cpu && selection.backend.value_or(Backend::OpenCl) != Backend::OpenCl)
+    return fail("only the back end opencl has CPU devices");
   const Listing listing = listAll(rig, selection);
   for (const DeviceInfo& device : listing.devices) {
     std::string id = device.address.empty() ? std::to_string(rig.slots.size()) : device.address;
@@ -124,6 +150,7 @@ Result<> findDevices(Rig& rig, const Selection& selection, const Baselines& base
   }
   if (rig.slots.empty()) {
     std::vector<std::string> reasons;
+    reasons.reserve(listing.reasons.size());
     for (const auto& [backend, why] : listing.reasons)
       reasons.push_back(fmt::format("{}: {}", nameOf(backend), why));
     return fail("no device was found ({})", join(reasons, "; "));
@@ -131,16 +158,17 @@ Result<> findDevices(Rig& rig, const Selection& selection, const Baselines& base
 
   rig.refreshSensors();
   const auto& names = selection.gpus;
-  if (names.empty() && !selection.cpu && findBy(rig.slots, &Slot::card, "") == nullptr)
-    noteUntested(rig);
+
   std::erase_if(rig.slots, [&](const Slot& slot) {
     return !names.empty() &&
            std::ranges::none_of(names, [&](const auto& name) { return isNamed(slot, name); });
   });
   for (Slot& slot : rig.slots) {
     chooseBaseline(rig, slot, baselines);
-    noteFallback(slot, listing);
+    noteFallback(rig, slot, listing);
   }
+  if (names.empty() && !selection.cpu && findBy(rig.slots, &Slot::card, "") == nullptr)
+    accountForUnlisted(rig);
   for (const std::string& name : names) {
     if (std::ranges::any_of(rig.slots, [&](const Slot& slot) { return isNamed(slot, name); }))
       continue;

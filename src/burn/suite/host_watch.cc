@@ -48,7 +48,7 @@ void HostWatch::hurry() {
 
 void HostWatch::digest() {
   for (const GpuState& gpu : latest().gpus) {
-    for (const auto& counter : gpu.errors) firstCounters_[gpu.address].insert(counter);
+    firstCounters_[gpu.address].insert(gpu.errors.begin(), gpu.errors.end());
     if (!loadedThroughout_.contains(gpu.address)) continue;
     always_[gpu.address].add(gpu);
     lately_[gpu.address].add(gpu);
@@ -85,8 +85,11 @@ bool HostWatch::ignores(const std::string& code) const {
 std::optional<TestResult> HostWatch::ras(const std::string& address) const {
   if (address.empty()) return std::nullopt;
   std::vector<Fault> own;
-  std::ranges::copy_if(faults_, std::back_inserter(own),
-                       [&](const Fault& fault) { return fault.where() == address; });
+  std::ranges::copy_if(faults_, std::back_inserter(own), [&](const Fault& fault) {
+    // A driver's fault on an NVSwitch, or on no device that it names, is every GPU's.
+    const bool isShared = !fault.measured && !firstCounters_.contains(fault.address);
+    return isShared || fault.where() == address;
+  });
   const GpuState* gpu = latest().gpu(address);
   const auto first = firstCounters_.find(address);
   return judgeRas(first == firstCounters_.end() ? Readings() : first->second,

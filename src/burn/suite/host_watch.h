@@ -56,6 +56,7 @@ class HostWatch {
   bool logIsCaughtUp_ = false;
   bool sampling_ = false;
   std::int64_t samples_ = 0;
+  /// For every GPU that has been seen.
   std::map<std::string, Readings> firstCounters_;
   std::set<std::string> loaded_;
   std::set<std::string> loadedThroughout_;

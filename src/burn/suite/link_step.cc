@@ -22,17 +22,13 @@ class Matrix {
     for (std::size_t shift = 1; shift < slots_.size(); ++shift) {
       const auto roundsLeft = static_cast<std::int64_t>(slots_.size() - shift);
       const Duration share = std::max(0ms, began + duration - rig_.loop.monotonic()) / roundsLeft;
-      std::vector<Assignment> round;
-      round.reserve(slots_.size());
-      for (std::size_t i = 0; i < slots_.size(); ++i)
-        round.push_back(sending(*slots_[i], *slots_[(i + shift) % slots_.size()], share));
-      auto outcomes = rig_.run(round);
-      for (std::size_t i = 0; i < slots_.size(); ++i)
-        add(*slots_[i], *slots_[(i + shift) % slots_.size()], outcomes[i]);
+      runRound(shift, share);
     }
-    for (int chance = 0; chance < kSecondChances; ++chance)
-      repeatSlow(std::min(kSecondChanceTime / 4, duration));
-    if (rig_.isInterrupted()) return;
+    for (int chance = 0; chance < kSecondChances; ++chance) repeatSlow();
+    // A speed that an interruption left unconfirmed counts for nothing. Wrong data still does.
+    for (LinkResult& link : links_) {
+      if (rig_.isInterrupted()) link.speed.reset();
+    }
     const std::chrono::duration<double> taken = rig_.loop.monotonic() - began;
     for (auto& [id, result] : judgeLinks(links_, rig_.twins, yardsticks())) {
       result.name = "links";
@@ -43,13 +39,49 @@ class Matrix {
   }
 
  private:
+  void runRound(std::size_t shift, Duration duration) {
+    std::vector<Assignment> round;
+    std::vector<Slot*> receivers;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      Slot* to = slots_[(i + shift) % slots_.size()];
+      if (slots_[i]->retired || to->retired) continue;
+      round.push_back(sending(*slots_[i], *to, duration));
+      receivers.push_back(to);
+    }
+    const auto outcomes = rig_.run(round);
+    std::set<Slot*> suspects;
+    for (std::size_t i = 0; i < round.size(); ++i) {
+      add(*round[i].slot, *receivers[i], outcomes[i]);
+      if (outcomes[i].lost) suspects.insert({round[i].slot, receivers[i]});
+    }
+    dropDead(suspects);
+  }
+
+  // Either end can hang a copy. One that also hangs by itself is the cause, and must not hang
+  // another in every round.
+  void dropDead(const std::set<Slot*>& suspects) {
+    std::vector<Assignment> checks;
+    checks.reserve(suspects.size());
+    for (Slot* slot : suspects) checks.push_back({slot, rig_.taskFor(*slot, Load::Bandwidth, 0s)});
+    const auto outcomes = rig_.run(checks);
+    for (std::size_t i = 0; i < checks.size(); ++i) {
+      if (!outcomes[i].lost) continue;
+      Slot& dead = *checks[i].slot;
+      TestResult result = outcomes[i].results.front();
+      result.name = "links";
+      rig_.record(dead, result);
+      dead.retired = true;
+      std::erase_if(links_, [&](const LinkResult& link) {
+        return link.from == dead.result.id || link.to == dead.result.id;
+      });
+    }
+  }
   Assignment sending(Slot& from, const Slot& to, Duration duration) const {
     Assignment assignment{&from, rig_.taskFor(from, Load::Link, duration)};
     assignment.task.peer = to.device;
     return assignment;
   }
 
-  // A sender that hangs may have been hung by its peer, so that too is left to the matrix to blame.
   void add(Slot& from, const Slot& to, const Outcome& outcome) {
     if (!outcome.notOffered.empty())
       note(from.result.notes, "links not tested: " + outcome.notOffered);
@@ -59,10 +91,12 @@ class Matrix {
     }
   }
 
-  void repeatSlow(Duration duration) {
-    for (LinkResult& link : links_) {
-      if (!shortfallOf(link, links_, rig_.twins, yardsticks())) continue;
-      const auto outcomes = rig_.run({sending(slotOf(link.from), slotOf(link.to), duration)});
+  void repeatSlow() {
+    const auto shortfalls = shortfallsOf(links_, rig_.twins, yardsticks());
+    for (std::size_t i = 0; LinkResult & link : links_) {
+      if (!shortfalls[i++].value_or(Shortfall()).deservesSecondChance()) continue;
+      const auto outcomes =
+          rig_.run({sending(slotOf(link.from), slotOf(link.to), kSecondChanceTime / 2)});
       for (const TestResult& result : outcomes.front().results) {
         link.speed = std::max(link.speed, result.speed);
         link.verdict = result.verdict;
@@ -77,7 +111,7 @@ class Matrix {
       std::vector<Yardstick> all;
       // A board that is built with direct links must not get by on PCIe, so the route is no excuse.
       if (const auto baseline =
-              from.baseline == nullptr ? std::nullopt : from.baseline->of("links");
+              from.baseline == nullptr ? std::nullopt : from.baseline->ofLinks(slots_.size());
           baseline && (from.device.backend != Backend::OpenCl || from.device.cpu)) {
         all.push_back({"the baseline", *baseline, kBaselineTolerance});
       }

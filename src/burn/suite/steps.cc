@@ -67,8 +67,11 @@ class Race {
     // The baselines are those of the tensor cores, which OpenCL does not reach.
     const bool outOfReach =
         task.load == Load::Compute && slot->device.backend == Backend::OpenCl && !slot->device.cpu;
-    if (slot->baseline != nullptr && !outOfReach)
-      contender.baseline = slot->baseline->of(result.name);
+    if (const Baseline* known = slot->baseline; known != nullptr && !outOfReach) {
+      contender.baseline = known->of(result.name);
+      if (!contender.baseline && task.load == Load::Compute)
+        contender.baseline = known->of(fmt::format("compute/{}", nameOf(task.format)));
+    }
     const GpuState* sensors = rig_.sensorsOf(*slot);
     if (sensors == nullptr) return contender;
     if (task.load != Load::Pcie) contender.handicap = handicapOf(*sensors);
@@ -88,7 +91,8 @@ class Race {
       const auto& all = field.contenders;
       for (std::size_t slow = 0; slow < all.size(); ++slow) {
         const Duration taken(field.entries[slow]->assignment.task.milliseconds);
-        if (taken >= kLongMeasurement || !shortfallOf(all[slow], all, rig_.twins)) continue;
+        const Shortfall shortfall = shortfallOf(all[slow], all, rig_.twins).value_or(Shortfall());
+        if (taken >= kLongMeasurement || !shortfall.deservesSecondChance()) continue;
         std::size_t fastest = slow;
         for (std::size_t i = 0; i < all.size(); ++i) {
           if (all[i].kind == all[slow].kind && all[i].result->speed > all[fastest].result->speed)
@@ -102,7 +106,7 @@ class Race {
 
   void repeat(Entry& entry) {
     Assignment again = entry.assignment;
-    again.task.milliseconds = std::min(again.task.milliseconds, kSecondChanceTime.count());
+    again.task.milliseconds = kSecondChanceTime.count();
     Outcome outcome = rig_.run({again}).front();
     auto& results = entry.outcome.results;
     for (std::size_t i = 0; i < std::min(results.size(), outcome.results.size()); ++i) {

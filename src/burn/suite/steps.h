@@ -7,7 +7,7 @@ namespace farrier::burn {
 /// A short measurement is noisy, and GPUs at once can slow each other. So before a speed counts
 /// against a GPU or a link, it is measured again alone, this often at most, and its best stands.
 inline constexpr int kSecondChances = 3;
-inline constexpr Duration kSecondChanceTime = 1s;
+inline constexpr Duration kSecondChanceTime = 500ms;
 /// Past this, the noise has averaged out, and a short repeat would hide what only heat brings out.
 inline constexpr Duration kLongMeasurement = 30s;
 

@@ -40,16 +40,30 @@ void runIteration(Rig& rig) {
   }
 }
 
+void noteBaselineGaps(Slot& slot) {
+  if (slot.baseline == nullptr) return;
+  std::vector<std::string> gaps;
+  for (const TestResult& test : slot.result.tests) {
+    // Heat takes the baseline of its format.
+    if (test.speed && test.name != "heat" && !slot.baseline->of(test.name))
+      gaps.push_back(test.name);
+  }
+  if (!gaps.empty()) note(slot.result.notes, "its model has no baseline for " + join(gaps));
+}
+
 BurnReport reportOf(Rig& rig) {
   BurnReport report{.recipe = rig.recipe.name,
                     .framework = "builtin",
                     .links = std::move(rig.links),
                     .notes = std::move(rig.notes)};
   for (const Fault& fault : rig.watch.faults()) {
-    const bool isOnNoGpu = !fault.device.empty() || fault.address.empty();
-    if (isOnNoGpu) note(report.notes, fmt::format("{}: {}", fault.title(), fault.message));
+    if (findBy(rig.slots, &Slot::card, fault.where()) == nullptr || fault.where().empty())
+      note(report.notes, fmt::format("{}: {}", fault.title(), fault.message));
   }
-  for (Slot& slot : rig.slots) report.gpus.push_back(std::move(slot.result));
+  for (Slot& slot : rig.slots) {
+    noteBaselineGaps(slot);
+    report.gpus.push_back(std::move(slot.result));
+  }
   conclude(report, rig.interruption);
   return report;
 }
@@ -63,9 +77,12 @@ Result<BurnReport> runSuite(const Recipe& recipe, const Baselines& baselines,
   io::SystemLoop loop;
   HostWatch watch(loop, options.host, std::move(*rules), options.ignoredFaults);
   Rig rig(loop, recipe, watch);
-  // CPU devices share their cores with each other and with all else, so small gaps mean nothing.
-  if (options.selection.cpu)
-    rig.twins.outlierBelow = std::min(rig.twins.outlierBelow, Tolerance().failBelow);
+  // CPU devices share their cores with each other and with all else, so only a wide gap counts.
+  constexpr std::int64_t kCpuShare = 40;
+  if (options.selection.cpu) {
+    rig.twins = {std::min(rig.twins.outlierBelow, kCpuShare),
+                 std::min(rig.twins.failBelow, kCpuShare)};
+  }
   const io::Handle signals = loop.onShutdownSignal(
       [&] { rig.interruption = fmt::format("it was stopped by a signal, in {}", rig.activity); });
   const Progress progress(rig);

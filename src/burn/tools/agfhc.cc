@@ -65,7 +65,10 @@ void readAgfhc(std::string_view output, const Expectations& /*expected*/, ToolFi
     }
   }
   for (const auto& [test, counts] : root["test_summary"].members()) {
-    if (counts["queued"].integer() > 0) found.doubt(fmt::format("the run ended before {}", test));
+    const auto count = [&, of = counts](const char* key) { return of[key].number().value_or(0); };
+    const double done = count("passed") + count("failed") + count("skipped");
+    if (count("queued") > 0 || done < count("total_iterations"))
+      found.doubt(fmt::format("the run ended before the last iteration of {}", test));
     if (counts["failed"].integer() > 0 && !anyFailed)
       found.addToAll({std::string(test), Verdict::Failed, "the summary counts a failure"});
   }

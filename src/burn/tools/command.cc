@@ -55,7 +55,7 @@ Words usualCommand(const ToolRun& run, const io::Path& folder) {
       const auto gpus = std::max<std::size_t>(1, gpusOf(run).size());
       return {collective.ends_with("_perf") ? collective : collective + "_perf",
               "-b",
-              "1K",
+              "512M",
               "-e",
               "2G",
               "-f",

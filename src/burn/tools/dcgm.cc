@@ -13,6 +13,8 @@ struct Warnings {
   std::string text;
   /// There are some, and none of them is about the hardware.
   bool onlySetup = false;
+  /// One of them says to isolate or reset the GPU.
+  bool grave = false;
 };
 
 bool provesNothing(JsonView warning) {
@@ -23,17 +25,32 @@ bool provesNothing(JsonView warning) {
          contains(kErrors, warning["error_id"].integer().value_or(0));
 }
 
+bool isGrave(JsonView warning) {
+  const auto severity = warning["error_severity"].integer();
+  return !provesNothing(warning) && (severity == 2 || severity == 6);
+}
+
 Warnings warningsOf(JsonView result, const std::string& test) {
   const JsonView warnings = result["warnings"];
   // Before 3.3 there are no codes, only text and the test's name.
   if (!warnings.isList()) {
-    return {warnings.string(), test == "Persistence Mode" || test == "Graphics Processes"};
+    constexpr std::array kSetup{"Persistence Mode",
+                                "Graphics Processes",
+                                "Denylist",
+                                "Blacklist",
+                                "NVML Library",
+                                "CUDA Main Library",
+                                "Permissions and OS Blocks",
+                                "Environment Variables"};
+    return {warnings.string(), contains(kSetup, test)};
   }
   const auto items = warnings.items();
   std::vector<std::string> texts;
+  texts.reserve(items.size());
   for (const JsonView item : items)
     texts.push_back(item[item["warning"].exists() ? "warning" : "warnings"].string());
-  return {join(texts, " "), !items.empty() && std::ranges::all_of(items, provesNothing)};
+  return {join(texts, " "), !items.empty() && std::ranges::all_of(items, provesNothing),
+          std::ranges::any_of(items, isGrave)};
 }
 
 /// Unset for a test that was skipped.
@@ -41,8 +58,9 @@ std::optional<TestResult> resultOf(JsonView entry, const std::string& test) {
   const std::string status = lowercase(scalarOf(entry["status"]));
   const Warnings warnings = warningsOf(entry, test);
   if (status == "skip") return std::nullopt;
-  if (status == "pass" || status == "warn") return TestResult{test, Verdict::Passed, warnings.text};
-  if (status != "fail")
+  if (status == "pass" || (status == "warn" && !warnings.grave))
+    return TestResult{test, Verdict::Passed, warnings.text};
+  if (status != "fail" && status != "warn")
     return TestResult{test, Verdict::Inconclusive, fmt::format("its status is \"{}\"", status)};
   return TestResult{test, warnings.onlySetup ? Verdict::Inconclusive : Verdict::Failed,
                     warnings.text.empty() ? "DCGM failed it" : warnings.text};
@@ -101,6 +119,15 @@ class Reader {
     }
   }
 
+  void add(const std::string& gpu, const std::string& test, const std::optional<TestResult>& result,
+           bool loadsGpu) {
+    if (!result) return note(found_.gpu(gpu).notes, test + " was skipped");
+    if (result->verdict == Verdict::Passed && !result->message.empty())
+      note(found_.gpu(gpu).notes, fmt::format("{} warns: {}", test, result->message));
+    found_.add(gpu, *result);
+    if (loadsGpu) loaded_.insert(gpu);
+  }
+
   void readTest(JsonView test, bool loadsGpu) {
     const std::string name = test["name"].string();
     bool explained = false;
@@ -108,11 +135,7 @@ class Reader {
       if (!entry.exists()) continue;
       const auto gpus = gpusOf(entry);
       const auto result = resultOf(entry, name);
-      for (const std::string& gpu : gpus) {
-        if (!result) note(found_.gpu(gpu).notes, name + " was skipped");
-        if (result) found_.add(gpu, *result);
-        if (result && loadsGpu) loaded_.insert(gpu);
-      }
+      for (const std::string& gpu : gpus) add(gpu, name, result, loadsGpu);
       if (!result) continue;
       if (gpus.empty()) found_.addToAll(*result);
       if (gpus.empty() && loadsGpu && !entry["entity_group"].exists()) loaded_.insert("");

@@ -27,6 +27,8 @@ struct Run {
   std::optional<double> threshold;
   std::string wrong;
   std::string error;
+  /// A line that puts an error down to the container or to another job.
+  std::string excuse;
 };
 
 // A row ends in time, algbw, busbw and #wrong, once out of place and once in place. Before 2.13
@@ -49,6 +51,8 @@ void readLine(const std::string& line, Run& run) {
   static const RE2 kError(
       R"(Test (?:NCCL|CUDA|HIP|RCCL) failure|[NR]CCL (?:ERROR|FATAL)|Segmentation fault|)"
       R"(mpirun (?:exited [1-9]|detected that one|noticed that process)|non-zero exit code)");
+  static const RE2 kExcuse("^[^#].*(?:out of memory|/dev/shm|driver version is insufficient)");
+  if (RE2::PartialMatch(line, kExcuse) && !line.contains("NCCL INFO")) run.excuse = line;
   std::int64_t number = 0;
   double value = 0;
   if (Rank rank; RE2::FullMatch(line, kRank, &number, &rank.host, &rank.device, &rank.model)) {
@@ -86,6 +90,8 @@ TestResult judge(const Run& run, const Expectations& expected) {
   // With no rank listed it never reached a GPU, and the cause is in the setup.
   if (!run.error.empty() && run.ranks.empty() && !run.average)
     return {run.test, Verdict::Inconclusive, "it did not start: " + run.error};
+  if (!run.error.empty() && !run.excuse.empty())
+    return {run.test, Verdict::Inconclusive, "it could not run: " + run.excuse};
   if (!run.error.empty()) return {run.test, Verdict::Failed, "it crashed: " + run.error};
   if (!run.average)
     return {run.test, Verdict::Inconclusive, "the output is cut off before its result"};

@@ -52,6 +52,31 @@ void readColumns(const std::string& test, const Matrix& matrix, const Expectatio
   found.compareSpeeds(test, expected.baselines, baselineFor(test));
 }
 
+/// Null unless the model is one whose GPUs are all linked.
+const Baseline* linkedModel(const Expectations& expected, const ToolFindings& found) {
+  const auto& gpus = found.report.gpus;
+  const Baseline* known =
+      gpus.size() < 2 ? nullptr : findBaseline(expected.baselines, {gpus.front().model});
+  return known != nullptr && known->of("links") ? known : nullptr;
+}
+
+/// For the GPUs that a test between GPUs left out.
+void noteUnlinked(const std::string& test, const Expectations& expected, ToolFindings& found) {
+  const bool shouldHaveLinks = linkedModel(expected, found) != nullptr;
+  for (GpuVerdict& gpu : found.report.gpus) {
+    if (findBy(gpu.tests, &TestResult::name, test) != nullptr) continue;
+    if (shouldHaveLinks) record(gpu, {test, Verdict::Inconclusive, "it reaches no peer"});
+    if (!shouldHaveLinks) note(gpu.notes, test + " not tested: it reaches no peer");
+  }
+}
+
+// nvbandwidth does not name the route, but no PCIe link carries this much one way.
+void guessRoute(const std::string& test, std::vector<LinkResult>& links) {
+  const double most = test.contains("bidirectional") ? 128 : 64;
+  if (std::ranges::any_of(links, [&](const LinkResult& link) { return link.speed > most; })) return;
+  for (LinkResult& link : links) link.route = "pcie";
+}
+
 void readPairs(const std::string& test, const Matrix& matrix, const Expectations& expected,
                ToolFindings& found) {
   std::vector<LinkResult> links;
@@ -67,21 +92,24 @@ void readPairs(const std::string& test, const Matrix& matrix, const Expectations
           {std::to_string(from), std::to_string(to), "", result.verdict, result.message, cell});
     }
   }
-  if (links.empty()) return note(found.report.notes, test + " found no pair of GPUs to test");
-  const Baseline* baseline = findBaseline(expected.baselines, {found.gpu("0").model});
+  guessRoute(test, links);
   std::vector<Yardstick> more;
-  if (const auto speed = baseline == nullptr ? std::nullopt : baseline->of(baselineFor(test)))
-    more.push_back({"the baseline", *speed, kBaselineTolerance});
+  if (const Baseline* model = linkedModel(expected, found);
+      model != nullptr && baselineFor(test) == "links")
+    more.push_back({"the baseline", model->ofLinks(side).value_or(0), kBaselineTolerance});
   for (auto& [id, result] : judgeLinks(links, {}, [&](const LinkResult&) { return more; })) {
     result.name = test;
     found.add(id, result);
   }
+  noteUnlinked(test, expected, found);
   if (found.report.links.empty()) found.report.links = std::move(links);
 }
 
 void readTest(JsonView entry, const Expectations& expected, ToolFindings& found) {
   const std::string test = entry["name"].string();
   const std::string status = lowercase(scalarOf(entry["status"]));
+  if (status == "waived" && test.contains("device_to_device"))
+    return noteUnlinked(test, expected, found);
   if (status == "waived") return note(found.report.notes, test + " does not apply here");
   if (status == "error" || status == "running") {
     const std::string error = scalarOf(entry["error"]);

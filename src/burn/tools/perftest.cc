@@ -46,6 +46,8 @@ void readLine(const std::string& line, Run& run) {
   } else if (line.starts_with('#') || RE2::PartialMatch(line, kDevice, &run.device)) {
     return;
   } else if (run.factor && RE2::FullMatch(line, kRow, &value)) {
+    // What it complained of before a result was no more than a warning.
+    if (!run.average) run.error.clear();
     run.average = value * *run.factor;
     run.ended = false;
   } else if (line.starts_with("-----")) {
@@ -58,7 +60,7 @@ void readLine(const std::string& line, Run& run) {
 
 TestResult judge(const Run& run, const Expectations& expected) {
   const std::string name = "rdma-bandwidth";
-  if (run.lacksPeer)
+  if (!run.error.empty() && run.lacksPeer)
     return {name, Verdict::Inconclusive, "not tested, for want of a peer: " + run.error};
   if (!run.error.empty() && !run.begun && !run.factor)
     return {name, Verdict::Inconclusive, "it did not start: " + run.error};

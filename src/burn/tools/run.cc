@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "base/lines.h"
 #include "base/text.h"
 #include "burn/report.h"
@@ -43,6 +45,17 @@ io::Path reportFile(const io::Path& folder, Tool tool) {
   return folder / "output.log";
 }
 
+/// An exit status can take a pass away, and never give one. A crash fails the GPUs that the tool
+/// had reached.
+void blameExit(BurnReport& report, const std::string& program, int code) {
+  const auto what = fmt::format("{} ended with status {}", program, code);
+  if (contains(std::array{SIGSEGV, SIGBUS, SIGABRT}, code - 128)) {
+    for (GpuVerdict& gpu : report.gpus)
+      record(gpu, {"run", Verdict::Failed, "it crashed: " + what});
+  }
+  conclude(report, report.message.empty() ? what : what + ", and " + report.message);
+}
+
 class Runner {
  public:
   Runner(const ToolRun& run, const Expectations& expected)
@@ -80,22 +93,30 @@ class Runner {
     auto child = made ? io::Child::start(command, log) : std::unexpected(made.error());
     if (!child) return {.message = child.error().message};
     const auto code = await(*child, log);
-    if (!code) return {.message = stop_};
-
-    const auto output = io::readFile(reportFile(folder, run_.tool), kMaxToolOutputBytes);
-    if (!output) return {.message = output.error().message};
-    BurnReport report = parseToolOutput(run_.tool, *output, expected_);
-    // The status can take a pass away, and never give one.
-    if (*code != 0 && report.verdict != Verdict::Failed) {
-      conclude(report, fmt::format("{} ended with status {}{}{}", command.argv.front(), *code,
-                                   report.message.empty() ? "" : ", and ", report.message));
+    // RVS prints each failure as it happens, and may not live to write its file.
+    const io::Path file = reportFile(folder, run_.tool);
+    BurnReport report = judge(file);
+    if (run_.tool == Tool::Rvs && file != log && report.verdict != Verdict::Failed) {
+      if (BurnReport printed = judge(log); printed.verdict == Verdict::Failed) report = printed;
+    }
+    if (!code) {
+      conclude(report, stop_);
+    } else if (*code != 0 && report.verdict != Verdict::Failed) {
+      blameExit(report, command.argv.front(), *code);
     }
     return report;
+  }
+
+  [[nodiscard]] BurnReport judge(const io::Path& file) const {
+    const auto output = io::readFile(file, kMaxToolOutputBytes);
+    if (!output) return {.message = output.error().message};
+    return parseToolOutput(run_.tool, *output, expected_);
   }
 
   /// Unset if it had to be stopped.
   std::optional<int> await(io::Child& child, const io::Path& log) {
     const Duration began = loop_.monotonic();
+    const Duration timeout = run_.repeats.timeout.value_or(Duration::max());
     Echo echo(log);
     std::optional<int> code;
     while (stop_.empty() && !code) {
@@ -104,9 +125,8 @@ class Runner {
       loop_.runUntil([&] { return due; });
       code = child.exitCode();
       echo.catchUp();
-      const auto timeout = run_.repeats.timeout;
-      if (!code && timeout && loop_.monotonic() - began >= *timeout)
-        stop_ = "it timed out after " + formatDuration(*timeout);
+      if (!code && loop_.monotonic() - began >= timeout)
+        stop_ = "it timed out after " + formatDuration(timeout);
     }
     // Also after a clean end, for what it may have left running on the GPUs.
     child.abandon();

@@ -35,6 +35,16 @@ void setSpeed(TestResult& result, std::string_view gigaflops) {
   result.unit = "TFLOPS";
 }
 
+std::set<std::string> gpusOf(JsonView fields, const std::map<std::string, std::string>& indexes) {
+  std::set<std::string> gpus;
+  for (const char* key : {"gpu_id", "srcgpu", "dstgpu"}) {
+    const std::string id = scalarOf(fields[key]);
+    if (!id.empty()) gpus.insert(indexes.contains(id) ? indexes.at(id) : id);
+  }
+  if (fields["gpu_index"].exists()) gpus.insert(scalarOf(fields["gpu_index"]));
+  return gpus;
+}
+
 void readJson(JsonView root, ToolFindings& found, std::set<std::string>& tests) {
   const auto entries = entriesIn(root);
   if (entries.empty()) return found.doubt("the JSON holds no RVS action");
@@ -45,14 +55,13 @@ void readJson(JsonView root, ToolFindings& found, std::set<std::string>& tests) 
       indexes[scalarOf(fields["gpu_id"])] = scalarOf(fields["gpu_index"]);
   }
   for (const auto& [test, fields] : entries) {
-    std::set<std::string> gpus;
-    for (const char* key : {"gpu_id", "srcgpu", "dstgpu"}) {
-      const std::string id = scalarOf(fields[key]);
-      if (!id.empty()) gpus.insert(indexes.contains(id) ? indexes[id] : id);
-    }
-    if (fields["gpu_index"].exists()) gpus.insert(scalarOf(fields["gpu_index"]));
+    const auto gpus = gpusOf(fields, indexes);
     for (const std::string& gpu : gpus) found.gpu(gpu);
-    if (!fields["pass"].exists()) continue;
+    if (!fields["pass"].exists()) {
+      for (const std::string& gpu : gpus)
+        note(found.gpu(gpu).notes, test + " has an entry with no verdict");
+      continue;
+    }
     const bool passed = lowercase(scalarOf(fields["pass"])) == "true";
     TestResult result{test, passed ? Verdict::Passed : Verdict::Failed,
                       passed ? "" : "RVS failed it"};

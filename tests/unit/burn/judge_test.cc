@@ -74,6 +74,11 @@ TEST(Links, TellABadLinkFromABadGpu) {
   }
 }
 
+TEST(Links, SeveralBadGpusDoNotBecomeTheNorm) {
+  EXPECT_EQ(blamed(8, [](int a, int b) { return a < 3 || b < 3 ? 20 : 700; }), "012");
+  EXPECT_EQ(blamed(8, [](int a, int b) { return a < 4 || b < 4 ? 20 : 700; }), "0123");
+}
+
 TEST(Links, ABoardThatIsUnevenByDesignRaisesNoAlarm) {
   EXPECT_EQ(blamed(8, [](int a, int b) { return a / 2 == b / 2 ? 150 : 38; }, "xgmi"), "");
   EXPECT_EQ(blamed(4, [](int a, int b) { return a / 2 == b / 2 ? 150 : 38; }, "xgmi"), "");

@@ -79,6 +79,7 @@ TEST(Baselines, AUsersGoFirstAndAMistakeHasItsLine) {
   const auto all = must(burn::loadBaselines(
       dir.write("mine.yaml", "baselines: [{match: [NVIDIA:2330], speeds: {pcie: 30.5}}]")));
   EXPECT_EQ(burn::findBaseline(all, {"nvidia:2330"})->of("pcie/to-gpu"), 30.5);
+  EXPECT_EQ(burn::findBaseline(all, {"nvidia:2330"})->of("bandwidth"), 2540);
   EXPECT_EQ(burn::findBaseline(all, {"", "NVIDIA H200"})->of("bandwidth"), 3110);
   EXPECT_EQ(burn::findBaseline(all, {"NVIDIA H100 PCIe"}), nullptr);
   EXPECT_THAT(errorOf(burn::parseBaselines("baselines:\n- match: [a]\n  speeds: {bf16: 1}")),

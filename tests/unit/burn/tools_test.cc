@@ -153,6 +153,7 @@ TEST(Agfhc, BlamesTheSubjectsOfAFailure) {
   EXPECT_EQ(failing("GPU-01", "exploded"), "F:PFP");
   for (const char* subject : {"SYSTEM", "UNKNOWN", ""}) EXPECT_EQ(failing(subject), "F:FFF");
   EXPECT_EQ(failing("PROGRAM"), "I:III");
+  EXPECT_EQ(verdicts(Tool::Agfhc, kAgfhc, {{"iterations\": 1", "iterations\": 10"}}), "I:III");
   EXPECT_EQ(failing("", "queued"), "I:III");
   EXPECT_EQ(verdicts(Tool::Agfhc, kAgfhc, {{R"((?i)state": "passed)", R"(state": "skipped)"}}),
             "I:III");
@@ -205,6 +206,17 @@ TEST(Dcgm, SetupProblemsSkipsAndRunsThatNeverHappenedAreInconclusive) {
               HasSubstr("no engine"));
 }
 
+TEST(Dcgm, AWarningIsShownAndFailsOnlyIfItIsGrave) {
+  const auto warned = [](int severity) {
+    const auto warning = fmt::format(
+        R"("Warn", "warnings": [{{"warning": "w", "error_severity": {}}}]}}])", severity);
+    return parseEdited(Tool::Dcgm, kDcgm4, {{R"("Pass"}\])", warning}});
+  };
+  EXPECT_EQ(warned(1).verdict, Verdict::Passed);
+  EXPECT_THAT(burn::reportText(warned(1)), HasSubstr("GPU 1: memory warns: w"));
+  EXPECT_EQ(warned(2).verdict, Verdict::Failed);
+}
+
 TEST(Dcgm, AFailureThatNamesNoGpuOrIsInALaterIterationCounts) {
   EXPECT_EQ(verdicts(Tool::Dcgm, kDcgm4,
                      {{R"(summary": {"status": "Pass")", R"(summary": {"status": "Fail")"}}),
@@ -234,6 +246,10 @@ TEST(Nvbandwidth, ItsSpeedsAreJudgedThoughItSaysPassed) {
   for (const char* status : {"Error", "ERROR", "Running"})
     EXPECT_EQ(with({{"Passed", status}}), "F:FFF");
   EXPECT_EQ(with({{"Passed", "Waived"}}), "I:III");
+  // A board of four has no switch, and each peer gets a third of the links.
+  EXPECT_EQ(with({{"\"37", "\"13"}}), "P:PPP");
+  EXPECT_EQ(with({{"37[2456]", "N/A"}}), "I:PPI");
+  EXPECT_EQ(with({{"H200", "L40S"}, {"37[13]", "26"}, {"37[2456]", "13"}}), "P:PPP");
   EXPECT_EQ(parse(Tool::Nvbandwidth, kNvbandwidth, 60).verdict, Verdict::Failed);
 }
 
@@ -245,6 +261,8 @@ TEST(Nccl, FailsForWrongValuesACrashOrLowBandwidth) {
   EXPECT_EQ(with({{"(?s)# Out.*", "node-a: Test NCCL failure common.cu:1 'internal error'\n"}}),
             "F:FF");
   EXPECT_EQ(with({{": 325.33", ": 99.9"}}), "F:FF");
+  EXPECT_EQ(with({{"(?s)# Out.*", "node-a: Test CUDA failure common.cu:1 'out of memory'\n"}}),
+            "I:II");
   EXPECT_EQ(with({{"#  Rank  1.*\n", ""}, {": 325.33", ": 0"}}), "I:I");
   EXPECT_EQ(with({{"# Avg", "# It should print Avg"}}), "I:II");
   EXPECT_EQ(parse(Tool::Nccl, kNccl, 400).verdict, Verdict::Failed);
@@ -257,6 +275,8 @@ TEST(Perftest, ReadsItsUnitAndItsLargestMessages) {
   EXPECT_EQ(report.gpus.at(0).id, "mlx5_0");
   EXPECT_EQ(report.gpus[0].tests.at(0).speed, 390.1);
   EXPECT_EQ(verdicts(Tool::Perftest, kPerftest, {{"46500", "23000"}}), "F:F");
+  EXPECT_EQ(verdicts(Tool::Perftest, kPerftest, {{" #bytes", "Setting affinity failed\n #bytes"}}),
+            "P:P");
   EXPECT_EQ(verdicts(Tool::Perftest, kPerftest, {{"MB/sec", "furlongs"}}), "I:I");
   EXPECT_THAT(parse(Tool::Perftest, "Couldn't connect to 10.0.0.2:18515\n").gpus.at(0).message,
               HasSubstr("peer"));
