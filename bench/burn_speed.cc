@@ -78,7 +78,7 @@ void compare(std::string_view what, std::string_view unit, std::string_view riva
 
 /// clpeak reads 512 MiB of a CPU device, where the suite's token share could sit in a cache.
 void compareSpeeds() {
-  burn::DeviceInfo info = must(burn::listDevices(burn::Backend::OpenCl, true)).at(0);
+  const burn::DeviceInfo info = must(burn::listDevices(burn::Backend::OpenCl, true)).at(0);
   const auto device = must(burn::openDevice(info));
   const burn::Task task{.load = burn::Load::Compute, .milliseconds = kEach.count()};
   compare(

@@ -1,3 +1,12 @@
+# farrier_precompile(TARGET headers...): only in the sanitizer build, since clang-tidy cannot read
+# GCC's precompiled headers, and the other build should still notice a missing include.
+function(farrier_precompile target)
+  if(FARRIER_SANITIZE)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <chrono> <expected> <filesystem> <fmt/core.h> <functional> <map> <memory> <set> ${ARGN})
+  endif()
+endfunction()
+
 # farrier_library(NAME deps...): the folder src/NAME, less its main.cc, as the target farrier_NAME.
 function(farrier_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cc)
@@ -5,6 +14,7 @@ function(farrier_library name)
   add_library(farrier_${name} STATIC ${sources})
   target_include_directories(farrier_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(farrier_${name} PUBLIC ${ARGN})
+  farrier_precompile(farrier_${name})
 endfunction()
 
 # farrier_program(PROGRAM NAME deps...): the library NAME plus its main.cc.

@@ -18,6 +18,7 @@ function(farrier_tests folder)
   add_executable(${folder}_tests ${sources})
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
+  farrier_precompile(${folder}_tests <gmock/gmock.h>)
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${folder} TIMEOUT 300 ${arg_PROPERTIES})
 endfunction()

@@ -97,7 +97,8 @@ class Runner {
     const io::Path file = reportFile(folder, run_.tool);
     BurnReport report = judge(file);
     if (run_.tool == Tool::Rvs && file != log && report.verdict != Verdict::Failed) {
-      if (BurnReport printed = judge(log); printed.verdict == Verdict::Failed) report = printed;
+      if (const BurnReport printed = judge(log); printed.verdict == Verdict::Failed)
+        report = printed;
     }
     if (!code) {
       conclude(report, stop_);
