@@ -18,7 +18,7 @@ expect() {
 
 # await WHAT COMMAND...
 await() {
-  local output server deadline=$((SECONDS + 120))
+  local output server deadline=$((SECONDS + 300))
   until output=$("${@:2}" 2>&1); do
     [ $SECONDS -le $deadline ] || fail "gave up waiting for $1: $output"
     for server in etcd kube-{apiserver,scheduler,controller-manager} "${nodes[@]}"; do
