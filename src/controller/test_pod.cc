@@ -29,7 +29,7 @@ Json arguments(const decide::StartTestPod& start) {
   const auto add = [&](std::string_view name, const auto& value) {
     all.emplace_back(flag(name, fmt::format("{}", value)));
   };
-  if (spec.iterations > 1) add("iterations", spec.iterations.value_or(1));
+  if (spec.iterations) add("iterations", *spec.iterations);
   if (spec.stopOnFailure)
     all.emplace_back(*spec.stopOnFailure ? "--stop-on-failure" : "--keep-going");
   // A little early, so that a pod which runs out of time can still say how far it got.
