@@ -22,7 +22,9 @@ endif()
 
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 find_package(prometheus-cpp REQUIRED)

@@ -1,14 +1,8 @@
 // The time from a fault to its taint, beside one bare write. docs/performance.md has the method.
 
-#include <list>
-#include <nlohmann/json.hpp>
-
-#include "bench.h"
-#include "kube/cache.h"
-#include "kube/connection.h"
-#include "model/fleet_policy.h"
 #include "model/gpu_node.h"
 #include "sim/machine.h"
+#include "testbed.h"
 
 namespace farrier::bench {
 namespace {
@@ -17,22 +11,15 @@ constexpr std::int64_t kRounds = 40;
 /// Between samples, so that none is timed against the writes that follow the last one's taint.
 constexpr Duration kQuiet = 150ms;
 
-class Bench {
+class Bench : Testbed {
  public:
-  explicit Bench(io::Path bed)
-      : bed_(std::move(bed)),
-        api_(loop_, must(kube::loadConfig({.kubeconfig = bed_ / "admin.kubeconfig"}, {}))) {}
-
   /// Each sample has a node of its own, so that every taint is a first one.
   void setUp() {
     const Json remediation{
         {"enable", true}, {"maxTainted", "100%"}, {"breaker", {{"threshold", "100%"}}}};
-    must(api_.call(kube::create(FleetPolicy::kResource, {.name = "bench"},
-                                {{"spec", {{"mode", "Auto"}, {"remediation", remediation}}}})));
-    start({"farrier-controller", "--kubeconfig", bed_ / "controller.kubeconfig"});
-    start({"farrier-sim", "live", "--kubeconfig", bed_ / "admin.kubeconfig", "--agent-kubeconfig",
-           bed_ / "agent.kubeconfig", "--dir", bed_ / "nodes", "--nodes",
-           std::to_string(2 * kRounds), "--no-jobs", "--boot-time", "1h"});
+    applyPolicy({{"mode", "Auto"}, {"remediation", remediation}});
+    start({"farrier-controller"}, "controller");
+    startNodes({"--nodes", std::to_string(2 * kRounds), "--boot-time", "1h"});
     await([&] {
       return 2 * kRounds == std::ranges::count_if(records_.all(), [](const auto& entry) {
                return entry.second.status.reason.starts_with("No faults");
@@ -51,35 +38,22 @@ class Bench {
 
   double kernelLineToTaint() {
     return timeToTaint([&](const std::string& node) {
-      must(sim::Machine(bed_ / "nodes" / node).inject(sim::Injection::GpuError));
+      must(sim::Machine(folder / "nodes" / node).inject(sim::Injection::GpuError));
     });
   }
 
  private:
-  void start(std::vector<std::string> argv) {
-    const io::Path log = bed_ / (argv.front() + ".log");
-    argv.front() = testing::program(argv.front());
-    children_.push_back(must(io::Child::start({.argv = std::move(argv)}, log)));
-  }
-
-  void await(const std::function<bool()>& condition, Duration limit = 2min) {
-    bool late = false;
-    const io::Handle timer = loop_.after(limit, [&] { late = true; });
-    loop_.runUntil([&] { return late || condition(); });
-    if (late) throw std::runtime_error("gave up waiting");
-  }
-
   void setCondition(const std::string& node, std::string_view type) {
     const Json condition{
-        {"type", type}, {"status", "True"}, {"lastTransitionTime", formatTime(loop_.now())}};
-    must(api_.call(kube::strategicPatch(Node::kResource, {.name = node},
-                                        {{"status", {{"conditions", Json::array({condition})}}}},
-                                        "status")));
+        {"type", type}, {"status", "True"}, {"lastTransitionTime", formatTime(loop.now())}};
+    must(api.call(kube::strategicPatch(Node::kResource, {.name = node},
+                                       {{"status", {{"conditions", Json::array({condition})}}}},
+                                       "status")));
   }
 
   double timed(const io::Task& task) {
     bool quiet = false;
-    const io::Handle timer = loop_.after(kQuiet, [&] { quiet = true; });
+    const io::Handle timer = loop.after(kQuiet, [&] { quiet = true; });
     await([&] { return quiet; });
     const auto start = std::chrono::steady_clock::now();
     task();
@@ -96,18 +70,14 @@ class Bench {
     });
   }
 
-  io::Path bed_;
-  io::SystemLoop loop_;
-  kube::Connection api_;
-  log::Complaints complaints_{loop_};
-  kube::Cache<Node> nodes_{api_.client(), complaints_, [](auto*, auto*) {}, [] {}};
-  kube::Cache<GpuNode> records_{api_.client(), complaints_, [](auto*, auto*) {}, [] {}};
-  std::list<io::Child> children_;
+  kube::Cache<Node> nodes_{api.client(), complaints, [](auto*, auto*) {}, [] {}};
+  kube::Cache<GpuNode> records_{api.client(), complaints, [](auto*, auto*) {}, [] {}};
+
   std::vector<std::string> unused_;
 };
 
 void run() {
-  Bench bench(io::environment("FARRIER_TESTBED"));
+  Bench bench;
   bench.setUp();
   std::vector<double> bare;
   std::vector<double> condition;

@@ -11,3 +11,24 @@ spec:
     maxTainted: 50%
     settleTime: 5s
     timeouts: {reboot: 1m, ready: 1m, clear: 1m}
+---
+# For the demo's new servers. Their GPUs share one machine's processors, so they take turns.
+apiVersion: farrier.dev/v1alpha1
+kind: FleetPolicy
+metadata:
+  name: delivery
+spec:
+  priority: 1
+  nodeSelector:
+    matchLabels: {pool: delivery}
+  mode: Auto
+  intake:
+    enable: true
+    expect: {gpuModel: MI300X, gpus: 2, nics: 2, nicGigabits: 400}
+    gateTimeout: 10s
+    recipe: quick
+    maxConcurrent: 1
+    fabric: {enable: true}
+  idleChecks:
+    enable: true
+    idleFor: 2s

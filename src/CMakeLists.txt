@@ -9,7 +9,7 @@ farrier_library(decide farrier_model)
 
 farrier_program(farrier-agent agent farrier_decide farrier_host farrier_kube)
 farrier_program(farrier-controller controller farrier_decide farrier_kube)
-farrier_program(farrier cli farrier_burn farrier_decide farrier_host farrier_kube)
+farrier_program(farrier cli farrier_burn farrier_decide farrier_host farrier_kube LibArchive::LibArchive OpenSSL::Crypto)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK farrier ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-farrier SYMBOLIC)
 

@@ -5,8 +5,8 @@
 {
   BUILD_PACKAGES=(
     ccache cmake g++ mold ninja-build pkgconf
-    libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
-    libsimdjson-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
+    libarchive-dev libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
+    libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
     prometheus-cpp-dev tzdata
     libgmock-dev libgtest-dev librapidcheck-dev
   )

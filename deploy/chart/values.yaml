@@ -18,7 +18,7 @@ controller:
   # Namespaces besides Farrier's own in which it may run Argo Workflows.
   workflowNamespaces: []
   nodeSelector: {}
-  # Added to those of farrier.dev/unhealthy and amd-gpu-unhealthy. List your policies' other taints.
+  # Added to those of Farrier's two taints and amd-gpu-unhealthy. List your policies' other taints.
   tolerations: []
   resources:
     requests: {cpu: 50m, memory: 96Mi}

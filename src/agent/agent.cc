@@ -20,6 +20,47 @@ std::vector<std::string> failedReadings(const HostSample& sample) {
   return failed;
 }
 
+std::vector<Nic> nicsOf(const HostSample& sample) {
+  constexpr std::size_t kMaxListed = 64;
+  std::vector<Nic> nics;
+  for (const NicPort& port : sample.nics) {
+    if (nics.size() < kMaxListed)
+      nics.push_back({port.name, port.state, port.up == 1, port.gigabits, port.firmware});
+  }
+  return nics;
+}
+
+std::map<std::string, double> countersOf(const HostSample& sample) {
+  constexpr std::size_t kMaxListed = 256;
+  std::map<std::string, double> counters;
+  const auto add = [&](const std::string& device, const Readings& readings) {
+    for (const auto& [name, count] : readings) {
+      if (count > 0 && counters.size() < kMaxListed)
+        counters[fmt::format("{} {}", device, name)] = count;
+    }
+  };
+  for (const GpuState& gpu : sample.gpus) add(gpu.address, gpu.errors);
+  add("host", sample.hostErrors);
+  for (const NicPort& port : sample.nics) add(port.name, port.errors);
+  return counters;
+}
+
+std::vector<std::string> unclaimedUse(const HostSample& sample,
+                                      const std::map<std::string, Pod>& pods) {
+  // Exporters and daemons keep a GPU open with next to no memory. A runtime's context takes more.
+  constexpr double kLeastBytes = 0x1p26;
+  std::set<std::string> claimants;
+  for (const auto& [key, pod] : pods) {
+    if (pod.usesGpu || pod.test) claimants.insert(pod.hostUid());
+  }
+  std::set<std::string> gpus;
+  for (const MemoryHolder& holder : sample.holders) {
+    if (holder.vramBytes >= kLeastBytes && !claimants.contains(holder.podUid))
+      gpus.insert(holder.gpu);
+  }
+  return {gpus.begin(), gpus.end()};
+}
+
 std::vector<GpuUser> usersOf(const HostSample& sample) {
   constexpr std::size_t kMaxListed = 1024;
   std::set<GpuUser> users;
@@ -39,7 +80,7 @@ Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& 
     : complaints_(client.loop()),
       canReset_(!options.resetCommand.empty()),
       reporter_(client, complaints_, options.nodeName),
-      observer_(client.loop(), std::move(watch), [this] { reporter_.update(present()); }),
+      observer_(client.loop(), std::move(watch), [this] { report(); }),
       orders_(client, complaints_, std::move(runProcess), observer_, options,
               [this] { return present(); }),
       records_(
@@ -56,6 +97,14 @@ void Agent::takeRecord(const GpuNode* stored) {
   observer_.changed();
 }
 
+// Only a fresh sample is held against the pods, as an old one shows the processes of those that
+// have since ended.
+void Agent::report() {
+  if (std::exchange(sampleJudged_, observer_.samplesTaken()) != observer_.samplesTaken())
+    unclaimed_ = unclaimedUse(observer_.sample(), pods_.all());
+  reporter_.update(present());
+}
+
 NodeReportStatus Agent::present() const {
   const HostSample& sample = observer_.sample();
   NodeReportStatus status{.bootId = observer_.state().bootId,
@@ -65,7 +114,11 @@ NodeReportStatus Agent::present() const {
                           .blindSpots = observer_.blindSpots(),
                           .unreadable = failedReadings(sample),
                           .orders = orders_.results(),
-                          .canReset = canReset_};
+                          .canReset = canReset_,
+                          .nics = nicsOf(sample),
+                          .unclaimedUse = unclaimed_,
+                          .blindToProcesses = !sample.search,
+                          .counters = countersOf(sample)};
   const auto callsForReset = [](const Fault& fault) {
     return fault.action == Action::ResetGpu && fault.needsRepair();
   };

@@ -19,11 +19,14 @@ class Agent {
 
  private:
   void takeRecord(const GpuNode* stored);
+  void report();
   [[nodiscard]] NodeReportStatus present() const;
 
   log::Complaints complaints_;
   bool canReset_;
   std::vector<FaultOverride> overrides_;
+  std::vector<std::string> unclaimed_;
+  std::int64_t sampleJudged_ = 0;
   Reporter reporter_;
   Observer observer_;
   OrderRunner orders_;

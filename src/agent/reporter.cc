@@ -11,6 +11,8 @@ namespace {
 NodeReportStatus newsIn(NodeReportStatus status) {
   std::erase_if(status.faults, [](const Fault& fault) { return !takesNodeOut(fault.action); });
   status.unreadable.clear();
+  status.nics.clear();
+  status.counters.clear();
   for (Gpu& gpu : status.gpus) gpu = {.address = gpu.address, .driver = gpu.driver};
   for (Fault& fault : status.faults) {
     fault.count = 0;
@@ -24,6 +26,8 @@ NodeReportStatus newsIn(NodeReportStatus status) {
 
 void Reporter::update(NodeReportStatus status) {
   wanted_ = std::move(status);
+  // Counters go with the next report, and are no reason for one.
+  if (stored_) stored_->counters = wanted_.counters;
   if (due_) schedule();
 }
 
@@ -68,6 +72,7 @@ void Reporter::sent(const kube::Reply& reply, const NodeReportStatus& status) {
   }
   backoff_.reset();
   stored_ = status;
+  stored_->counters = wanted_.counters;
   storedAt_ = client_.loop().monotonic();
   schedule();
 }

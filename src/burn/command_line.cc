@@ -58,6 +58,12 @@ void addToolFlags(CLI::App& command, Options& options) {
   command.add_option("--tool", options.tool.program, "Its path, if not the usual one");
   command.add_option("--arg", options.tool.arguments, "One more argument for it, as --arg=-v")
       ->allow_extra_args(false);
+  command
+      .add_option("--rail", options.tool.rails,
+                  "For perftest, an RDMA port such as mlx5_0/1 to test both ways")
+      ->allow_extra_args(false);
+  command.add_option("--peer", options.tool.peer,
+                     "The host that listens on the same rails. Default: be that host");
   command.add_option("--log-dir", options.tool.logFolder, "Keep its files in this folder");
 }
 

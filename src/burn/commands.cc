@@ -36,10 +36,14 @@ Result<BurnReport> run(const Options& options) {
     run.recipe = options.recipe;
     run.hostRoot = options.suite.host.root;
     run.repeats = withFlags({}, options);
-    return runTool(run, {options.minBandwidth, std::move(*baselines)});
+    if (run.rails.empty() && !run.peer.empty()) return fail("--peer needs --rail");
+    return (run.rails.empty() ? runTool : runRails)(run,
+                                                    {options.minBandwidth, std::move(*baselines)});
   }
   if (!options.tool.program.empty() || !options.tool.arguments.empty() || options.minBandwidth)
     return fail("--tool, --arg and --min-bandwidth are for a vendor's tool; give --framework");
+  if (!options.tool.rails.empty() || !options.tool.peer.empty())
+    return fail("--rail and --peer are for --framework perftest");
   auto recipe = recipeOf(options);
   if (!recipe) return std::unexpected(recipe.error());
   if (options.duration > 0s) recipe->scaleTo(options.duration);

@@ -1,6 +1,7 @@
 #include "cli/amd_test_runner.h"
 
 #include "base/text.h"
+#include "io/shell.h"
 #include "model/selector.h"
 
 namespace farrier::cli {
@@ -9,11 +10,7 @@ namespace {
 constexpr const char* kAfterFault = "AUTO_UNHEALTHY_GPU_WATCH";
 
 /// For a command that a person will paste.
-std::string shellWord(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + "'";
-}
+using io::shellWord;
 
 /// AMD's defaults are not Farrier's.
 TestProfile readCase(const Field& field, std::vector<std::string>& notes) {

@@ -42,9 +42,60 @@ kube::Request setSpec(const std::string& name, const Json& spec) {
   return kube::mergePatch(T::kResource, {.name = name}, {{"spec", spec}});
 }
 
+/// In intake, with no repair that has the say.
+bool isLeftToIntake(kube::Connection& cluster, const std::string& node) {
+  const auto record = findRecord(cluster, node);
+  const Intake* intake = record ? record->status.openIntake() : nullptr;
+  return intake != nullptr && intake->step != IntakeStep::Repair;
+}
+
+Result<> checkPolicyFor(kube::Connection& cluster, const GpuNode& record, IntakeAction action) {
+  if (action != IntakeAction::Start && action != IntakeAction::Repair) return {};
+  if (record.status.policy.empty()) return fail("no FleetPolicy selects {}", record.meta.name);
+  const auto found = find<FleetPolicy>(cluster, record.status.policy);
+  if (!found) return std::unexpected(found.error());
+  const FleetPolicy policy = found->value_or(FleetPolicy());
+  const auto restraint = action == IntakeAction::Start
+                             ? policy.restraintOn("intake", policy.intake.enable)
+                             : policy.restraint();
+  if (restraint.empty()) return {};
+  return fail("{}", restraint);
+}
+
+Result<> checkStepFor(const GpuNode& record, IntakeAction action) {
+  const std::string& node = record.meta.name;
+  const Intake* intake = record.status.openIntake();
+  if (action == IntakeAction::Start) {
+    if (intake == nullptr) return {};
+    return fail("{} is already in intake. {}", node, record.status.reason);
+  }
+  if (intake == nullptr)
+    return fail("{} is not in intake. It is {}: {}", node, nameOf(record.status.phase),
+                record.status.reason);
+  if (intake->step == IntakeStep::Repair)
+    return fail("{0} is being repaired; `farrier abort {0}` stops that", node);
+  if (action == IntakeAction::Approve && intake->step != IntakeStep::Approval)
+    return fail("{} does not wait for approval. {}", node, record.status.reason);
+  return {};
+}
+
+std::string_view outcomeOf(IntakeAction action) {
+  switch (action) {
+    case IntakeAction::Start:
+      return "is tainted, and burnt in once its jobs have ended. None is evicted";
+    case IntakeAction::Approve: return "is released to production";
+    case IntakeAction::Retry: return "starts again at the gate";
+    case IntakeAction::Repair: return "is repaired, and burnt in again";
+    case IntakeAction::Waive:
+      return "loses its taint without a pass. It gets no production label and no certificate";
+    default: return "is held, and its tests end";
+  }
+}
+
 }  // namespace
 
 Result<std::string> approve(kube::Connection& cluster, const std::string& node) {
+  if (isLeftToIntake(cluster, node)) return steerIntake(cluster, node, IntakeAction::Approve);
   const auto repair = findOpenRepair(cluster, node, "approve");
   if (!repair) return std::unexpected(repair.error());
   const RemediationStatus& status = repair->status;
@@ -104,8 +155,14 @@ Result<std::string> release(kube::Connection& cluster, const std::string& node) 
                 fmt::format("Ended the hold on {}.{}", node, rest));
   }
 
+  if (status.openIntake() != nullptr) {
+    return fail(
+        "{0} is in intake, whose release needs a pass. {1} `farrier intake waive {0}` lifts the "
+        "taint without one",
+        node, status.reason);
+  }
   std::string remediation = status.remediation;
-  if (status.phase != NodePhase::Quarantined) {
+  if (!status.isQuarantined()) {
     const auto repair = findOpenRepair(cluster, node, "end, and no hold or quarantine");
     if (!repair) return std::unexpected(repair.error());
     remediation = repair->meta.name;
@@ -120,12 +177,36 @@ Result<std::string> retry(kube::Connection& cluster, const std::string& node) {
   const auto record = findRecord(cluster, node);
   if (!record) return std::unexpected(record.error());
   const GpuNodeStatus& status = record->status;
-  if (status.phase != NodePhase::Quarantined)
+  if (const Intake* intake = status.openIntake();
+      intake != nullptr && intake->step == IntakeStep::Held)
+    return steerIntake(cluster, node, IntakeAction::Retry);
+  if (!status.isQuarantined())
     return fail("{} is not in quarantine. It is {}: {}", node, nameOf(status.phase), status.reason);
   return send(cluster, setSpec<GpuNode>(node, {{"retry", status.remediation}}),
               fmt::format("{0} stays tainted, and gets a new repair and test. Follow it with "
                           "`farrier explain {0}`.",
                           node));
+}
+
+Result<std::string> steerIntake(kube::Connection& cluster, const std::string& node,
+                                IntakeAction action) {
+  const auto record = findRecord(cluster, node);
+  if (!record) return std::unexpected(record.error());
+  auto allowed = checkStepFor(*record, action);
+  if (allowed) allowed = checkPolicyFor(cluster, *record, action);
+  if (!allowed) return std::unexpected(allowed.error());
+  return ask(cluster, *record, action,
+             fmt::format("{} {}. Follow it with `farrier intake`.", node, outcomeOf(action)));
+}
+
+Result<std::string> ask(kube::Connection& cluster, const GpuNode& record, IntakeAction action,
+                        std::string outcome) {
+  const auto last =
+      std::max(record.status.answered, record.spec.request.value_or(NodeRequest()).number);
+  return send(
+      cluster,
+      setSpec<GpuNode>(record.meta.name, {{"request", toJson(NodeRequest{last + 1, action})}}),
+      std::move(outcome));
 }
 
 Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/connection.h"
+#include "model/gpu_node.h"
 
 /// The commands by which a person steers Farrier. Each stores the person's word for the controller
 /// to act on, and returns a line that says what follows from it.
@@ -14,6 +15,13 @@ Result<std::string> hold(kube::Connection& cluster, const std::string& node,
 /// Ends the node's hold if it has one, and otherwise its repair or quarantine.
 Result<std::string> release(kube::Connection& cluster, const std::string& node);
 Result<std::string> retry(kube::Connection& cluster, const std::string& node);
+
+/// Start, Approve, Retry, Repair, Quarantine or Waive, where the node's intake allows it.
+Result<std::string> steerIntake(kube::Connection& cluster, const std::string& node,
+                                IntakeAction action);
+/// Stores a request, unchecked, and returns `outcome`.
+Result<std::string> ask(kube::Connection& cluster, const GpuNode& record, IntakeAction action,
+                        std::string outcome);
 
 Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason);
 Result<std::string> resumeFleet(kube::Connection& cluster);

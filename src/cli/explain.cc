@@ -47,6 +47,9 @@ Json asJson(const Story& story) {
   if (!status.policy.empty()) json["policy"] = status.policy;
   if (story.report) json["faults"] = toJson(story.report->status.faults);
   if (!status.history.empty()) json["history"] = toJson(status.history);
+  if (status.intake) json["intake"] = toJson(*status.intake);
+  if (status.idleCheck) json["idleCheck"] = toJson(*status.idleCheck);
+  if (status.rmaSince) json["rmaSince"] = formatTime(*status.rmaSince);
   if (story.test) json["test"] = namedStatus(*story.test);
   for (const Remediation& incident : story.incidents)
     json["remediations"].push_back(namedStatus(incident));

@@ -1,7 +1,12 @@
+#include "burn/tools/tools.h"
+#include "cli/certificate.h"
 #include "cli/control.h"
+#include "cli/delivery.h"
 #include "cli/explain.h"
+#include "cli/gpus.h"
 #include "cli/import.h"
 #include "cli/inspect.h"
+#include "cli/rma.h"
 #include "cli/scan.h"
 #include "cli/status.h"
 #include "cli/test.h"
@@ -46,7 +51,7 @@ void addControlCommands(CLI::App& cli, std::string& name, std::string& reason, C
         ->add_option("NODE", name, "The node's name")
         ->required();
   };
-  onNode("approve", "Let a node's proposed repair go ahead", approve);
+  onNode("approve", "Let a node's proposed repair, or its release from intake, go ahead", approve);
   // An empty variable in a script must not resume the whole fleet.
   add("resume", "Let a paused repair go on; with no NODE, end a pause of the fleet",
       [&](auto& cluster) { return name.empty() ? resumeFleet(cluster) : resume(cluster, name); })
@@ -68,8 +73,95 @@ void addControlCommands(CLI::App& cli, std::string& name, std::string& reason, C
       ->required();
 }
 
+Result<int> print(const Result<std::string>& outcome) {
+  if (!outcome) return std::unexpected(outcome.error());
+  fmt::print("{}\n", printable(*outcome));
+  return 0;
+}
+
+/// The commands for intake and for the GPUs' histories.
+class RecordCommands {
+ public:
+  explicit RecordCommands(CLI::App& cli) {
+    addIntake(cli);
+    addCertificate(cli);
+    gpus_ = cli.add_subcommand("gpus",
+                               "Rank the GPUs that are slower than their model or their own past");
+    CLI::Option* serial = gpus_->add_option("SERIAL", name_, "Show this GPU's history instead");
+    gpus_->add_flag("--all", all_, "List every GPU")->excludes(serial);
+    io::addOutputFlag(*gpus_, json_);
+    rma_ = cli.add_subcommand("rma", "Write an archive to send to the vendor, and mark the node");
+    rma_->add_option("NODE", name_, "The node's name")->required();
+    CLI::Option* file = rma_->add_option("-f,--file", rmaOptions_.file,
+                                         "The .tar.gz to create. Default: rma-NODE-TIME.tar.gz");
+    CLI::Option* noMark = rma_->add_flag("--no-mark", rmaOptions_.noMark, "Only write the archive");
+    rma_->add_flag("--clear", rmaOptions_.clear, "Only take the mark away")->excludes(file, noMark);
+  }
+
+  [[nodiscard]] bool wasGiven() const { return *intake_ || *certificate_ || *gpus_ || *rma_; }
+
+  Result<int> run(kube::Connection& cluster) {
+    if (*rma_) return print(rma(cluster, name_, rmaOptions_));
+    if (*gpus_)
+      return gpus_->count("SERIAL") == 0 ? rankGpus(cluster, all_, json_)
+                                         : showGpu(cluster, name_, json_);
+    if (*intake_)
+      return action_ ? print(steerIntake(cluster, name_, *action_)) : showIntake(cluster, json_);
+    return certificate_->count("--import") == 0 ? printCertificate(cluster, name_, format_)
+                                                : print(importCertificate(cluster, name_, file_));
+  }
+
+ private:
+  void addIntake(CLI::App& cli) {
+    intake_ =
+        cli.add_subcommand("intake", "Show a delivery's progress, or steer one node's intake");
+    intake_->require_subcommand(0, 1);
+    io::addOutputFlag(*intake_, json_);
+    const auto add = [this](IntakeAction action, const char* help) {
+      intake_->add_subcommand(lowercase(nameOf(action)), help)
+          ->callback([this, action] { action_ = action; })
+          ->add_option("NODE", name_, "The node's name")
+          ->required();
+    };
+    add(IntakeAction::Start, "Take in a node that already serves");
+    add(IntakeAction::Approve, "Release a node that has passed");
+    add(IntakeAction::Retry, "Start again at the gate");
+    add(IntakeAction::Repair, "Repair the node, and burn it in again");
+    add(IntakeAction::Quarantine, "End its tests, and hold it");
+    add(IntakeAction::Waive, "Lift its taint without a pass");
+  }
+
+  void addCertificate(CLI::App& cli) {
+    certificate_ =
+        cli.add_subcommand("certificate", "Print a node's acceptance record, or import one");
+    certificate_->add_option("NODE", name_, "The node's name in this cluster")->required();
+    CLI::Option* format =
+        certificate_
+            ->add_option("-o,--output", format_,
+                         "html is a page to print, and json is what --import reads")
+            ->check(CLI::IsMember({"text", "json", "html"}));
+    certificate_
+        ->add_option("--import", file_, "A certificate from another cluster; - for standard input")
+        ->excludes(format);
+  }
+
+  CLI::App* intake_ = nullptr;
+  CLI::App* certificate_ = nullptr;
+  CLI::App* gpus_ = nullptr;
+  CLI::App* rma_ = nullptr;
+  std::string name_;
+  std::string format_;
+  std::string file_;
+  std::optional<IntakeAction> action_;
+  RmaOptions rmaOptions_;
+  bool all_ = false;
+  bool json_ = false;
+};
+
 CLI::App& addTestCommand(CLI::App& cli, TestOptions& options) {
   GpuTestSpec& spec = options.spec;
+  std::vector<std::string> frameworks{"builtin"};
+  std::ranges::copy(enumNames(burn::Tool{}), std::back_inserter(frameworks));
   CLI::App& command = *cli.add_subcommand(
       "test", "Test a node's GPUs once they are free. Exit 0: Passed, 1: Failed, 2: Inconclusive");
   command.add_option("NODE", spec.nodeName, "The node's name")->required();
@@ -82,9 +174,7 @@ CLI::App& addTestCommand(CLI::App& cli, TestOptions& options) {
   command.add_option("--timeout-seconds", spec.timeoutSeconds, "For all of it, the wait included")
       ->check(CLI::Range(1, 1'000'000));
   command.add_option("--framework", spec.framework, "A vendor's tool to run")
-      ->transform(
-          CLI::IsMember({"builtin", "agfhc", "rvs", "dcgm", "nvbandwidth", "nccl", "perftest"},
-                        CLI::ignore_case));
+      ->transform(CLI::IsMember(frameworks, CLI::ignore_case));
   command.add_option("--image", spec.image, "An image with the tool, or the GPU's libraries");
   command.add_option("--arg", spec.arguments, "One more argument for the tool, as --arg=-v")
       ->allow_extra_args(false);
@@ -94,12 +184,6 @@ CLI::App& addTestCommand(CLI::App& cli, TestOptions& options) {
       ->allow_extra_args(false);
   command.add_flag("--no-wait", options.noWait, "Print the GpuTest's name, and do not follow it");
   return command;
-}
-
-Result<int> print(const Result<std::string>& outcome) {
-  if (!outcome) return std::unexpected(outcome.error());
-  fmt::print("{}\n", printable(*outcome));
-  return 0;
 }
 
 int run(int argc, char** argv) {
@@ -126,6 +210,7 @@ int run(int argc, char** argv) {
   CLI::App& reportCommand =
       *cli.add_subcommand("report", "Show the full report of a test. Exits as test does");
   reportCommand.add_option("NAME", node, "A GpuTest, or a node for its latest")->required();
+  RecordCommands recordCommands(cli);
   CLI::App& importCommand =
       *cli.add_subcommand("import", "Print a FleetPolicy made from AMD's GPU Operator's settings");
   importCommand
@@ -165,6 +250,7 @@ int run(int argc, char** argv) {
     if (explainCommand) return explain(**cluster, node, json);
     if (testCommand) return test(loop, **cluster, *spec, testOptions.noWait, json);
     if (reportCommand) return report(**cluster, node, json);
+    if (recordCommands.wasGiven()) return recordCommands.run(**cluster);
     if (control) return print(control(**cluster));
     return status(**cluster, json);
   });

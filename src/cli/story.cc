@@ -3,7 +3,9 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "cli/evidence.h"
 #include "cli/fault_text.h"
+#include "decide/intake/intake.h"
 #include "decide/repair/ladder.h"
 
 namespace farrier::cli {
@@ -37,8 +39,15 @@ void tellPresent(Page& page, const Story& story, Time now) {
   }
   if (story.test && !story.test->status.verdict)
     page.line("Test {}: {}", story.test->meta.name, story.test->status.reason);
-  if (status.phase == NodePhase::Quarantined)
-    page.line("It waits for a person. {}", howToEndQuarantine(name));
+  const Intake* intake = status.openIntake();
+  if (intake != nullptr && intake->deadline && intake->step != IntakeStep::Repair)
+    page.line("This step ends by {}, in {}.", describeTime(*intake->deadline),
+              formatDuration(std::max(0ms, *intake->deadline - now)));
+  if (intake != nullptr && intake->step == IntakeStep::Held)
+    page.line("It waits for a person. {}", decide::howToEndIntakeHold(name));
+  if (status.rmaSince)
+    page.line("It has been marked for RMA since {}.", describeTime(*status.rmaSince));
+  if (status.isQuarantined()) page.line("It waits for a person. {}", howToEndQuarantine(name));
   if (story.record.spec.hold) page.line("A person holds it, until `farrier release {}`.", name);
   if (status.phase == NodePhase::InService && status.releasedAt) {
     page.line("A person last took it out of quarantine at {}.", describeTime(*status.releasedAt));
@@ -50,8 +59,38 @@ void tellPresent(Page& page, const Story& story, Time now) {
   }
 }
 
+void tellIntake(Page& page, const Intake& intake) {
+  page.heading(
+      fmt::format("Intake ({}), begun at {}", nameOf(intake.step), describeTime(intake.startedAt)));
+  if (!intake.isOpen()) page.line("  {}", intake.reason);
+  if (const auto& run = intake.burnIn; run && run->passedAt) {
+    page.line("  It passed the recipe {} at {}{}.", run->recipe, describeTime(*run->passedAt),
+              run->certificate.empty() ? "" : ", in another cluster");
+  }
+  for (const IntakeFailure& failure : intake.failures) {
+    page.line("  {}  {}: {}. Answer: {}.{}", describeTime(failure.time), failure.cause,
+              failure.message, nameOf(failure.action),
+              failure.test.empty() ? "" : fmt::format(" See `farrier report {}`.", failure.test));
+  }
+  if (Table rails = tableOf(intake.pairings); intake.isOpen() && rails.size() > 1)
+    page.text += "\n" + render(std::move(rails));
+}
+
+void tellChecks(Page& page, const IdleCheck& check) {
+  page.heading("Idle checks");
+  page.line("  {}", check.reason);
+  if (const auto& failure = check.failure) {
+    page.line("  Two in a row failed at {}. {} See `farrier report {}`.",
+              describeTime(failure->time), failure->message, failure->test);
+  } else if (check.testedAt) {
+    page.line("  Its GPUs last passed a test at {}.", describeTime(*check.testedAt));
+  }
+}
+
 void tellCause(Page& page, const Cause& cause) {
   page.line("  Cause: {}. {}", cause.title, cause.message);
+  if (cause.code == decide::kIdleCheckFailed || cause.code == decide::kIntakeFailed)
+    return page.line("    {}", cause.evidence);
   if (cause.condition.empty()) {
     page.line("    {}: {}", cause.measured ? "The agent read" : "The kernel logged",
               cause.evidence);
@@ -104,6 +143,8 @@ void tellEarlier(Page& page, const Story& story) {
 std::string tell(const Story& story, Time now) {
   Page page;
   tellPresent(page, story, now);
+  if (const auto& intake = story.record.status.intake) tellIntake(page, *intake);
+  if (const auto& check = story.record.status.idleCheck) tellChecks(page, *check);
   if (!story.incidents.empty()) tellIncident(page, story.incidents.front(), story.test);
   if (story.report && !story.report->status.faults.empty()) {
     page.heading(fmt::format("Open faults, as the agent reported at {}",

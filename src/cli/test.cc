@@ -7,6 +7,7 @@
 #include "burn/report.h"
 #include "burn/report_text.h"
 #include "cli/cluster.h"
+#include "cli/evidence.h"
 #include "model/test_recipes.h"
 
 namespace farrier::cli {
@@ -19,11 +20,8 @@ void tell(std::string_view line) {
 /// The verdict is always the controller's, which also knows how many GPUs there should be.
 int print(JsonView object, bool json) {
   const auto test = fromJson<GpuTest>(object);
-  const auto kept = JsonDocument::parse(object["status"]["report"].text());
-  BurnReport report = kept ? fromJson<BurnReport>(kept->root())
-                           : BurnReport{.recipe = test.spec.recipe,
-                                        .gpus = test.status.gpus,
-                                        .framework = test.spec.framework};
+  const bool kept = test.status.reportBytes.has_value();
+  BurnReport report = reportIn(object);
   if (!kept && !report.gpus.empty()) {
     const std::string& problem = test.status.reportProblem;
     report.notes.push_back("this is the short report; the full one is missing" +
@@ -52,8 +50,7 @@ class Follower {
     if (!status.verdict) return false;
     // The full report follows the verdict at once, unless the pod's log cannot be reached.
     if (!std::exchange(judged_, true)) deadline_ = loop_.monotonic() + 10s;
-    return status.reportBytes || !status.reportProblem.empty() || status.gpus.empty() ||
-           isOverdue();
+    return status.isComplete() || isOverdue();
   }
 
   [[nodiscard]] bool isOverdue() const { return loop_.monotonic() >= deadline_; }
@@ -96,7 +93,9 @@ Result<int> follow(io::SystemLoop& loop, kube::Connection& cluster, const std::s
 Result<std::string> latestTestOf(kube::Connection& cluster, const std::string& node) {
   auto tests = cluster.list<GpuTest>();
   if (!tests) return fail("{}", tests.error().message);
-  std::erase_if(*tests, [&](const GpuTest& test) { return test.spec.nodeName != node; });
+  std::erase_if(*tests, [&](const GpuTest& test) {
+    return test.spec.nodeName != node || test.spec.onlyListens();
+  });
   if (tests->empty())
     return fail("there is no GpuTest named \"{}\", and none of such a node", node);
   return std::ranges::max(*tests, {},

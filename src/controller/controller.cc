@@ -1,6 +1,7 @@
 #include "controller/controller.h"
 
 #include "decide/fleet.h"
+#include "decide/intake/arrival.h"
 #include "decide/node.h"
 #include "decide/policies.h"
 
@@ -32,7 +33,8 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
       webhook_(loop_, complaints_, dial, options.webhookUrl),
       store_(client, complaints_, options.ns,
              {.onNodeChanged = [this](const std::string& node) { touch(node); },
-              .onAllChanged = [this] { touchAll(); }}),
+              .onAllChanged = [this] { touchAll(); },
+              .onDemand = [this] { hurryChecks(); }}),
       errands_(client, dial, options.ns, [this](const std::string& node) { nodes_.add(node); }),
       executor_(client, store_, errands_,
                 {options.ns, options.testImage, options.ownImage, options.imagePullSecrets}),
@@ -45,9 +47,14 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
 // The ledger is brought up to date here and not in the node's turn, so that every limit is counted
 // in full before the first decision after a start or a change of policy.
 void Controller::touch(const std::string& node) {
-  const decide::Standing standing = decide::standingOf(store_.snapshot(node));
-  nodes_.add(node, standing.faultSince && !standing.tainted);
+  const decide::Snapshot snapshot = store_.snapshot(node);
+  const decide::Standing standing = decide::standingOf(snapshot);
+  const bool takesWorkUnfit =
+      (standing.faultSince && !standing.tainted) ||
+      (decide::isArriving(snapshot) && !snapshot.node->hasTaint(kIntakeTaintKey));
+  nodes_.add(node, takesWorkUnfit || rota_.checking().contains(node));
   wake(ledger_.record(node, standing));
+  wake(rota_.record(snapshot));
   const bool tripped = store_.fleet() != nullptr && !store_.fleet()->status.breakers.empty();
   if (fleetDue_ || (!standing.faultSince && !tripped)) return;
   fleetDue_ = loop_.after(kFleetDelay, [this] {
@@ -60,6 +67,10 @@ void Controller::touchAll() {
   for (const std::string& node : store_.nodeNames()) touch(node);
   for (const auto& [name, policy] : store_.policies()) policies_.add(name);
   fleet_.add(FleetState::kName);
+}
+
+void Controller::hurryChecks() {
+  for (const std::string& node : rota_.checking()) nodes_.add(node, true);
 }
 
 void Controller::wake(const std::vector<std::string>& nodes) {
@@ -79,7 +90,13 @@ void Controller::decideAndAct(Turn& turn) {
   snapshot.pool = ledger_.load(snapshot, loop_.now());
   const Meta node = snapshot.node == nullptr ? Meta{.name = turn.node} : snapshot.node->meta;
   const Time now = loop_.now();
-  const decide::Decision decision = decide::decideNode(std::move(snapshot), now);
+  snapshot.testLoad = rota_.load(turn.node);
+  snapshot.watchedSince = startedAt_;
+  if (snapshot.node != nullptr && snapshot.idleCheck() != nullptr &&
+      snapshot.idleCheck()->idleSince)
+    snapshot.waiting = store_.waitlist().firstFor(*snapshot.node, now);
+  const decide::Decision decision = decide::decideNode(snapshot, now);
+  wake(rota_.claim(snapshot, decision));
   wake(ledger_.claim(turn.node, decision));
 
   if (!decision.effect) {

@@ -2,6 +2,7 @@
 
 #include "controller/executor.h"
 #include "controller/webhook.h"
+#include "decide/checks/rota.h"
 #include "decide/repair/ledger.h"
 #include "kube/events.h"
 #include "kube/work_queue.h"
@@ -35,6 +36,7 @@ class Controller {
 
   void touch(const std::string& node);
   void touchAll();
+  void hurryChecks();
   void wake(const std::vector<std::string>& nodes);
   io::Handle beginTurn(const std::string& node, Done done);
   void decideAndAct(Turn& turn);
@@ -44,10 +46,12 @@ class Controller {
   kube::WorkQueue::Outcome failure(const kube::ApiError& error);
 
   io::Loop& loop_;
+  Time startedAt_ = loop_.now();
   log::Complaints complaints_;
   kube::EventRecorder events_;
   Webhook webhook_;
   decide::Ledger ledger_;
+  decide::Rota rota_;
   Store store_;
   Errands errands_;
   Executor executor_;

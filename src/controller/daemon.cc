@@ -43,8 +43,8 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
   io::Handle publishing;
   const io::Task publish = [&] {
     publishing = loop.after(5s, publish);
-    published.setMetrics(
-        renderMetrics(controller && controller->store().synced() ? &controller->store() : nullptr));
+    published.setMetrics(renderMetrics(
+        controller && controller->store().synced() ? &controller->store() : nullptr, loop.now()));
   };
   if (!options.listen.empty()) publish();
 
@@ -76,8 +76,11 @@ std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
       {GpuNode::kResource, {"update"}, "status"},
       {Remediation::kResource, {"list", "watch", "create", "delete"}},
       {Remediation::kResource, {"update"}, "status"},
-      {GpuTest::kResource, {"list", "watch", "create", "delete"}},
+      {GpuTest::kResource, {"get", "list", "watch", "create", "delete"}},
       {GpuTest::kResource, {"update"}, "status"},
+      {GpuRecord::kResource, {"get", "create", "update"}},
+      {KueueWorkload::kResource, {"list", "watch"}},
+      {VolcanoPodGroup::kResource, {"list", "watch"}},
       {Node::kResource, {"list", "watch", "patch"}},
       {Node::kResource, {"patch"}, "status"},
       {Pod::kResource, {"list", "watch"}},

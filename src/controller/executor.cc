@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "controller/argo.h"
+#include "controller/records.h"
 #include "controller/test_report.h"
 
 namespace farrier::controller {
@@ -94,7 +95,7 @@ io::Handle Executor::run(const decide::MarkNode& marks, Job job) {
 }
 
 io::Handle Executor::run(const decide::SetCondition& set, Job job) {
-  Json entry{{"type", kFaultCondition}, {"$patch", "delete"}};
+  Json entry{{"type", set.type}, {"$patch", "delete"}};
   if (const auto& condition = set.condition) {
     entry = {{"type", condition->type},
              {"status", condition->status},
@@ -193,6 +194,17 @@ io::Handle Executor::run(const decide::StopWorkflow& stop, Job job) {
                        return job.done(std::unexpected(reply.error()));
                      *next = run(decide::WriteStatus<Remediation>{stop.stopped}, job);
                    });
+  return io::Handle([call]() mutable { call.reset(); });
+}
+
+io::Handle Executor::run(const decide::UpdateRecords& update, Job job) {
+  auto call = std::make_shared<io::Handle>();
+  *call = updateRecords(
+      client_, update,
+      [this, next = call.get(), job = std::move(job)](kube::ApiResult<GpuNode> record) {
+        if (!record) return job.done(std::unexpected(record.error()));
+        *next = run(decide::WriteStatus<GpuNode>{std::move(*record)}, job);
+      });
   return io::Handle([call]() mutable { call.reset(); });
 }
 

@@ -38,6 +38,7 @@ class Executor {
   io::Handle run(const decide::LookUpBmc& wanted, Job job);
   io::Handle run(const decide::PowerCycle& cycle, Job job);
   io::Handle run(const decide::StopWorkflow& stop, Job job);
+  io::Handle run(const decide::UpdateRecords& update, Job job);
   template <class Errand>
   io::Handle run(const Errand& errand, Job job) {
     return errands_.run(job.node, errand, std::move(job.done));

@@ -1,5 +1,6 @@
 #include "controller/metrics.h"
 
+#include "decide/checks/idle.h"
 #include "io/metrics.h"
 
 namespace farrier::controller {
@@ -20,9 +21,46 @@ void addFleet(const Store& store, io::Metrics& page) {
     page.add({{"policy", name}}, policy.problems.empty() ? 1 : 0);
 }
 
+void addChecks(const Store& store, const std::vector<const GpuNode*>& records, Time now,
+               io::Metrics& page) {
+  const auto forEachCheck = [&](const auto& add) {
+    for (const GpuNode* record : records) {
+      const GpuNodeStatus& status = record->status;
+      const auto policy = store.policies().find(status.policy);
+      if (status.idleCheck && policy != store.policies().end() && policy->second.idleChecks.enable)
+        add(io::Metrics::Labels{{"node", record->meta.name}}, status, *status.idleCheck,
+            policy->second.idleChecks);
+    }
+  };
+  page.family("farrier_idle_check_due_timestamp_seconds",
+              "When the node's next idle check is due.");
+  forEachCheck(
+      [&](const auto& labels, const auto&, const IdleCheck& check, const IdleCheckPolicy& rules) {
+        page.add(labels, decide::dueAt(check, rules));
+      });
+  page.family("farrier_idle_check_overdue",
+              "1 while a node in service is a whole interval late for its idle check.");
+  forEachCheck([&](const auto& labels, const GpuNodeStatus& status, const IdleCheck& check,
+                   const IdleCheckPolicy& rules) {
+    const Time lateAt =
+        check.testedAt.value_or(check.enabledAt - rules.interval) + 2 * rules.interval;
+    page.add(labels, status.phase == NodePhase::InService && now >= lateAt ? 1 : 0);
+  });
+  page.family("farrier_idle_check_failed",
+              "1 from a confirmed failure of an idle check until a later pass.");
+  forEachCheck([&](const auto& labels, const auto&, const IdleCheck& check, const auto&) {
+    page.add(labels, check.failure ? 1 : 0);
+  });
+  page.family("farrier_intake_step", "1 for the step that each node in intake is at.");
+  for (const GpuNode* record : records) {
+    if (const Intake* intake = record->status.openIntake())
+      page.add({{"node", record->meta.name}, {"step", std::string(nameOf(intake->step))}}, 1);
+  }
+}
+
 }  // namespace
 
-std::string renderMetrics(const Store* store) {
+std::string renderMetrics(const Store* store, Time now) {
   io::Metrics page;
   page.family("farrier_controller_leader", "1 on the replica that decides for the fleet.");
   page.add({}, store == nullptr ? 0 : 1);
@@ -48,6 +86,7 @@ std::string renderMetrics(const Store* store) {
     if (record->spec.hold) page.add({{"node", record->meta.name}}, 1);
   }
   addFleet(*store, page);
+  addChecks(*store, records, now, page);
   page.family("farrier_node_report_timestamp_seconds",
               "When the node's agent last reported, or else when the node was first seen.");
   for (const GpuNode* record : records) {

@@ -28,7 +28,10 @@ void addKeys(const Map& map, std::set<std::string>& keys) {
 
 Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
              Listener listener)
-    : client_(client), ownNamespace_(std::move(ownNamespace)), listener_(std::move(listener)) {
+    : client_(client),
+      complaints_(complaints),
+      ownNamespace_(std::move(ownNamespace)),
+      listener_(std::move(listener)) {
   const auto namedAfterNode = [this](const auto* before, const auto* after) {
     changed(nameIn(before, after));
   };
@@ -37,8 +40,8 @@ Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownN
   open<GpuNode>(complaints, namedAfterNode);
   open<Remediation>(complaints,
                     [this](auto* before, auto* after) { refile(remediations_, before, after); });
-  open<GpuTest>(complaints, [this](auto* before, auto* after) { refile(tests_, before, after); });
-  open<Pod>(complaints, [this](auto* before, auto* after) { refile(pods_, before, after); });
+  open<GpuTest>(complaints, [this](auto* before, auto* after) { onTest(before, after); });
+  open<Pod>(complaints, [this](auto* before, auto* after) { onPod(before, after); });
   open<FleetPolicy>(complaints, [this](auto*, auto*) { resolvePolicies(); });
   open<FleetState>(complaints, [this](const FleetState* before, const FleetState* after) {
     const bool onlyStatus = before != nullptr && after != nullptr &&
@@ -82,6 +85,27 @@ void Store::changed(const std::string& node) const {
   if (synced_) listener_.onNodeChanged(node);
 }
 
+void Store::noteDemand(const std::string& name, std::vector<Demand> demands) {
+  const bool waits = !demands.empty();
+  waitlist_.put(name, std::move(demands), client_.loop().now());
+  if (waits && synced_) listener_.onDemand();
+}
+
+void Store::onPod(const Pod* before, const Pod* after) {
+  refile(pods_, before, after);
+  const Pod& pod = *(after != nullptr ? after : before);
+  const bool waits = after != nullptr && after->demand;
+  const bool isOwnTest = pod.test && pod.meta.ns == ownNamespace_;
+  if (isOwnTest || (!waits && (before == nullptr || !before->demand))) return;
+  noteDemand("pod " + pod.meta.key(), waits ? std::vector{*after->demand} : std::vector<Demand>());
+}
+
+void Store::onTest(const GpuTest* before, const GpuTest* after) {
+  refile(tests_, before, after);
+  const GpuTestSpec& spec = (after != nullptr ? after : before)->spec;
+  if (spec.onlyListens() && !spec.peerNode.empty()) changed(spec.peerNode);
+}
+
 void Store::checkSynced() {
   if (synced_) return;
   synced_ = std::apply([](const auto&... each) { return (each->synced() && ...); }, caches_);
@@ -92,6 +116,8 @@ void Store::resolvePolicies() {
   if (!synced_) return;
   policies_ = cache<FleetPolicy>().all();
   for (auto& [name, policy] : policies_) {
+    if (policy.idleChecks.enable && !queues_)
+      queues_.emplace(client_, complaints_, std::bind_front(&Store::noteDemand, this));
     const auto& from = policy.remediation.mappingsFrom;
     if (!from) continue;
     const ConfigMap* source = cache<ConfigMap>().find(Meta{from->name, ownNamespace_}.key());
@@ -131,7 +157,18 @@ decide::Snapshot Store::snapshot(const std::string& node) const {
   std::ranges::sort(snapshot.remediations, {},
                     [](const Remediation* each) { return each->spec.incident; });
   if (snapshot.node != nullptr) snapshot.policy = decide::policyFor(*snapshot.node, policies_);
+  if (const Intake* intake = snapshot.openIntake()) addPartners(snapshot, *intake);
   return snapshot;
+}
+
+void Store::addPartners(decide::Snapshot& snapshot, const Intake& intake) const {
+  for (const Pairing& pairing : intake.pairings) {
+    const GpuNode* partner = cache<GpuNode>().find(pairing.partner);
+    if (partner != nullptr && !contains(snapshot.partners, partner))
+      snapshot.partners.push_back(partner);
+  }
+  if (const Pairing* open = intake.openPairing())
+    snapshot.listener = cache<GpuTest>().find(open->listener());
 }
 
 /// Reads that run side by side, and finish together or at the first failure.

@@ -2,8 +2,7 @@
 
 #include <tuple>
 
-#include "decide/snapshot.h"
-#include "kube/cache.h"
+#include "controller/queues.h"
 #include "model/config_map.h"
 
 namespace farrier::controller {
@@ -16,6 +15,8 @@ class Store {
     /// When a policy or a person's word on the fleet changes, and first when every kind has been
     /// listed.
     io::Task onAllChanged;
+    /// When GPU work begins to wait for a node, or changes as it waits.
+    io::Task onDemand;
   };
 
   Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
@@ -27,6 +28,7 @@ class Store {
   [[nodiscard]] const FleetState* fleet() const {
     return cache<FleetState>().find(FleetState::kName);
   }
+  [[nodiscard]] const decide::Waitlist& waitlist() const { return waitlist_; }
   /// Every node that any object names.
   [[nodiscard]] std::set<std::string> nodeNames() const;
   /// Its pointers last until the loop's next turn.
@@ -59,10 +61,15 @@ class Store {
   template <class T>
   void refile(Index& index, const T* before, const T* after);
   void changed(const std::string& node) const;
+  void noteDemand(const std::string& name, std::vector<Demand> demands);
+  void onPod(const Pod* before, const Pod* after);
+  void onTest(const GpuTest* before, const GpuTest* after);
+  void addPartners(decide::Snapshot& snapshot, const Intake& intake) const;
   void checkSynced();
   void resolvePolicies();
 
   kube::Client& client_;
+  log::Complaints& complaints_;
   std::string ownNamespace_;
   Listener listener_;
   bool synced_ = false;
@@ -70,6 +77,9 @@ class Store {
   Index remediations_;
   Index tests_;
   Index pods_;
+  decide::Waitlist waitlist_;
+  /// From when a policy first asks for idle checks.
+  std::optional<Queues> queues_;
   template <class... T>
   using Caches = std::tuple<std::unique_ptr<kube::Cache<T>>...>;
   Caches<FleetPolicy, FleetState, ConfigMap, Node, NodeReport, GpuNode, Remediation, GpuTest, Pod>

@@ -9,6 +9,8 @@ namespace farrier::controller {
 namespace {
 
 constexpr const char* kCopyFolder = "/farrier";
+/// The chart's, which is the lowest that there can be and never preempts.
+constexpr const char* kLowestPriority = "farrier-idle-check";
 
 // The kubelet would replace $(NAME) with a variable, and takes $$ for a plain dollar.
 std::string flag(std::string_view name, std::string_view value) {
@@ -41,6 +43,8 @@ Json arguments(const decide::StartTestPod& start) {
   for (const std::string& argument : spec.arguments) {
     if (!argument.empty()) add("arg", argument);
   }
+  for (const std::string& rail : spec.rails) add("rail", rail);
+  if (!spec.peerAddress.empty()) add("peer", spec.peerAddress);
   for (const std::string& address : spec.gpus) add("gpu", address);
   for (const std::string& code : start.ignoredFaults) add("ignore-fault", code);
   return all;
@@ -79,7 +83,7 @@ Json container(const decide::StartTestPod& start, const std::string& image) {
             {"terminationMessagePolicy", "FallbackToLogsOnError"},
             {"securityContext", unprivileged()}};
   // RDMA pins more memory than a container may by default.
-  if (start.test.spec.framework == "perftest")
+  if (start.test.spec.testsPorts())
     burn["securityContext"]["capabilities"]["add"] = Json::array({"IPC_LOCK"});
   if (!start.direct.empty()) handOver(start.direct, burn);
   return burn;
@@ -108,6 +112,14 @@ void claimGpusOf(const std::string& vendor, Json& spec) {
   spec["resourceClaims"].push_back(
       {{"name", vendor}, {"resourceClaimTemplateName", "farrier-test-" + vendor}});
   spec["containers"][0]["resources"]["claims"].push_back({{"name", vendor}});
+}
+
+// The priority is below the cluster autoscaler's cutoff, so it neither buys nor keeps a node.
+// Karpenter has no cutoff, but passes over a pod that is tied to a node by matchFields.
+void makeExpendable(Json& pod) {
+  pod["spec"]["priorityClassName"] = kLowestPriority;
+  pod["spec"]["terminationGracePeriodSeconds"] = 1;
+  pod["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true";
 }
 
 // Through the scheduler, since a pod that names its node can race another for the GPUs.
@@ -156,6 +168,11 @@ kube::Request createTestPod(const decide::StartTestPod& start, const TestPodOpti
   for (const std::string& vendor : start.claimedVendors) claimGpusOf(vendor, spec);
   for (const std::string& secret : options.imagePullSecrets)
     spec["imagePullSecrets"].push_back({{"name", secret}});
+  if (const auto& purpose = test.spec.purpose)
+    pod["metadata"]["labels"][std::string(kPurposeLabel)] = nameOf(*purpose);
+  if (!test.spec.networks.empty())
+    pod["metadata"]["annotations"]["k8s.v1.cni.cncf.io/networks"] = test.spec.networks;
+  if (test.spec.purpose == TestPurpose::IdleCheck) makeExpendable(pod);
   return kube::create(Pod::kResource, {.name = name, .ns = options.ns}, std::move(pod));
 }
 

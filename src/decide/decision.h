@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "decide/snapshot.h"
+#include "model/gpu_record.h"
 
 namespace farrier::decide {
 
@@ -23,9 +24,10 @@ struct MarkNode {
   void applyTo(Node& target) const;
 };
 
-/// Set Farrier's condition on the Node, or remove it.
+/// Set one of Farrier's conditions on the Node, or remove it.
 struct SetCondition {
   Meta node;
+  std::string type;
   std::optional<NodeCondition> condition;
 };
 
@@ -113,12 +115,21 @@ struct StopWorkflow {
   Remediation stopped;
 };
 
-using Effect =
-    std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, KeepReport, LookUpBmc,
-                 PowerCycle, LookUpTemplate, StartWorkflow, SteerWorkflow, StopWorkflow,
-                 Create<GpuNode>, Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
-                 WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>,
-                 Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
+/// Merge `news` into the GpuRecords, which no cache holds, and then store the node's status with
+/// the repairs that its GPUs have had elsewhere.
+struct UpdateRecords {
+  std::vector<GpuHistory> news;
+  /// One more to add, once its full report has been read.
+  std::optional<GpuTest> test;
+  GpuNode then;
+};
+
+using Effect = std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, KeepReport,
+                            LookUpBmc, PowerCycle, LookUpTemplate, StartWorkflow, SteerWorkflow,
+                            StopWorkflow, UpdateRecords, Create<GpuNode>, Create<Remediation>,
+                            Create<GpuTest>, WriteStatus<GpuNode>, WriteStatus<Remediation>,
+                            WriteStatus<GpuTest>, Delete<GpuNode>, Delete<NodeReport>,
+                            Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
 
 /// An Event about the node, for once the effect has succeeded.
 struct Notice {

@@ -2,7 +2,10 @@
 
 #include <array>
 
+#include "decide/checks/idle.h"
 #include "decide/checks/tests.h"
+#include "decide/history.h"
+#include "decide/intake/intake.h"
 #include "decide/lifecycle/condition.h"
 #include "decide/lifecycle/marks.h"
 #include "decide/lifecycle/record.h"
@@ -19,16 +22,23 @@ Decision decideNode(Snapshot snapshot, Time now) {
 
   // The first with something to write has the turn, so each may count on those before it: no taint
   // comes off while an order stands, and no repair moves on before the record shows its last step.
-  constexpr std::array kStages{taintAtOnce,
+  constexpr std::array kStages{keepNewNodeFromWork,
+                               taintAtOnce,
+                               giveWay,
                                withdrawOrders,
                                releaseOnRequest,
                                keepRecord,
                                keepMarks,
                                clearCommandLabels,
+                               takeIn,
                                repair,
+                               checkWhenIdle,
+                               dropAbandonedTests,
                                runTests,
                                mirrorFaults,
+                               mirrorChecks,
                                restrainWorkflows,
+                               keepHistory,
                                tidy};
   Decision idle;
   for (const auto stage : kStages) {

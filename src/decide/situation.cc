@@ -45,6 +45,42 @@ Cause causeFrom(const NodeCondition& condition, const Mapping& mapping) {
           .since = condition.since};
 }
 
+constexpr std::string_view kNoPolicy = "no FleetPolicy selects the node";
+
+/// Like a line in the kernel's log, a failed test stands until the boot ends.
+std::optional<Cause> causeFromTests(const Snapshot& snapshot) {
+  if (const Intake* intake = snapshot.openIntake()) {
+    if (intake->step != IntakeStep::Repair || intake->rebootFrom.empty() ||
+        intake->rebootFrom != snapshot.node->bootId)
+      return std::nullopt;
+    return Cause{.id = fmt::format("{}@{}", kIntakeFailed, formatTime(intake->since)),
+                 .code = std::string(kIntakeFailed),
+                 .title = "its intake",
+                 .action = Action::Reboot,
+                 .message = "The node is to be repaired, and burnt in again.",
+                 .evidence = intake->failures.empty() ? "" : intake->failures.back().message,
+                 .since = intake->since};
+  }
+  const IdleCheck* check = snapshot.idleCheck();
+  if (check == nullptr || !check->failure || check->failure->bootId != snapshot.node->bootId)
+    return std::nullopt;
+  // A policy that is missing or broken for a while must not make the failure seem gone.
+  const FleetPolicy* policy = snapshot.policy;
+  if (policy != nullptr && policy->problems.empty() && !policy->idleChecks.repair)
+    return std::nullopt;
+  const CheckFailure& failure = *check->failure;
+  const auto& serials = snapshot.record->status.serials;
+  return Cause{.id = fmt::format("{}@{}", kIdleCheckFailed, formatTime(failure.time)),
+               .code = std::string(kIdleCheckFailed),
+               .address = failure.address,
+               .serial = serials.contains(failure.address) ? serials.at(failure.address) : "",
+               .title = "a failed idle check",
+               .action = Action::Reboot,
+               .message = "Two idle checks in a row have failed.",
+               .evidence = failure.message,
+               .since = failure.time};
+}
+
 /// Null if the Node lacks it, or the policy silences it.
 const NodeCondition* conditionOf(const Snapshot& snapshot, const Mapping& mapping) {
   const NodeCondition* condition = snapshot.node->condition(mapping.nodeCondition);
@@ -80,6 +116,18 @@ std::string findDoubt(const Snapshot& snapshot, Time now) {
 const RemediationPolicy& rulesOf(const Snapshot& snapshot) {
   static const RemediationPolicy kDefaults;
   return snapshot.policy == nullptr ? kDefaults : snapshot.policy->remediation;
+}
+
+std::string restraintOnIntake(const Snapshot& snapshot) {
+  const FleetPolicy* policy = snapshot.policy;
+  return policy == nullptr ? std::string(kNoPolicy)
+                           : policy->restraintOn("intake", policy->intake.enable);
+}
+
+std::string restraintOnChecks(const Snapshot& snapshot) {
+  const FleetPolicy* policy = snapshot.policy;
+  return policy == nullptr ? std::string(kNoPolicy)
+                           : policy->restraintOn("idleChecks", policy->idleChecks.enable);
 }
 
 std::string personsStop(const GpuNode* record, const FleetState* fleet) {
@@ -119,6 +167,7 @@ std::vector<Cause> allCauses(const Snapshot& snapshot) {
       causes.push_back(causeFrom(*condition, mapping));
     }
   }
+  if (auto failed = causeFromTests(snapshot)) causes.push_back(std::move(*failed));
   return causes;
 }
 
@@ -143,6 +192,7 @@ std::vector<std::string> standingIds(const Snapshot& snapshot) {
     }
   }
   if (snapshot.node == nullptr) return ids;
+  if (const auto failed = causeFromTests(snapshot)) ids.push_back(failed->id);
   for (const NodeCondition& condition : snapshot.node->conditions) {
     if (condition.status == "True" && condition.type != "Ready" &&
         condition.type != kFaultCondition)
@@ -167,7 +217,7 @@ Situation::Situation(Snapshot snapshot, Time time)
       hangs(recentHangs(*this, now)),
       causes(openCauses(*this)),
       doubt(findDoubt(*this, now)),
-      restraint(policy == nullptr ? "no FleetPolicy selects the node" : policy->restraint()),
+      restraint(policy == nullptr ? std::string(kNoPolicy) : policy->restraint()),
       standstill(personsStop(record, fleet)) {
   if (standstill.empty() && isInDriverUpgrade()) standstill = kUpgrading;
   for (const Cause& cause : causes) {

@@ -39,7 +39,14 @@ struct Situation : Snapshot {
   [[nodiscard]] bool taintWasLifted(const std::string& taintedUid) const;
 };
 
+/// The codes of the causes that come from a test, and not from a fault or a condition.
+inline constexpr std::string_view kIdleCheckFailed = "IdleCheckFailed";
+inline constexpr std::string_view kIntakeFailed = "IntakeFailed";
+
 const RemediationPolicy& rulesOf(const Snapshot& snapshot);
+/// Why the policy permits no intake, or no idle checks; empty if it does.
+std::string restraintOnIntake(const Snapshot& snapshot);
+std::string restraintOnChecks(const Snapshot& snapshot);
 /// Why a person's hold or pause stops Farrier on a node; empty if there is none.
 std::string personsStop(const GpuNode* record, const FleetState* fleet);
 

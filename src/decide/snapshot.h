@@ -26,6 +26,38 @@ struct PoolLoad {
   std::map<std::string, std::int64_t> othersHung;
 };
 
+/// A node that has come to its fabric tests, as the others of its delivery see it.
+struct Partner {
+  std::string name;
+  std::vector<std::string> rails;
+  std::vector<std::string> goodRails;
+  bool proven = false;
+
+  bool operator==(const Partner&) const = default;
+};
+
+/// The other nodes' tests, as far as they bear on this node's.
+struct TestLoad {
+  /// It is next in line for a burn-in or an idle check, and there is room.
+  bool hasSlot = false;
+  /// The GpuTest with which it is to listen for another node; empty if none has chosen it.
+  std::string listensWith;
+  /// The rest is set only at the fabric tests.
+  std::vector<const Partner*> freePartners;
+  std::vector<const Partner*> busyPartners;
+  /// Nodes of the delivery that have yet to get that far.
+  std::int64_t partnersToCome = 0;
+  std::int64_t pairsRunning = 0;
+};
+
+/// GPU work that has no node, and could use this one.
+struct WaitingWork {
+  /// "pod default/train-0".
+  std::string name;
+  /// Until then, its scheduler may well place it elsewhere.
+  Time blockedFrom;
+};
+
 /// The last try at evicting a pod, or at creating one for a test.
 struct Attempt {
   Time time;
@@ -82,6 +114,37 @@ struct Snapshot {
   std::string ownNamespace;
   const FleetState* fleet = nullptr;
   Outside outside;
+  TestLoad testLoad;
+  std::optional<WaitingWork> waiting;
+  /// The records of the nodes that it has been paired with, and the test at the present one's end.
+  std::vector<const GpuNode*> partners;
+  const GpuTest* listener = nullptr;
+  /// When this controller began to decide. A job may have come and gone unseen before that.
+  Time watchedSince;
+
+  [[nodiscard]] const Intake* openIntake() const {
+    return record == nullptr ? nullptr : record->status.openIntake();
+  }
+  [[nodiscard]] const IdleCheck* idleCheck() const {
+    return record != nullptr && record->status.idleCheck ? &*record->status.idleCheck : nullptr;
+  }
+  [[nodiscard]] const GpuTest* test(std::string_view testName) const {
+    const auto found = std::ranges::find(
+        tests, testName, [](const GpuTest* each) -> std::string_view { return each->meta.name; });
+    return found == tests.end() ? nullptr : *found;
+  }
+  [[nodiscard]] const Pod* podOf(const GpuTest& owner) const {
+    const auto found = std::ranges::find_if(pods, [&](const Pod* pod) {
+      return pod->test && isOwn(*pod) && pod->test->testUid == owner.meta.uid;
+    });
+    return found == pods.end() ? nullptr : *found;
+  }
+  /// The person's request that has yet to be acted on.
+  [[nodiscard]] std::optional<IntakeAction> request() const {
+    if (record == nullptr || !record->spec.request) return std::nullopt;
+    const NodeRequest& asked = *record->spec.request;
+    return asked.number > record->status.answered ? std::optional(asked.action) : std::nullopt;
+  }
 
   [[nodiscard]] const Remediation* latestRemediation() const {
     return remediations.empty() ? nullptr : remediations.back();
@@ -91,7 +154,7 @@ struct Snapshot {
     return latest != nullptr && latest->status.isOpen() ? latest : nullptr;
   }
   [[nodiscard]] bool isQuarantined() const {
-    return record != nullptr && record->status.phase == NodePhase::Quarantined;
+    return record != nullptr && record->status.isQuarantined();
   }
   [[nodiscard]] bool isHeld() const { return record != nullptr && record->spec.hold; }
   /// The record remembers an upgrade for a while after the Node has stopped showing it.

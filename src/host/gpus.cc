@@ -17,15 +17,6 @@ JsonView catalog() {
   return kModels.root();
 }
 
-std::string vendorName(std::int64_t id) {
-  switch (id) {
-    case 0x1002: return "amd";
-    case 0x10de: return "nvidia";
-    case 0x8086: return "intel";
-    default: return {};
-  }
-}
-
 bool isGpuClass(std::int64_t pciClass, std::string_view vendor) {
   constexpr std::array<std::int64_t, 3> kDisplayClasses{0x0300, 0x0302, 0x0380};
   // The MI300 is a "processing accelerator", but so are Intel's NPUs.
@@ -114,6 +105,15 @@ void findGpus(Probe& probe, const HostSample& previous, HostSample& sample) {
     if (sample.pciAddresses) sample.pciAddresses->push_back(address);
   }
   addTopology(probe, sample);
+}
+
+std::string vendorName(std::int64_t id) {
+  switch (id) {
+    case 0x1002: return "amd";
+    case 0x10de: return "nvidia";
+    case 0x8086: return "intel";
+    default: return {};
+  }
 }
 
 io::Path deviceFolder(const io::Path& root, const std::string& address) {

@@ -8,6 +8,9 @@ namespace farrier::host {
 /// `previous` has already told apart are not read again.
 void findGpus(Probe& probe, const HostSample& previous, HostSample& sample);
 
+/// amd, intel or nvidia for a PCI vendor id; empty for any other.
+std::string vendorName(std::int64_t id);
+
 io::Path deviceFolder(const io::Path& root, const std::string& address);
 
 /// Whether the model sits on a board that wires up all its NVLinks.

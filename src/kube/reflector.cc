@@ -5,6 +5,7 @@ namespace {
 
 /// After etcd is restored, a watch from a version that is now in the future just stays silent.
 constexpr Duration kRelistInterval = 1h;
+constexpr Duration kLookForKindInterval = 1min;
 
 }  // namespace
 
@@ -20,6 +21,11 @@ void Reflector::list() {
   listener_.onListBegin();
   step_ = listPages(client_, query_, listener_.onListItem,
                     [this](const ApiResult<std::string>& version) {
+                      if (!version && version.error().status == 404 && query_.resource.optional) {
+                        listener_.onListEnd("");
+                        step_ = client_.loop().after(kLookForKindInterval, [this] { list(); });
+                        return;
+                      }
                       if (!version) {
                         if (version.error().status != 410) complaints_.add(version.error().message);
                         return retry();

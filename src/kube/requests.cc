@@ -92,6 +92,11 @@ Request replace(const Resource& resource, const Meta& object, Json body,
                withPrecondition(object, wholeObject(resource, object, std::move(body))));
 }
 
+Request put(const Resource& resource, const Meta& object, Json body) {
+  return object.uid.empty() ? create(resource, object, std::move(body))
+                            : replace(resource, object, std::move(body));
+}
+
 Request mergePatch(const Resource& resource, const Meta& object, Json patch,
                    std::string_view subresource) {
   auto request = write("PATCH", pathOf(resource, object, subresource),

@@ -29,6 +29,8 @@ Request watch(const Query& query, std::string_view resourceVersion, Duration len
 Request create(const Resource& resource, const Meta& object, Json body);
 Request replace(const Resource& resource, const Meta& object, Json body,
                 std::string_view subresource = {});
+/// Creates the object if it has no uid, and otherwise replaces it.
+Request put(const Resource& resource, const Meta& object, Json body);
 Request mergePatch(const Resource& resource, const Meta& object, Json patch,
                    std::string_view subresource = {});
 /// For built-in kinds only. Unlike a merge patch, it leaves other writers' conditions alone.

@@ -166,10 +166,10 @@ std::string RedfishPolicy::addressOf(const std::string& node) const {
   return url;
 }
 
-std::string FleetPolicy::restraint() const {
+std::string FleetPolicy::restraintOn(std::string_view section, bool enabled) const {
   if (!problems.empty()) return fmt::format("policy {} is invalid", meta.name);
   if (mode == Mode::Observe) return fmt::format("policy {} is in mode Observe", meta.name);
-  if (!remediation.enable) return fmt::format("policy {} does not enable remediation", meta.name);
+  if (!enabled) return fmt::format("policy {} does not enable {}", meta.name, section);
   return {};
 }
 
@@ -180,10 +180,14 @@ FleetPolicy fromJson<FleetPolicy>(JsonView json) {
   FleetPolicy policy{.meta = fromJson<Meta>(json["metadata"]),
                      .nodeSelector = readSelector(spec["nodeSelector"]),
                      .remediation = readRemediation(spec["remediation"]),
+                     .intake = readIntake(spec["intake"]),
+                     .idleChecks = readIdleChecks(spec["idleChecks"]),
                      .status = fromJson<FleetPolicyStatus>(json["status"])};
   spec["priority"].readInteger(policy.priority, INT32_MIN, INT32_MAX);
   spec["mode"].read(policy.mode, parseEnum<Mode>(spec["mode"].text()), "Observe, Approve or Auto");
   for (const Field& change : spec["faults"].items()) policy.faults.push_back(readOverride(change));
+  if (contains(policy.intake.onFailure, IntakeAction::Repair) && !policy.remediation.enable)
+    spec["intake"]["onFailure"].complain("has Repair, which needs remediation.enable");
   policy.unknownFields = spec.unread();
   policy.problems = std::move(findings.problems);
   return policy;

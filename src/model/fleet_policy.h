@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/enum.h"
+#include "model/check_policy.h"
 #include "model/fault.h"
 #include "model/mapping.h"
 #include "model/selector.h"
@@ -149,6 +150,8 @@ struct FleetPolicy {
   Selector nodeSelector;
   Mode mode = Mode::Observe;
   RemediationPolicy remediation;
+  IntakePolicy intake;
+  IdleCheckPolicy idleChecks;
   std::vector<FaultOverride> faults;
   /// What is wrong with the spec, each naming its field. A policy with any permits nothing.
   std::vector<std::string> problems;
@@ -156,8 +159,12 @@ struct FleetPolicy {
   std::vector<std::string> unknownFields;
   FleetPolicyStatus status;
 
-  /// Why it lets Farrier change nothing on a node; empty when it does.
-  [[nodiscard]] std::string restraint() const;
+  /// Why it lets Farrier do nothing of what a section says; empty when it does.
+  [[nodiscard]] std::string restraintOn(std::string_view section, bool enabled) const;
+  /// The same for repair.
+  [[nodiscard]] std::string restraint() const {
+    return restraintOn("remediation", remediation.enable);
+  }
 };
 
 template <>

@@ -7,7 +7,8 @@
 
 #include "base/enum.h"
 #include "model/fault.h"
-#include "model/meta.h"
+#include "model/idle_check.h"
+#include "model/intake.h"
 
 namespace farrier {
 
@@ -36,9 +37,9 @@ struct Order {
   bool operator==(const Order&) const = default;
 };
 
-enum class NodePhase : std::uint8_t { InService, Repairing, Quarantined };
+enum class NodePhase : std::uint8_t { InService, Repairing, Quarantined, Staging, BurnIn, Rma };
 constexpr auto enumNames(NodePhase /*tag*/) {
-  return std::array{"InService", "Repairing", "Quarantined"};
+  return std::array{"InService", "Repairing", "Quarantined", "Staging", "BurnIn", "RMA"};
 }
 
 /// A person's word that Farrier is to keep its hands off.
@@ -69,6 +70,8 @@ struct PastRepair {
   /// Whether it counts as an attempt. It does not if nothing was tried, or a person has since
   /// vouched for the node.
   bool counts = false;
+  /// Where it took place, if that is not plain from what holds it.
+  std::string node;
 
   bool operator==(const PastRepair&) const = default;
 };
@@ -98,6 +101,14 @@ struct DriverUpgrade {
   bool operator==(const DriverUpgrade&) const = default;
 };
 
+/// A person's word on intake or RMA. Each has a higher number than the last, and is acted on once.
+struct NodeRequest {
+  std::int64_t number = 0;
+  IntakeAction action = IntakeAction::Unknown;
+
+  bool operator==(const NodeRequest&) const = default;
+};
+
 struct GpuNodeSpec {
   std::vector<Order> orders;
   std::optional<Hold> hold;
@@ -105,6 +116,9 @@ struct GpuNodeSpec {
   std::string release;
   /// A Remediation that ended in quarantine, after which a person wants another.
   std::string retry;
+  std::optional<NodeRequest> request;
+  /// From a certificate that a person imported.
+  std::optional<BurnIn> acceptedBurnIn;
 
   bool operator==(const GpuNodeSpec&) const = default;
 };
@@ -138,6 +152,29 @@ struct GpuNodeStatus {
   /// When a person last ended a quarantine.
   std::optional<Time> releasedAt;
   std::optional<Time> nodeDeletedAt;
+
+  std::optional<Intake> intake;
+  std::optional<IdleCheck> idleCheck;
+  /// The number of the last request that was acted on.
+  std::int64_t answered = 0;
+  /// The Node that has been seen to run a GPU job.
+  std::string servedUid;
+  /// Set while the node is marked to go back to its vendor.
+  std::optional<Time> rmaSince;
+  /// The last that was seen at each address, so that a GPU which comes back is not taken for new.
+  std::map<std::string, std::string> serials;
+  /// A hash of what the GpuRecords have been told, and the uids of the tests that they hold.
+  std::string recorded;
+  std::vector<std::string> recordedTests;
+
+  /// Null unless the node is in intake.
+  [[nodiscard]] const Intake* openIntake() const {
+    return intake && intake->isOpen() ? &*intake : nullptr;
+  }
+  /// Left to a person by a repair. Intake holds its own nodes, under its own taint.
+  [[nodiscard]] bool isQuarantined() const {
+    return (phase == NodePhase::Quarantined || phase == NodePhase::Rma) && openIntake() == nullptr;
+  }
 
   bool operator==(const GpuNodeStatus&) const = default;
 };

@@ -80,12 +80,17 @@ struct BurnReport {
   std::vector<std::string> notes;
 };
 
+enum class TestPurpose : std::uint8_t { BurnIn, Fabric, IdleCheck };
+constexpr auto enumNames(TestPurpose /*tag*/) {
+  return std::array{"BurnIn", "Fabric", "IdleCheck"};
+}
+
 struct GpuTestSpec {
   std::string nodeName;
   std::string recipe = "quick";
   /// From the object's creation, so the wait for a place on the node counts.
   std::optional<std::int64_t> timeoutSeconds;
-  /// The repair that asked for it; empty when a person did.
+  /// The repair that asked for it, if one did.
   std::string remediation;
   /// Unset leaves these two to the recipe.
   std::optional<std::int64_t> iterations;
@@ -104,7 +109,22 @@ struct GpuTestSpec {
   /// Such as RDMA devices, by resource name.
   std::map<std::string, std::int64_t> extraResources;
 
+  /// Multus networks for the pod.
+  std::string networks;
+
+  /// Unset when a person or a repair asked for it.
+  std::optional<TestPurpose> purpose;
+  /// RDMA ports such as mlx5_0/1, which perftest tries against those of another test's pod.
+  std::vector<std::string> rails;
+  std::string peerNode;
+  /// Empty at the end that listens.
+  std::string peerAddress;
+
   [[nodiscard]] bool usesTool() const { return framework != "builtin"; }
+  /// Its results are for RDMA ports, and name no GPU.
+  [[nodiscard]] bool testsPorts() const { return framework == "perftest"; }
+  [[nodiscard]] bool onlyListens() const { return !rails.empty() && peerAddress.empty(); }
+  [[nodiscard]] bool isByPerson() const { return remediation.empty() && !purpose; }
   /// `timeoutSeconds`, or else what the recipe needs.
   [[nodiscard]] std::chrono::seconds timeout() const;
 };
@@ -126,6 +146,15 @@ struct GpuTestStatus {
   std::optional<std::int64_t> reportBytes;
   /// Why there will be no `status.report`.
   std::string reportProblem;
+  /// The pod's IP address, while it listens for a peer.
+  std::string address;
+  /// By the ids in `gpus`, as they were when it ended.
+  std::map<std::string, std::string> serials;
+
+  /// It has its verdict, and all of a report that it will ever have.
+  [[nodiscard]] bool isComplete() const {
+    return verdict && (gpus.empty() || reportBytes || !reportProblem.empty());
+  }
 
   bool operator==(const GpuTestStatus&) const = default;
 };

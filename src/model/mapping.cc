@@ -101,13 +101,14 @@ GpuTestSpec TestProfile::specFor(std::vector<std::string> gpus) const {
   return spec;
 }
 
-TestProfile readTestProfile(const Field& field) {
+TestProfile readTestProfile(const Field& field, const std::string& usualRecipe) {
   constexpr std::array kFrameworks{"builtin", "AGFHC", "RVS", "dcgm", "nvbandwidth", "nccl"};
   TestProfile profile;
   std::string framework = profile.framework;
   field["framework"].readText(framework);
-  field["recipe"].readText(profile.recipe);
   framework = lowercase(framework);
+  if (framework == "builtin") profile.recipe = usualRecipe;
+  field["recipe"].readText(profile.recipe);
   const auto isNone = [](const std::string& name) { return name.empty() || name == "none"; };
   profile.skip = isNone(framework) || isNone(profile.recipe);
   if (const auto* known = findBy(kFrameworks, lowercase, framework)) {

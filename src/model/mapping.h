@@ -54,7 +54,8 @@ struct Mapping {
 
 inline constexpr std::size_t kMaxMappings = 256;
 
-TestProfile readTestProfile(const Field& field);
+/// `usualRecipe` is for the framework builtin.
+TestProfile readTestProfile(const Field& field, const std::string& usualRecipe = "quick");
 RecoveryPolicy readRecoveryPolicy(const Field& field);
 std::vector<Mapping> readMappings(const Field& list);
 

@@ -16,6 +16,8 @@ struct Resource {
   std::string_view apiVersion;
   std::string_view kind;
   std::string_view plural;
+  /// Another project's kind. Where it is not installed, it has no objects.
+  bool optional = false;
 
   /// Empty for the core group.
   [[nodiscard]] std::string_view group() const;

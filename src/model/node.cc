@@ -7,21 +7,12 @@
 namespace farrier {
 namespace {
 
-GpuResources readGpuResources(JsonView quantities) {
-  GpuResources resources;
-  for (const auto& [name, quantity] : quantities.members()) {
-    if (!isGpuResource(name)) continue;
-    resources.emplace(name, parseCount(quantity.text()).value_or(0));
-  }
-  return resources;
-}
-
 NodeCondition readCondition(JsonView json) {
   NodeCondition condition{.type = json["type"].string(),
                           .status = json["status"].string(),
                           .since = parseTime(json["lastTransitionTime"].text()).value_or(Time{})};
   if ((condition.status == "True" && condition.type != "Ready") ||
-      condition.type == kFaultCondition) {
+      condition.type == kFaultCondition || json["reason"].text().starts_with(kIdleCheckReason)) {
     condition.reason = json["reason"].text();
     condition.message = shorten(printable(json["message"].text()), kMaxConditionBytes);
   }
@@ -68,6 +59,15 @@ bool isGpuResource(std::string_view name) {
   return name == "gpu.intel.com/i915" || name == "gpu.intel.com/xe";
 }
 
+GpuResources readGpuResources(JsonView quantities) {
+  GpuResources resources;
+  for (const auto& [name, quantity] : quantities.members()) {
+    if (!isGpuResource(name)) continue;
+    resources.emplace(name, quantity.integer().value_or(parseCount(quantity.text()).value_or(0)));
+  }
+  return resources;
+}
+
 std::optional<std::int64_t> parseCount(std::string_view quantity) {
   constexpr std::array<std::pair<std::string_view, std::int64_t>, 6> kSuffixes{
       {{"", 1}, {"k", 1000}, {"Ki", 1024}, {"M", 1'000'000}, {"Mi", 1 << 20}, {"e3", 1000}}};
@@ -97,6 +97,14 @@ bool Node::isInDriverUpgrade() const {
          std::ranges::any_of(taints, [](const Taint& taint) {
            return taint.key == "amd-gpu-driver-upgrade" || taint.key == "amd-dcm";
          });
+}
+
+bool Node::isBeingScaledDown() const {
+  constexpr std::array<std::string_view, 3> kKeys{"DeletionCandidateOfClusterAutoscaler",
+                                                  "ToBeDeletedByClusterAutoscaler",
+                                                  "karpenter.sh/disrupted"};
+  return std::ranges::any_of(taints,
+                             [&](const Taint& taint) { return contains(kKeys, taint.key); });
 }
 
 bool Node::isTrue(std::string_view conditionType) const {
@@ -133,7 +141,8 @@ Node fromJson<Node>(JsonView json) {
             .bootId = status["nodeInfo"]["bootID"].string(),
             .systemUuid = status["nodeInfo"]["systemUUID"].string(),
             .capacity = readGpuResources(status["capacity"]),
-            .allocatable = readGpuResources(status["allocatable"])};
+            .allocatable = readGpuResources(status["allocatable"]),
+            .cordoned = json["spec"]["unschedulable"].isTrue()};
   // Marks that were written before they were listed.
   if (!node.taintedFor.empty() && !metadata["annotations"][kMarksAnnotation].exists())
     node.own.taints = {std::string(kTaintKey)};

@@ -11,6 +11,9 @@ namespace farrier {
 
 inline constexpr std::string_view kTaintKey = "farrier.dev/unhealthy";
 inline constexpr std::string_view kPhaseLabel = "farrier.dev/phase";
+/// Keeps work off a node until it has passed intake. A kubelet may register with it.
+inline constexpr std::string_view kIntakeTaintKey = "farrier.dev/intake";
+inline constexpr std::string_view kRmaLabel = "farrier.dev/rma";
 /// Mirrors the agent's faults for other tools to see.
 inline constexpr std::string_view kFaultCondition = "FarrierHardwareFault";
 /// Written in the same patch as the taint, to tell Farrier's own from one that a person set.
@@ -33,6 +36,9 @@ using Labels = std::map<std::string, std::string, std::less<>>;
 using GpuResources = std::map<std::string, std::int64_t>;
 
 bool isGpuResource(std::string_view name);
+
+/// Those of a map of quantities that are for GPUs.
+GpuResources readGpuResources(JsonView quantities);
 
 /// A whole, non-negative Kubernetes quantity as the API server writes it, such as "8" or "1k".
 std::optional<std::int64_t> parseCount(std::string_view quantity);
@@ -60,6 +66,9 @@ struct OwnMarks {
 };
 
 inline constexpr std::size_t kMaxConditionBytes = 512;
+
+/// Begins the reason of the conditions that idle checks set, whose types other tools use too.
+inline constexpr std::string_view kIdleCheckReason = "FarrierIdleCheck";
 
 struct NodeCondition {
   std::string type;
@@ -89,6 +98,7 @@ struct Node {
   std::vector<NodeCondition> conditions;
   GpuResources capacity;
   GpuResources allocatable;
+  bool cordoned = false;
 
   /// With every taint that Farrier gave it, or else with Farrier's usual one, whoever set that.
   [[nodiscard]] bool isTainted() const;
@@ -97,6 +107,8 @@ struct Node {
   [[nodiscard]] std::string_view label(std::string_view key) const;
   /// A vendor's operator is replacing its driver or repartitioning its GPUs.
   [[nodiscard]] bool isInDriverUpgrade() const;
+  /// An autoscaler means to remove it, or is removing it.
+  [[nodiscard]] bool isBeingScaledDown() const;
   [[nodiscard]] bool isReady() const { return isTrue("Ready"); }
   [[nodiscard]] bool isTrue(std::string_view conditionType) const;
   [[nodiscard]] const NodeCondition* condition(std::string_view type) const;

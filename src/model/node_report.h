@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -28,6 +29,18 @@ struct Gpu {
   std::string hive;
 
   bool operator==(const Gpu&) const = default;
+};
+
+/// One port of an RDMA device.
+struct Nic {
+  /// "mlx5_0/1".
+  std::string name;
+  std::string state;
+  bool up = false;
+  std::optional<double> gigabits;
+  std::string firmware;
+
+  bool operator==(const Nic&) const = default;
 };
 
 enum class OrderOutcome : std::uint8_t {
@@ -74,6 +87,13 @@ struct NodeReportStatus {
   bool canReset = false;
   /// Listed only while a fault calls for a reset, and only if every process could be read.
   std::vector<GpuUser> users;
+  std::vector<Nic> nics;
+  /// GPUs that a process is using outside every pod that asked for one.
+  std::vector<std::string> unclaimedUse;
+  /// The agent cannot see the host's processes, so that list proves nothing.
+  bool blindToProcesses = false;
+  /// The error counters that are not zero, by "DEVICE COUNTER". A change alone sends no report.
+  std::map<std::string, double> counters;
 
   /// The GPUs that a test pod can be given, which leaves out those passed to virtual machines.
   [[nodiscard]] std::int64_t testableGpus() const {

@@ -1,23 +1,16 @@
 #include "model/pod.h"
 
 #include "base/text.h"
-#include "model/node.h"
+#include "model/demand.h"
 
 namespace farrier {
 namespace {
 
-bool asksForGpu(JsonView container) {
+bool hasGpuLimit(JsonView container) {
   // An extended resource always has a limit, whether or not it has a request.
   return std::ranges::any_of(container["resources"]["limits"].members(), [](const auto& limit) {
     return isGpuResource(limit.first) && limit.second.text() != "0";
   });
-}
-
-bool usesGpu(JsonView spec) {
-  // A claim may be for any device. Taking it for a GPU only ever makes Farrier wait.
-  return std::ranges::any_of(spec["containers"].items(), asksForGpu) ||
-         std::ranges::any_of(spec["initContainers"].items(), asksForGpu) ||
-         !spec["resourceClaims"].items().empty();
 }
 
 JsonView controllerOf(JsonView metadata) {
@@ -74,7 +67,8 @@ std::string troubleOf(JsonView status) {
 TestPodDetails readTestDetails(JsonView json) {
   TestPodDetails details{.testUid = controllerOf(json["metadata"])["uid"].string(),
                          .nodeName = json["metadata"]["annotations"][kTestNodeAnnotation].string(),
-                         .trouble = troubleOf(json["status"])};
+                         .trouble = troubleOf(json["status"]),
+                         .address = json["status"]["podIP"].string()};
   for (const JsonView container : json["status"]["containerStatuses"].items()) {
     details.terminationMessage = container["state"]["terminated"]["message"].text();
   }
@@ -82,6 +76,16 @@ TestPodDetails readTestDetails(JsonView json) {
 }
 
 }  // namespace
+
+bool asksForGpu(JsonView pod) {
+  const JsonView spec = pod["spec"];
+  const JsonView annotations = pod["metadata"]["annotations"];
+  // A claim may be for any device. Taking it for a GPU only ever makes Farrier wait.
+  return std::ranges::any_of(spec["containers"].items(), hasGpuLimit) ||
+         std::ranges::any_of(spec["initContainers"].items(), hasGpuLimit) ||
+         !spec["resourceClaims"].items().empty() || annotations["gpu-fraction"].exists() ||
+         annotations["gpu-memory"].exists();
+}
 
 template <>
 Pod fromJson<Pod>(JsonView json) {
@@ -93,12 +97,15 @@ Pod fromJson<Pod>(JsonView json) {
           .tiedToNode = controllerOf(metadata)["kind"].text() == "DaemonSet" ||
                         metadata["annotations"]["kubernetes.io/config.mirror"].exists(),
           .labelledFarrier = metadata["labels"][kPartOfLabel].text() == "farrier",
-          // KAI shares a GPU by annotation, with no resource in the pod.
-          .usesGpu = usesGpu(json["spec"]) || metadata["annotations"]["gpu-fraction"].exists() ||
-                     metadata["annotations"]["gpu-memory"].exists(),
+          .usesGpu = asksForGpu(json),
           .manifestHash = metadata["annotations"]["kubernetes.io/config.mirror"].string()};
   if (pod.usesGpu) pod.job = jobOf(metadata);
   if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);
+  // A gated pod waits for its queue, and not yet for a node.
+  const bool waits = pod.nodeName.empty() && !pod.terminating && !pod.isFinished() &&
+                     json["spec"]["schedulingGates"].items().empty();
+  if (auto demand = waits ? readDemand(json) : std::nullopt)
+    pod.demand = std::make_shared<const Demand>(std::move(*demand));
   return pod;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 
 #include "base/enum.h"
@@ -10,12 +11,15 @@ namespace farrier {
 
 inline constexpr std::string_view kTestLabel = "farrier.dev/test";
 inline constexpr std::string_view kTestNodeAnnotation = "farrier.dev/node";
+inline constexpr std::string_view kPurposeLabel = "farrier.dev/purpose";
 inline constexpr std::string_view kPartOfLabel = "app.kubernetes.io/part-of";
 
 enum class PodPhase : std::uint8_t { Unknown, Pending, Running, Succeeded, Failed };
 constexpr auto enumNames(PodPhase /*tag*/) {
   return std::array{"Unknown", "Pending", "Running", "Succeeded", "Failed"};
 }
+
+struct Demand;
 
 /// What is kept only for the pod of a GpuTest.
 struct TestPodDetails {
@@ -25,6 +29,7 @@ struct TestPodDetails {
   /// Why it is not running, in the scheduler's or the kubelet's words.
   std::string trouble;
   std::string terminationMessage;
+  std::string address;
 };
 
 /// The parts of a Pod that Farrier reads.
@@ -45,6 +50,8 @@ struct Pod {
   /// For a pod with GPUs, the job that it is part of, as namespace/name.
   std::string job;
   std::optional<TestPodDetails> test;
+  /// Set while it waits for a node with GPUs.
+  std::shared_ptr<const Demand> demand;
 
   [[nodiscard]] bool isFinished() const { return phase >= PodPhase::Succeeded; }
   /// As the host's cgroups know it.
@@ -56,6 +63,9 @@ struct Pod {
     return nodeName.empty() && test ? test->nodeName : nodeName;
   }
 };
+
+/// For a pod or a pod template: by a resource, a claim or KAI's annotations.
+bool asksForGpu(JsonView pod);
 
 template <>
 Pod fromJson<Pod>(JsonView json);

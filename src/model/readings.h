@@ -117,6 +117,7 @@ struct NicPort {
   Reading up;
   Reading gigabits;
   Readings errors;
+  std::string firmware;
 };
 
 struct CpuPackage {

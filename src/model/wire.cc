@@ -2,8 +2,10 @@
 
 #include "base/codec.h"
 #include "model/agent_state.h"
+#include "model/certificate.h"
 #include "model/fleet_policy.h"
 #include "model/fleet_state.h"
+#include "model/gpu_record.h"
 #include "model/gpu_test.h"
 #include "model/node_report.h"
 #include "model/remediation.h"
@@ -54,6 +56,15 @@ constexpr auto kFields<Gpu> = [](auto& gpu, auto field) {
 };
 
 template <>
+constexpr auto kFields<Nic> = [](auto& nic, auto field) {
+  field("name", nic.name);
+  field("state", nic.state);
+  field("up", nic.up);
+  field("gigabits", nic.gigabits);
+  field("firmware", nic.firmware);
+};
+
+template <>
 constexpr auto kFields<GpuUser> = [](auto& user, auto field) {
   field("gpu", user.gpu);
   field("podUid", user.podUid);
@@ -79,6 +90,10 @@ constexpr auto kFields<NodeReportStatus> = [](auto& status, auto field) {
   field("orders", status.orders);
   field("canReset", status.canReset);
   field("users", status.users);
+  field("nics", status.nics);
+  field("unclaimedUse", status.unclaimedUse);
+  field("blindToProcesses", status.blindToProcesses);
+  field("counters", status.counters);
 };
 
 template <>
@@ -114,11 +129,106 @@ template <>
 constexpr auto kFields<Hold> = [](auto& hold, auto field) { field("reason", hold.reason); };
 
 template <>
+constexpr auto kFields<BurnIn> = [](auto& run, auto field) {
+  field("test", run.test);
+  field("recipe", run.recipe);
+  field("framework", run.framework);
+  field("startedAt", run.startedAt);
+  field("passedAt", run.passedAt);
+  field("bootId", run.bootId);
+  field("gpus", run.gpus);
+  field("certificate", run.certificate);
+};
+
+template <>
+constexpr auto kFields<RailResult> = [](auto& result, auto field) {
+  field("rail", result.rail);
+  field("verdict", result.verdict);
+  field("gigabits", result.gigabits);
+};
+
+template <>
+constexpr auto kFields<Pairing> = [](auto& pairing, auto field) {
+  field("partner", pairing.partner);
+  field("test", pairing.test);
+  field("rails", pairing.rails);
+  field("endedAt", pairing.endedAt);
+  field("problem", pairing.problem);
+};
+
+template <>
+constexpr auto kFields<IntakeFailure> = [](auto& failure, auto field) {
+  field("time", failure.time);
+  field("step", failure.step);
+  field("cause", failure.cause);
+  field("message", failure.message);
+  field("test", failure.test);
+  field("action", failure.action);
+};
+
+template <>
+constexpr auto kFields<Intake> = [](auto& intake, auto field) {
+  field("step", intake.step);
+  field("reason", intake.reason);
+  field("policy", intake.policy);
+  field("nodeUid", intake.nodeUid);
+  field("startedAt", intake.startedAt);
+  field("since", intake.since);
+  field("deadline", intake.deadline);
+  field("halted", intake.halted);
+  field("burnIn", intake.burnIn);
+  field("needsOwnBurnIn", intake.needsOwnBurnIn);
+  field("nics", intake.nics);
+  field("rails", intake.rails);
+  field("pairings", intake.pairings);
+  field("fabricNote", intake.fabricNote);
+  field("failures", intake.failures);
+  field("answersUsed", intake.answersUsed);
+  field("incident", intake.incident);
+  field("rebootFrom", intake.rebootFrom);
+  field("waived", intake.waived);
+};
+
+template <>
+constexpr auto kFields<CheckFailure> = [](auto& failure, auto field) {
+  field("time", failure.time);
+  field("test", failure.test);
+  field("framework", failure.framework);
+  field("message", failure.message);
+  field("bootId", failure.bootId);
+  field("address", failure.address);
+  field("memoryOrCompute", failure.memoryOrCompute);
+  field("interconnect", failure.interconnect);
+};
+
+template <>
+constexpr auto kFields<IdleCheck> = [](auto& check, auto field) {
+  field("step", check.step);
+  field("reason", check.reason);
+  field("enabledAt", check.enabledAt);
+  field("testedAt", check.testedAt);
+  field("idleSince", check.idleSince);
+  field("queuedAt", check.queuedAt);
+  field("retryAt", check.retryAt);
+  field("test", check.test);
+  field("suspect", check.suspect);
+  field("failure", check.failure);
+};
+
+template <>
+constexpr auto kFields<NodeRequest> = [](auto& request, auto field) {
+  field("number", request.number);
+  field("action", request.action);
+};
+
+template <>
 constexpr auto kFields<GpuNodeSpec> = [](auto& spec, auto field) {
   field("orders", spec.orders);
   field("hold", spec.hold);
   field("release", spec.release);
   field("retry", spec.retry);
+  field("request", spec.request);
+  field("acceptedBurnIn", spec.acceptedBurnIn);
 };
 
 template <>
@@ -130,6 +240,47 @@ constexpr auto kFields<PastRepair> = [](auto& repair, auto field) {
   field("serials", repair.serials);
   field("rung", repair.rung);
   field("counts", repair.counts);
+  field("node", repair.node);
+};
+
+template <>
+constexpr auto kFields<Placement> = [](auto& place, auto field) {
+  field("node", place.node);
+  field("address", place.address);
+  field("since", place.since);
+};
+
+template <>
+constexpr auto kFields<RecordedFault> = [](auto& fault, auto field) {
+  field("time", fault.time);
+  field("node", fault.node);
+  field("code", fault.code);
+  field("action", fault.action);
+  field("evidence", fault.evidence);
+};
+
+template <>
+constexpr auto kFields<RecordedTest> = [](auto& test, auto field) {
+  field("time", test.time);
+  field("node", test.node);
+  field("test", test.test);
+  field("framework", test.framework);
+  field("recipe", test.recipe);
+  field("verdict", test.verdict);
+  field("message", test.message);
+  field("figures", test.figures);
+};
+
+template <>
+constexpr auto kFields<GpuHistory> = [](auto& history, auto field) {
+  field("serial", history.serial);
+  field("vendor", history.vendor);
+  field("model", history.model);
+  field("firmware", history.firmware);
+  field("placements", history.placements);
+  field("faults", history.faults);
+  field("repairs", history.repairs);
+  field("tests", history.tests);
 };
 
 template <>
@@ -191,6 +342,14 @@ constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("attention", status.attention);
   field("releasedAt", status.releasedAt);
   field("nodeDeletedAt", status.nodeDeletedAt);
+  field("intake", status.intake);
+  field("idleCheck", status.idleCheck);
+  field("answered", status.answered);
+  field("servedUid", status.servedUid);
+  field("rmaSince", status.rmaSince);
+  field("serials", status.serials);
+  field("recorded", status.recorded);
+  field("recordedTests", status.recordedTests);
 };
 
 template <>
@@ -325,6 +484,11 @@ constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
   field("arguments", spec.arguments);
   field("minBandwidth", spec.minBandwidth);
   field("extraResources", spec.extraResources);
+  field("networks", spec.networks);
+  field("purpose", spec.purpose);
+  field("rails", spec.rails);
+  field("peerNode", spec.peerNode);
+  field("peerAddress", spec.peerAddress);
 };
 
 template <>
@@ -337,6 +501,23 @@ constexpr auto kFields<GpuTestStatus> = [](auto& status, auto field) {
   field("finishedAt", status.finishedAt);
   field("reportBytes", status.reportBytes);
   field("reportProblem", status.reportProblem);
+  field("address", status.address);
+  field("serials", status.serials);
+};
+
+template <>
+constexpr auto kFields<Certificate> = [](auto& certificate, auto field) {
+  field("node", certificate.node);
+  field("policy", certificate.policy);
+  field("startedAt", certificate.startedAt);
+  field("releasedAt", certificate.releasedAt);
+  field("burnIn", certificate.burnIn);
+  field("results", certificate.results);
+  field("nics", certificate.nics);
+  field("pairings", certificate.pairings);
+  field("failures", certificate.failures);
+  field("notes", certificate.notes);
+  field("history", certificate.history);
 };
 
 template <>
@@ -375,22 +556,30 @@ Json toJson(const T& value) {
 
 template AgentState fromJson(JsonView);
 template BurnReport fromJson(JsonView);
+template Certificate fromJson(JsonView);
 template FleetPolicyStatus fromJson(JsonView);
 template FleetState fromJson(JsonView);
 template GpuNode fromJson(JsonView);
+template GpuRecord fromJson(JsonView);
 template GpuTest fromJson(JsonView);
 template NodeReport fromJson(JsonView);
 template Remediation fromJson(JsonView);
 
 template Json toJson(const AgentState&);
+template Json toJson(const BurnIn&);
 template Json toJson(const BurnReport&);
+template Json toJson(const Certificate&);
 template Json toJson(const FleetPolicyStatus&);
 template Json toJson(const FleetStateSpec&);
 template Json toJson(const FleetStateStatus&);
+template Json toJson(const GpuHistory&);
 template Json toJson(const GpuNodeSpec&);
 template Json toJson(const GpuNodeStatus&);
 template Json toJson(const GpuTestSpec&);
 template Json toJson(const GpuTestStatus&);
+template Json toJson(const IdleCheck&);
+template Json toJson(const Intake&);
+template Json toJson(const NodeRequest&);
 template Json toJson(const NodeReportStatus&);
 template Json toJson(const RemediationSpec&);
 template Json toJson(const RemediationStatus&);

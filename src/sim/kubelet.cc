@@ -10,12 +10,13 @@
 namespace farrier::sim {
 
 Kubelet::Kubelet(kube::Client& client, log::Complaints& complaints, const LiveOptions& options,
-                 std::string name, const Vendor& vendor)
+                 std::string name, const Vendor& vendor, bool isNew)
     : client_(client),
       complaints_(complaints),
       options_(options),
       name_(std::move(name)),
       vendor_(vendor),
+      isNew_(isNew),
       machine_(options.dir / name_),
       rebootsHandled_(machine_.rebootRequests()) {}
 
@@ -94,6 +95,10 @@ void Kubelet::keepNodeStatus() {
   Json body{{"status", nodeStatus(current.second)}};
   if (!registered_)
     body["metadata"]["labels"] = {{"pool", "sim"}, {"kubernetes.io/hostname", name_}};
+  if (!registered_ && isNew_) {
+    body["metadata"]["labels"].update({{"pool", "delivery"}, {"node-role", "staging"}});
+    body["spec"]["taints"].push_back({{"key", kIntakeTaintKey}, {"effect", "NoSchedule"}});
+  }
   auto request = registered_ ? kube::strategicPatch(Node::kResource, node, body, "status")
                              : kube::create(Node::kResource, node, body);
   call_ = client_.send(std::move(request), [this, current](const kube::Reply& reply) {

@@ -12,7 +12,7 @@ namespace farrier::sim {
 class Kubelet {
  public:
   Kubelet(kube::Client& client, log::Complaints& complaints, const LiveOptions& options,
-          std::string name, const Vendor& vendor);
+          std::string name, const Vendor& vendor, bool isNew = false);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Machine& machine() const { return machine_; }
@@ -31,6 +31,8 @@ class Kubelet {
   const LiveOptions& options_;
   std::string name_;
   const Vendor& vendor_;
+  /// It registers for staging, with the taint of intake.
+  bool isNew_;
   Machine machine_;
   std::int64_t rebootsHandled_;
   /// Set while the machine is down.

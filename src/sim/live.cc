@@ -29,6 +29,23 @@ class Fleet {
         .build(vendor, options_.gpus);
   }
 
+  Result<> deliver(std::size_t number, const std::string& flaw) {
+    const Vendor& vendor = *findBy(kVendors, &Vendor::name, "amd");
+    const Machine& machine = kubelets_
+                                 .emplace_back(client_, complaints_, options_,
+                                               fmt::format("new-{}", number), vendor, true)
+                                 .machine();
+    if (io::exists(machine.file("address"))) return {};
+    auto ready = machine.build(vendor, options_.gpus);
+    // From a range that is set aside for examples.
+    if (ready) ready = machine.cable(fmt::format("192.0.2.{}", number));
+    if (!ready || flaw == "ok") return ready;
+    const auto injection = parseEnum<Injection>(flaw);
+    return injection
+               ? machine.inject(*injection)
+               : fail("{} is neither ok nor a fault that `farrier-sim inject --help` lists", flaw);
+  }
+
  private:
   void tick() {
     ticker_ = client_.loop().after(100ms, [this] { tick(); });
@@ -64,8 +81,13 @@ Result<int> runLive(const LiveOptions& options) {
     const auto added = fleet.addNode(static_cast<std::size_t>(index));
     if (!added) return std::unexpected(added.error());
   }
-  log::info(
-      fmt::format("playing {} under {}", counted(options.nodes, "node"), options.dir.string()));
+  for (std::size_t number = 0; const std::string& flaw : options.delivery) {
+    if (const auto added = fleet.deliver(++number, flaw); !added)
+      return std::unexpected(added.error());
+  }
+  log::info(fmt::format("playing {} under {}",
+                        counted(options.nodes + std::ssize(options.delivery), "node"),
+                        options.dir.string()));
   bool stopping = false;
   const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
   loop.runUntil([&] { return stopping; });

@@ -1,12 +1,38 @@
 #include "sim/machine.h"
 
 #include "base/text.h"
+#include "io/shell.h"
 
 namespace farrier::sim {
 namespace {
 
 constexpr int kFirstBus = 0x1b;
 constexpr int kBusStep = 0x10;
+/// The one that may be missing, or badly cabled.
+constexpr const char* kSecondNic = "mlx5_1";
+
+/// It opens no socket. The end that listens only waits, and the other looks at both ends' files.
+constexpr const char* kPerftest = R"sh(#!/bin/sh
+own=$(dirname "$0")
+for last; do :; done
+case $last in -*) exec sleep 3600 ;; esac
+peer=$(dirname "$(grep -lxF "$last" "$own"/../../*/sim/address)")
+rate=391.24
+case $* in *mlx5_1*) [ ! -e "$own/bad-rail" ] && [ ! -e "$peer/bad-rail" ] || rate=96.50 ;; esac
+echo "RDMA_Write BW Test"
+echo "#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]"
+echo "65536 5000 $rate $rate 0.7"
+echo "-----"
+)sh";
+
+Result<> writeAll(const io::Path& folder,
+                  std::initializer_list<std::pair<const char*, std::string_view>> files) {
+  for (const auto& [name, value] : files) {
+    if (auto written = io::writeFile(folder / name, fmt::format("{}\n", value)); !written)
+      return written;
+  }
+  return {};
+}
 
 std::int64_t countLines(const io::Path& file) {
   return std::ranges::count(io::readFile(file).value_or(""), '\n');
@@ -42,16 +68,41 @@ Result<> Machine::build(const Vendor& vendor, int gpus) const {
   return io::writeFile(file("vendor"), vendor.name);
 }
 
-Result<> Machine::addGpu(const Vendor& vendor, int index) const {
-  const io::Path device =
-      root_ / fmt::format("sys/bus/pci/devices/0000:{:02x}:00.0", kFirstBus + (index * kBusStep));
-  for (const auto& [name, value] :
-       {std::pair("vendor", vendor.pciVendor), std::pair("device", vendor.pciDevice),
-        std::pair("class", vendor.pciClass),
-        std::pair("hwmon/hwmon0/temp2_input", std::string_view("55000"))}) {
-    if (auto written = io::writeFile(device / name, fmt::format("{}\n", value)); !written)
-      return written;
+io::Path Machine::gpuFolder(int index) const {
+  return root_ /
+         fmt::format("sys/bus/pci/devices/0000:{:02x}:00.0", kFirstBus + (index * kBusStep));
+}
+
+Result<> Machine::addNic(std::string_view name) const {
+  return writeAll(root_ / "sys/class/infiniband" / name, {{"fw_ver", "28.39.1002"},
+                                                          {"ports/1/link_layer", "InfiniBand"},
+                                                          {"ports/1/rate", "400 Gb/sec (4X NDR)"},
+                                                          {"ports/1/state", "4: ACTIVE"}});
+}
+
+Result<> Machine::cable(std::string_view address) const {
+  for (const char* name : {"mlx5_0", kSecondNic}) {
+    if (auto added = addNic(name); !added) return added;
   }
+  if (auto written = writeAll(file(""), {{"address", address}, {"ib_write_bw", kPerftest}});
+      !written)
+    return written;
+  std::filesystem::permissions(file("ib_write_bw"), std::filesystem::perms::owner_all);
+  return {};
+}
+
+Result<> Machine::addGpu(const Vendor& vendor, int index) const {
+  const io::Path device = gpuFolder(index);
+  // Only AMD's driver shows a serial in sysfs, and only there is one read.
+  const auto serial = fmt::format("{}{}", shortHash(root_.filename().native()), index);
+  if (auto written = writeAll(device, {{"vendor", vendor.pciVendor},
+                                       {"device", vendor.pciDevice},
+                                       {"class", vendor.pciClass},
+                                       {"hwmon/hwmon0/temp2_input", "55000"},
+                                       {"serial_number", serial},
+                                       {"vbios_version", "113-SIM-102"}});
+      !written)
+    return written;
   std::error_code error;
   std::filesystem::create_directories(root_ / "sys/bus/pci/drivers" / vendor.driver, error);
   std::filesystem::create_symlink(io::Path("../../drivers") / vendor.driver, device / "driver",
@@ -76,12 +127,20 @@ Result<> Machine::inject(Injection injection) const {
       return logAsKernel(fmt::format(fmt::runtime(vendor->applicationError), kFirstBus));
     case Injection::GpuError:
       return logAsKernel(fmt::format(fmt::runtime(vendor->hardwareError), kFirstBus));
+    case Injection::NewGpu:
+      return io::replaceFile(gpuFolder(0) / "serial_number",
+                             shortHash(io::readValue(gpuFolder(0) / "serial_number")) + "0\n");
+    case Injection::MissingNic: {
+      std::error_code absent;
+      std::filesystem::remove_all(root_ / "sys/class/infiniband" / kSecondNic, absent);
+      return {};
+    }
     case Injection::Heal:
       for (const char* name : enumNames(injection)) {
         std::error_code absent;
         std::filesystem::remove(file(name), absent);
       }
-      return {};
+      return io::exists(file("address")) ? addNic(kSecondNic) : Result<>();
     default: return io::writeFile(file(nameOf(injection)), "");
   }
 }
@@ -98,18 +157,12 @@ bool Machine::suffersFrom(Injection injection) const {
   return io::exists(file(nameOf(injection)));
 }
 
-std::string Machine::quoted(std::string_view name) const {
-  std::string text;
-  for (const char c : file(name).string()) text += c == '\'' ? R"('\'')" : std::string(1, c);
-  return "'" + text + "'";
-}
-
 std::string Machine::rebootCommand() const {
-  return "date >> " + quoted("reboot-requests");
+  return "date >> " + io::shellWord(file("reboot-requests").native());
 }
 
 std::string Machine::resetCommand() const {
-  return "echo $FARRIER_GPUS >> " + quoted("reset-requests");
+  return "echo $FARRIER_GPUS >> " + io::shellWord(file("reset-requests").native());
 }
 
 std::int64_t Machine::rebootRequests() const {

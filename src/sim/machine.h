@@ -27,10 +27,17 @@ enum class Injection : std::uint8_t {
   WrongResults,
   HungReboot,
   DeadAgent,
+  SlowGpu,
+  MissingNic,
+  BadRail,
+  EndlessCheck,
+  NewGpu,
   Heal
 };
 constexpr auto enumNames(Injection /*tag*/) {
-  return std::array{"app-error", "gpu-error", "wrong-results", "hung-reboot", "dead-agent", "heal"};
+  return std::array{"app-error",     "gpu-error", "wrong-results", "hung-reboot",
+                    "dead-agent",    "slow-gpu",  "missing-nic",   "bad-rail",
+                    "endless-check", "new-gpu",   "heal"};
 }
 
 /// A simulated server. All of its state is in its host root, so one process can run it while
@@ -41,6 +48,8 @@ class Machine {
 
   /// Lays out sysfs and boots, unless the machine is already there.
   [[nodiscard]] Result<> build(const Vendor& vendor, int gpus) const;
+  /// Gives it two rails, an address on them, and a stand-in for ib_write_bw.
+  [[nodiscard]] Result<> cable(std::string_view address) const;
   /// A new boot id, and a new kernel log.
   [[nodiscard]] Result<> boot() const;
 
@@ -60,7 +69,8 @@ class Machine {
   [[nodiscard]] io::Path file(std::string_view name) const { return root_ / "sim" / name; }
 
  private:
-  [[nodiscard]] std::string quoted(std::string_view name) const;
+  [[nodiscard]] io::Path gpuFolder(int index) const;
+  [[nodiscard]] Result<> addNic(std::string_view name) const;
   [[nodiscard]] Result<> addGpu(const Vendor& vendor, int index) const;
 
   io::Path root_;

@@ -13,7 +13,12 @@ constexpr const char* kInjections = R"(Faults:
   wrong-results  a GPU computes wrongly from now on, so tests fail
   hung-reboot    the reboot command succeeds, and the node does not reboot
   dead-agent     the node's agent stays down
-  heal           ends the three above)";
+  slow-gpu       a GPU computes at a fifth of its speed
+  missing-nic    a delivered node's second NIC is gone
+  bad-rail       that NIC's rail gives a quarter of its bandwidth
+  endless-check  an idle check runs nothing, and lasts until it is stopped
+  heal           ends the seven above
+  new-gpu        an AMD node's first GPU gets another serial)";
 
 void addLiveFlags(CLI::App& live, LiveOptions& options) {
   live.add_option("--kubeconfig", options.connection.kubeconfig,
@@ -21,8 +26,12 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
   live.add_option("--agent-kubeconfig", options.agentKubeconfig,
                   "For the agents. Default: the same");
   live.add_option("--nodes", options.nodes, "NVIDIA, AMD and Intel in turn")
-      ->check(CLI::Range(1, 200))
+      ->check(CLI::Range(0, 200))
       ->capture_default_str();
+  live.add_option("--delivery", options.delivery,
+                  "New servers that join for intake, such as ok,ok,slow-gpu")
+      ->delimiter(',')
+      ->expected(1, 200);
   live.add_option("--gpus", options.gpus, "On each node")
       ->check(CLI::Range(1, 8))
       ->capture_default_str();
@@ -49,6 +58,8 @@ CLI::App& addRun(CLI::App& cli, RunOptions& options) {
   run.add_option("--nodes", options.scenario.nodes, "NVIDIA, AMD and Intel in turn")
       ->check(CLI::Range(2, 200))
       ->capture_default_str();
+  run.add_flag("--checks", options.scenario.checks,
+               "Run a delivery and idle checks, in place of a busy fleet's repairs");
   io::addDuration(run, "--duration", options.scenario.turmoil,
                   "For how long things go wrong, before the fleet may settle");
   return run;

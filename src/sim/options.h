@@ -14,6 +14,8 @@ struct LiveOptions {
   /// Where the shipped programs are.
   io::Path bin;
   int nodes = 8;
+  /// New servers, each given by its flaw or as "ok".
+  std::vector<std::string> delivery;
   int gpus = 2;
   bool jobs = true;
   Duration bootTime = 3s;

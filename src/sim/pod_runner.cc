@@ -9,11 +9,8 @@
 namespace farrier::sim {
 namespace {
 
-bool runsBurn(const SimPod& pod) {
-  return !pod.argv.empty() && pod.argv.front().ends_with("farrier-burn");
-}
-
-kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state) {
+kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state, const Machine& machine) {
+  const std::string address = io::readValue(machine.file("address"));
   const bool running = phase == PodPhase::Running;
   const Json container{{"name", pod.container}, {"image", pod.image}, {"imageID", ""},
                        {"ready", running},      {"restartCount", 0},  {"state", std::move(state)}};
@@ -21,6 +18,7 @@ kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state) {
   return kube::strategicPatch(Pod::kResource, pod.meta,
                               {{"status",
                                 {{"phase", nameOf(phase)},
+                                 {"podIP", address.empty() ? Json() : Json(address)},
                                  {"conditions", Json::array({ready})},
                                  {"containerStatuses", Json::array({container})}}}},
                               "status");
@@ -28,13 +26,19 @@ kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state) {
 
 }  // namespace
 
+bool PodRunner::runsBurn(const SimPod& pod) const {
+  const bool endless = pod.isIdleCheck && !burn_ && machine_.suffersFrom(Injection::EndlessCheck);
+  return !pod.argv.empty() && pod.argv.front().ends_with("farrier-burn") && !endless;
+}
+
 void PodRunner::tick(const SimPod& pod) {
   if (call_) return;
   if (pod.terminating) {
     kill();
     const Duration now = client_.loop().monotonic();
     stoppingSince_ = stoppingSince_.value_or(now);
-    if (now - *stoppingSince_ >= options_.stopTime) send(kube::remove(Pod::kResource, pod.meta, 0));
+    if (pod.test || now - *stoppingSince_ >= options_.stopTime)
+      send(kube::remove(Pod::kResource, pod.meta, 0));
   } else if (pod.phase == PodPhase::Pending) {
     if (runsBurn(pod) && !burn_) startBurn(pod);
     reportRunning(pod);
@@ -54,10 +58,13 @@ void PodRunner::startBurn(const SimPod& pod) {
   command.argv.insert(command.argv.end(), {"--device-type=cpu", "--duration=300ms"});
   const std::size_t devices = named > 0 ? named : static_cast<std::size_t>(options_.gpus);
   command.environment["POCL_DEVICES"] = join(std::vector<std::string>(devices, "pthread"), " ");
-  if (machine_.suffersFrom(Injection::WrongResults)) {
+  const bool isWrong = machine_.suffersFrom(Injection::WrongResults);
+  if (isWrong || machine_.suffersFrom(Injection::SlowGpu)) {
     command.argv.front() = options_.bin / "../lib/faulty-burn";
-    command.environment["FARRIER_FAULTS"] = "0:wrong-product";
+    command.environment["FARRIER_FAULTS"] = isWrong ? "0:wrong-product" : "0:slow";
   }
+  if (contains(command.argv, "--framework=perftest") && io::exists(machine_.file("ib_write_bw")))
+    command.argv.push_back("--tool=" + machine_.file("ib_write_bw").native());
   auto child = io::Child::start(command, machine_.file(pod.meta.name + ".log"));
   if (!child) return log::error(child.error().message);
   burn_ = std::move(*child);
@@ -65,7 +72,7 @@ void PodRunner::startBurn(const SimPod& pod) {
 
 void PodRunner::reportRunning(const SimPod& pod) {
   send(statusPatch(pod, PodPhase::Running,
-                   {{"running", {{"startedAt", formatTime(client_.loop().now())}}}}));
+                   {{"running", {{"startedAt", formatTime(client_.loop().now())}}}}, machine_));
 }
 
 void PodRunner::reportEnded(const SimPod& pod, int exitCode) {
@@ -74,7 +81,7 @@ void PodRunner::reportEnded(const SimPod& pod, int exitCode) {
                         {"reason", exitCode == 0 ? "Completed" : "Error"},
                         {"message", io::readValue(terminationLog(pod)).substr(0, kKeptByKubelet)}};
   send(statusPatch(pod, exitCode == 0 ? PodPhase::Succeeded : PodPhase::Failed,
-                   {{"terminated", terminated}}));
+                   {{"terminated", terminated}}, machine_));
 }
 
 // A failure needs no handling: the pod stays as it was, and the next tick tries again.

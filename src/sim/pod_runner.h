@@ -20,6 +20,7 @@ class PodRunner {
   void kill() { burn_.reset(); }
 
  private:
+  [[nodiscard]] bool runsBurn(const SimPod& pod) const;
   void startBurn(const SimPod& pod);
   void reportRunning(const SimPod& pod);
   void reportEnded(const SimPod& pod, int exitCode);

@@ -4,6 +4,7 @@ template <>
 farrier::sim::SimPod farrier::fromJson<farrier::sim::SimPod>(JsonView json) {
   sim::SimPod pod{fromJson<Pod>(json)};
   pod.job = json["metadata"]["labels"][sim::kJobLabel].text();
+  pod.isIdleCheck = json["metadata"]["labels"][kPurposeLabel].text() == "IdleCheck";
   const auto containers = json["spec"]["containers"].items();
   if (containers.empty()) return pod;
   pod.container = containers.front()["name"].text();

@@ -13,6 +13,7 @@ struct SimPod : Pod {
   std::vector<std::string> argv;
   /// The simulated job that it belongs to, if any.
   std::string job;
+  bool isIdleCheck = false;
 };
 
 inline constexpr std::string_view kJobLabel = "sim.farrier.dev/job";

@@ -215,3 +215,13 @@ tests:
       - eval_time: 240m
         expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierFleetPaused",alertstate="firing"})'
         exp_samples: [{labels: '{severity="warning"}', value: 1}]
+  - name: FarrierIdleCheckOverdue
+    interval: 1m
+    input_series:
+      - {series: 'farrier_idle_check_overdue{node="a"}', values: 1x90}
+      - {series: 'farrier_idle_check_overdue{node="b"}', values: 1x30 0x60}
+    promql_expr_test:
+      - {eval_time: 59m, expr: 'ALERTS{alertname="FarrierIdleCheckOverdue",alertstate="firing"}'}
+      - eval_time: 60m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierIdleCheckOverdue",alertstate="firing"})'
+        exp_samples: [{labels: '{node="a",severity="info"}', value: 1}]

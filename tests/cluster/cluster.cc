@@ -7,6 +7,7 @@
 #include "kube/leader_election.h"
 #include "model/fleet_policy.h"
 #include "model/fleet_state.h"
+#include "model/gpu_record.h"
 
 namespace farrier::testing {
 namespace {
@@ -30,7 +31,7 @@ Cluster::Cluster() : api(loop, must(kube::loadConfig({.kubeconfig = kubeconfig("
   };
   for (const Resource& resource :
        {FleetPolicy::kResource, FleetState::kResource, Node::kResource, NodeReport::kResource,
-        GpuNode::kResource, Remediation::kResource, GpuTest::kResource}) {
+        GpuNode::kResource, Remediation::kResource, GpuTest::kResource, GpuRecord::kResource}) {
     clear(resource);
   }
   for (const char* ns : {"default", "farrier-system"}) {
@@ -78,11 +79,8 @@ void Cluster::apply(std::string_view yaml) {
 }
 
 void Cluster::applyPolicy(std::string_view mode, std::string_view remediation) {
-  apply(
-      fmt::format("{{apiVersion: farrier.dev/v1alpha1, kind: FleetPolicy, metadata: {{name: test}},"
-                  " spec: {{mode: {}, remediation: {{enable: true, settleTime: 1s, {}}}}}}}",
-                  mode, remediation)
-          .insert(0, "---\n"));
+  applySpec(fmt::format("mode: {}, remediation: {{enable: true, settleTime: 1s, {}}}", mode,
+                        remediation));
 }
 
 io::Child& Cluster::start(const std::string& name, std::vector<std::string> arguments) {
@@ -96,10 +94,22 @@ io::Child& Cluster::startController(std::vector<std::string> flags) {
   return start("farrier-controller", flags);
 }
 
+void Cluster::startSim(std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"live", "--kubeconfig", kubeconfig("admin"), "--agent-kubeconfig",
+                               kubeconfig("agent"), "--dir", dir.path, "--boot-time", "1200ms",
+                               "--stop-time", "400ms"});
+  start("farrier-sim", flags);
+}
+
+void Cluster::applySpec(std::string_view spec) {
+  apply(
+      fmt::format("---\n{{apiVersion: farrier.dev/v1alpha1, kind: FleetPolicy, metadata: {{name: "
+                  "test}}, spec: {{{}}}}}",
+                  spec));
+}
+
 void Cluster::startNodes(int count) {
-  start("farrier-sim", {"live", "--kubeconfig", kubeconfig("admin"), "--agent-kubeconfig",
-                        kubeconfig("agent"), "--dir", dir.path, "--nodes", std::to_string(count),
-                        "--boot-time", "1200ms", "--stop-time", "400ms"});
+  startSim({"--nodes", std::to_string(count)});
   eventually("the nodes", [&] {
     return std::ssize(must(api.list<NodeReport>())) == count &&
            std::ssize(must(api.list<Pod>("status.phase=Running"))) == count;

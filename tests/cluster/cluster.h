@@ -31,8 +31,12 @@ class Cluster : public ::testing::Test {
   /// `remediation` is YAML members to add to that section.
   void applyPolicy(std::string_view mode, std::string_view remediation = "");
 
+  /// `spec` is the YAML members of the whole of it.
+  void applySpec(std::string_view spec);
+
   io::Child& start(const std::string& name, std::vector<std::string> arguments);
   io::Child& startController(std::vector<std::string> flags = {});
+  void startSim(std::vector<std::string> flags);
   /// Waits until each node has an agent and a running job.
   void startNodes(int count);
   /// Starts everything, and returns the controller.

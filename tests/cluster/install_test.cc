@@ -66,10 +66,10 @@ TEST_F(Install, TheWorkloadsTolerateTheTaintAndTheirProgramsTakeTheirArguments) 
 }
 
 TEST_F(Install, TheExamplesApplyAndAreValid) {
-  for (const char* name : {"auto", "demo", "guarded", "observe", "gpu-test"})
+  for (const char* name : {"auto", "demo", "guarded", "intake", "observe", "gpu-test"})
     apply(io::readValue(fmt::format(FARRIER_SOURCE "/examples/{}.yaml", name)));
   const auto policies = must(api.list<FleetPolicy>());
-  EXPECT_THAT(policies, SizeIs(4));
+  EXPECT_THAT(policies, SizeIs(6));
   for (const FleetPolicy& policy : policies) EXPECT_THAT(policy.problems, IsEmpty());
 }
 

@@ -25,6 +25,8 @@ helm install farrier deploy/chart --namespace farrier-system --create-namespace 
 source tests/e2e/scenario.sh
 # shellcheck source=tests/e2e/tests.sh
 source tests/e2e/tests.sh
+# shellcheck source=tests/e2e/idle.sh
+source tests/e2e/idle.sh
 say "The test on real nodes passed."
 
 [ "${2:-}" = --keep ] || exit 0

@@ -11,6 +11,16 @@ TEST(Simulation, KeepsEveryRuleOnAFixedSetOfSeeds) {
     EXPECT_THAT(exit.output, HasSubstr(done));
 }
 
+TEST(Simulation, KeepsEveryRuleInIntakeAndIdleChecks) {
+  const auto exit =
+      run({program("farrier-sim"), "run", "--checks", "--seeds", "100", "--jobs", "2"});
+  EXPECT_EQ(exit.code, 0) << exit.output;
+  for (const char* done :
+       {"releases from intake", "failures at Gate", "failures at BurnIn", "failures at Fabric",
+        "in a job's way", "confirmed failures", "by Reboot"})
+    EXPECT_THAT(exit.output, HasSubstr(done));
+}
+
 TEST(Simulation, PrintsTheSameTraceInEveryProcess) {
   const std::vector<std::string> command{program("farrier-sim"), "run", "--seed", "7"};
   const std::string trace = run(command).output;

@@ -639,6 +639,252 @@ spec:
                                   than the recipe needs.
                                 minimum: 0
                                 maximum: 1000000
+                intake:
+                  type: object
+                  description: What a node that joins with the staging labels must pass.
+                  x-kubernetes-validations:
+                    - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h']"
+                      message: the recipe of the framework builtin must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h
+                      fieldPath: .recipe
+                  properties:
+                    enable:
+                      type: boolean
+                      description: Default false.
+                    stagingLabels:
+                      type: object
+                      description: A new node must have them all. Default node-role=staging.
+                      minProperties: 1
+                      maxProperties: 16
+                      additionalProperties: {type: string}
+                    productionLabels:
+                      type: object
+                      description: They replace those at its release. Default node-role=production.
+                      maxProperties: 16
+                      additionalProperties: {type: string}
+                    expect:
+                      type: object
+                      description: What it must have. What is left out is not checked.
+                      properties:
+                        gpuModel:
+                          type: string
+                          description: >-
+                            Words that the name of each GPU's model must have, such as H100 SXM5.
+                          maxLength: 128
+                        gpus:
+                          type: integer
+                          description: Exactly this many.
+                          minimum: 1
+                          maximum: 256
+                        nics:
+                          type: integer
+                          description: At least this many RDMA ports, up at nicGigabits or more.
+                          minimum: 1
+                          maximum: 256
+                        nicGigabits:
+                          type: integer
+                          description: The least rate at which a port counts.
+                          minimum: 1
+                          maximum: 1000000
+                        driverVersions:
+                          type: array
+                          description: Those that will do.
+                          maxItems: 32
+                          items: {type: string, maxLength: 1024}
+                        gpuFirmware:
+                          type: array
+                          description: The versions that will do.
+                          maxItems: 32
+                          items: {type: string, maxLength: 1024}
+                        nicFirmware:
+                          type: array
+                          description: The versions that will do.
+                          maxItems: 32
+                          items: {type: string, maxLength: 1024}
+                    gateTimeout:
+                      type: string
+                      description: >-
+                        How long a node gets to become healthy and as expected. Default 30m.
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                          message: must be a duration such as 90s, 5m or 1h30m
+                    framework:
+                      type: string
+                      description: As in validationTestsProfile. Default builtin.
+                      enum: [builtin, AGFHC, RVS, dcgm, nvbandwidth, nccl]
+                    recipe:
+                      type: string
+                      description: Default standard.
+                      maxLength: 128
+                    iterations:
+                      type: integer
+                      description: Default 1.
+                      minimum: 1
+                      maximum: 1000
+                    image:
+                      type: string
+                      description: An image with the tool or the GPU's libraries.
+                      maxLength: 512
+                    arguments:
+                      type: array
+                      description: More arguments for the tool.
+                      maxItems: 64
+                      items: {type: string, maxLength: 1024}
+                    minBandwidth:
+                      type: integer
+                      description: In GB/s, for nccl and nvbandwidth.
+                      minimum: 0
+                      maximum: 1000000
+                    stopOnFailure:
+                      type: boolean
+                      description: End a GPU's test at its first failure. Default true.
+                    timeoutSeconds:
+                      type: integer
+                      description: For each iteration. Default 900 more than the recipe needs.
+                      minimum: 1
+                      maximum: 1000000
+                    holdOutliers:
+                      type: boolean
+                      description: Fail a GPU that passes but is flagged as slow. Default false.
+                    maxConcurrent:
+                      type: integer
+                      description: Nodes in burn-in at once. Default 16.
+                      minimum: 1
+                      maximum: 1000000
+                    fabric:
+                      type: object
+                      description: Tests with perftest between pairs of nodes, on each rail.
+                      properties:
+                        enable:
+                          type: boolean
+                          description: Default false.
+                        required:
+                          type: boolean
+                          description: Fail a node that finds no partner. Default false.
+                        rails:
+                          type: array
+                          description: >-
+                            RDMA devices such as mlx5_0. Default all the ports that the gate counts.
+                          maxItems: 64
+                          items: {type: string, maxLength: 1024}
+                        minBandwidth:
+                          type: integer
+                          description: In Gb/s. Default 95% of the slowest rail's rate.
+                          minimum: 1
+                          maximum: 1000000
+                        maxPairs:
+                          type: integer
+                          description: At once. Default 8.
+                          minimum: 1
+                          maximum: 1000000
+                        partnerWait:
+                          type: string
+                          description: >-
+                            How long a node waits for a partner, or stays as one. Default 1h.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                              message: must be a duration such as 90s, 5m or 1h30m
+                        image:
+                          type: string
+                          description: An image with ib_write_bw.
+                          maxLength: 512
+                        arguments:
+                          type: array
+                          description: More arguments for it, at both ends.
+                          maxItems: 64
+                          items: {type: string, maxLength: 1024}
+                        resources:
+                          type: object
+                          description: What else the pods ask for, such as RDMA devices.
+                          maxProperties: 16
+                          additionalProperties: {type: integer}
+                        networks:
+                          type: string
+                          description: Multus networks for the pods.
+                          maxLength: 2048
+                    onFailure:
+                      type: array
+                      description: >-
+                        One answer for each failure, in turn; after the last comes RMA. Default
+                        Retry, then Quarantine.
+                      maxItems: 8
+                      items: {type: string, enum: [Retry, Repair, Quarantine, RMA]}
+                    release:
+                      type: string
+                      description: >-
+                        Approve waits for `farrier approve`, as the mode Approve does. Default Auto.
+                      enum: [Auto, Approve]
+                idleChecks:
+                  type: object
+                  description: Tests of nodes that have no GPU work.
+                  x-kubernetes-validations:
+                    - rule: "(has(self.framework) && self.framework != 'builtin') || !has(self.recipe) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h']"
+                      message: the recipe of the framework builtin must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h
+                      fieldPath: .recipe
+                  properties:
+                    enable:
+                      type: boolean
+                      description: Default false.
+                    interval:
+                      type: string
+                      description: Between a node's checks. Default 24h.
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                          message: must be a duration such as 90s, 5m or 1h30m
+                    idleFor:
+                      type: string
+                      description: How long it must first have had no GPU work. Default 10m.
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                          message: must be a duration such as 90s, 5m or 1h30m
+                    maxConcurrent:
+                      type: integer
+                      description: Nodes in a check at once. Default 4.
+                      minimum: 1
+                      maximum: 1000000
+                    framework:
+                      type: string
+                      description: As in validationTestsProfile. Default builtin.
+                      enum: [builtin, AGFHC, RVS, dcgm, nvbandwidth, nccl]
+                    recipe:
+                      type: string
+                      description: Default quick.
+                      maxLength: 128
+                    iterations:
+                      type: integer
+                      description: Default 1.
+                      minimum: 1
+                      maximum: 1000
+                    image:
+                      type: string
+                      description: An image with the tool or the GPU's libraries.
+                      maxLength: 512
+                    arguments:
+                      type: array
+                      description: More arguments for the tool.
+                      maxItems: 64
+                      items: {type: string, maxLength: 1024}
+                    minBandwidth:
+                      type: integer
+                      description: In GB/s, for nccl and nvbandwidth.
+                      minimum: 0
+                      maximum: 1000000
+                    stopOnFailure:
+                      type: boolean
+                      description: End a GPU's test at its first failure. Default true.
+                    timeoutSeconds:
+                      type: integer
+                      description: For each iteration. Default 900 more than the recipe needs.
+                      minimum: 1
+                      maximum: 1000000
+                    repair:
+                      type: boolean
+                      description: >-
+                        Whether a confirmed failure starts a repair, where remediation is enabled.
+                        Default true.
             status:
               type: object
               description: Written by the controller.

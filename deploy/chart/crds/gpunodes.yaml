@@ -99,6 +99,85 @@ spec:
                     Names the Remediation that ended in quarantine, after which another is to begin.
                     `farrier retry` sets it.
                   maxLength: 253
+                request:
+                  type: object
+                  description: >-
+                    A person's word on intake or RMA. `farrier intake` and `farrier rma` set it.
+                  required: [number, action]
+                  properties:
+                    number:
+                      type: integer
+                      description: It is acted on once, if this is above status.answered.
+                      minimum: 1
+                    action:
+                      type: string
+                      description: What to do.
+                      enum: [Start, Approve, Retry, Repair, Quarantine, Waive, RMA, ClearRma]
+                acceptedBurnIn:
+                  type: object
+                  description: >-
+                    Stands in for a burn-in of the same serials. `farrier certificate --import` sets
+                    it.
+                  properties:
+                    test:
+                      type: string
+                      description: The GpuTest.
+                    recipe:
+                      type: string
+                      description: What it ran.
+                    framework:
+                      type: string
+                      description: builtin, or a vendor's tool.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it got its turn.
+                    passedAt:
+                      type: string
+                      format: date-time
+                      description: Absent unless it passed.
+                    bootId:
+                      type: string
+                      description: The boot that it ran in.
+                    certificate:
+                      type: string
+                      description: The checksum of the certificate that it came from.
+                    gpus:
+                      type: array
+                      description: The GPUs that it was for.
+                      items:
+                        type: object
+                        properties:
+                          address:
+                            type: string
+                            description: As in the NodeReport.
+                          vendor:
+                            type: string
+                            description: As in the NodeReport.
+                          deviceId:
+                            type: string
+                            description: As in the NodeReport.
+                          model:
+                            type: string
+                            description: As in the NodeReport.
+                          driver:
+                            type: string
+                            description: As in the NodeReport.
+                          serial:
+                            type: string
+                            description: As in the NodeReport.
+                          uuid:
+                            type: string
+                            description: As in the NodeReport.
+                          driverVersion:
+                            type: string
+                            description: As in the NodeReport.
+                          firmware:
+                            type: string
+                            description: As in the NodeReport.
+                          hive:
+                            type: string
+                            description: As in the NodeReport.
             status:
               type: object
               description: Written by the controller.
@@ -106,7 +185,7 @@ spec:
                 phase:
                   type: string
                   description: Where the node is in its life.
-                  enum: [InService, Repairing, Quarantined]
+                  enum: [Staging, BurnIn, InService, Repairing, Quarantined, RMA]
                 reason:
                   type: string
                   description: Why, or what it waits for.
@@ -199,6 +278,9 @@ spec:
                       counts:
                         type: boolean
                         description: Towards the ladder and the recoveryPolicy.
+                      node:
+                        type: string
+                        description: Set for a repair that one of its GPUs had in another node.
                 quarantinedHardware:
                   type: object
                   description: What was put in quarantine.
@@ -233,3 +315,292 @@ spec:
                   type: string
                   format: date-time
                   description: Set while there is no Node of this name.
+                intake:
+                  type: object
+                  description: Its latest intake.
+                  properties:
+                    step:
+                      type: string
+                      description: How far it has come.
+                      enum: [Gate, Queue, BurnIn, Fabric, Approval, Release, Repair, Held, Done]
+                    reason:
+                      type: string
+                      description: What it waits for, or why it is held.
+                    policy:
+                      type: string
+                      description: The FleetPolicy that it is under.
+                    nodeUid:
+                      type: string
+                      description: The Node that was tainted for it.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it began.
+                    since:
+                      type: string
+                      format: date-time
+                      description: When it came to this step.
+                    deadline:
+                      type: string
+                      format: date-time
+                      description: When the step's wait ends.
+                    halted:
+                      type: boolean
+                      description: >-
+                        Stopped by its policy, a hold, a pause of the fleet or a driver upgrade.
+                    burnIn:
+                      type: object
+                      description: The one that runs, or ran last.
+                      properties:
+                        test:
+                          type: string
+                          description: The GpuTest.
+                        recipe:
+                          type: string
+                          description: What it ran.
+                        framework:
+                          type: string
+                          description: builtin, or a vendor's tool.
+                        startedAt:
+                          type: string
+                          format: date-time
+                          description: When it got its turn.
+                        passedAt:
+                          type: string
+                          format: date-time
+                          description: Absent unless it passed.
+                        bootId:
+                          type: string
+                          description: The boot that it ran in.
+                        certificate:
+                          type: string
+                          description: The checksum of the certificate that it came from.
+                        gpus:
+                          type: array
+                          description: The GPUs that it was for.
+                          items:
+                            type: object
+                            properties:
+                              address:
+                                type: string
+                                description: As in the NodeReport.
+                              vendor:
+                                type: string
+                                description: As in the NodeReport.
+                              deviceId:
+                                type: string
+                                description: As in the NodeReport.
+                              model:
+                                type: string
+                                description: As in the NodeReport.
+                              driver:
+                                type: string
+                                description: As in the NodeReport.
+                              serial:
+                                type: string
+                                description: As in the NodeReport.
+                              uuid:
+                                type: string
+                                description: As in the NodeReport.
+                              driverVersion:
+                                type: string
+                                description: As in the NodeReport.
+                              firmware:
+                                type: string
+                                description: As in the NodeReport.
+                              hive:
+                                type: string
+                                description: As in the NodeReport.
+                    needsOwnBurnIn:
+                      type: boolean
+                      description: No burn-in from before this intake will do.
+                    nics:
+                      type: array
+                      description: As they were when it last passed the gate.
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: Such as mlx5_0/1.
+                          state:
+                            type: string
+                            description: As the kernel has it.
+                          up:
+                            type: boolean
+                            description: It is active.
+                          gigabits:
+                            type: number
+                            description: Its rate.
+                          firmware:
+                            type: string
+                            description: Its device's.
+                    rails:
+                      type: array
+                      description: The ports that fabric tests must prove.
+                      items: {type: string}
+                    pairings:
+                      type: array
+                      description: Its fabric tests, oldest first.
+                      items:
+                        type: object
+                        properties:
+                          partner:
+                            type: string
+                            description: The node that listened.
+                          test:
+                            type: string
+                            description: The GpuTest.
+                          endedAt:
+                            type: string
+                            format: date-time
+                            description: Absent while it runs.
+                          problem:
+                            type: string
+                            description: Why it proved nothing.
+                          rails:
+                            type: array
+                            description: One for each rail that was tried.
+                            items:
+                              type: object
+                              properties:
+                                rail:
+                                  type: string
+                                  description: The port.
+                                verdict:
+                                  type: string
+                                  description: Its result.
+                                  enum: [Passed, Failed, Inconclusive]
+                                gigabits:
+                                  type: number
+                                  description: The slower of the two directions.
+                    fabricNote:
+                      type: string
+                      description: Why the rails were not tested.
+                    failures:
+                      type: array
+                      description: The last ten, oldest first.
+                      items:
+                        type: object
+                        properties:
+                          time:
+                            type: string
+                            format: date-time
+                            description: When.
+                          step:
+                            type: string
+                            description: Where.
+                            enum: [Gate, Queue, BurnIn, Fabric, Approval, Release, Repair, Held, Done]
+                          cause:
+                            type: string
+                            description: One word to count by.
+                          message:
+                            type: string
+                            description: What was wrong.
+                          test:
+                            type: string
+                            description: The GpuTest that shows it.
+                          action:
+                            type: string
+                            description: What was done about it.
+                            enum: [Retry, Repair, Quarantine, RMA]
+                    answersUsed:
+                      type: integer
+                      description: How many entries of the policy's onFailure it has used.
+                    incident:
+                      type: integer
+                      description: The number of the Remediation that it waits for.
+                    rebootFrom:
+                      type: string
+                      description: For a repair with no fault to go by, the boot that it is to end.
+                    waived:
+                      type: boolean
+                      description: A person let it go without a pass.
+                idleCheck:
+                  type: object
+                  description: Set once a policy has enabled idle checks for it.
+                  properties:
+                    step:
+                      type: string
+                      description: Where the next check stands.
+                      enum: [Waiting, Queued, Running]
+                    reason:
+                      type: string
+                      description: What that waits for.
+                    enabledAt:
+                      type: string
+                      format: date-time
+                      description: When checks were turned on for it.
+                    testedAt:
+                      type: string
+                      format: date-time
+                      description: >-
+                        When a test of all its GPUs last passed, or a check's failure was confirmed.
+                    idleSince:
+                      type: string
+                      format: date-time
+                      description: Kept only while a check is nearly due.
+                    queuedAt:
+                      type: string
+                      format: date-time
+                      description: When it joined the line.
+                    retryAt:
+                      type: string
+                      format: date-time
+                      description: Set after a check that could not tell.
+                    test:
+                      type: string
+                      description: The GpuTest that runs, or ran last.
+                    suspect:
+                      type: string
+                      description: A check that failed, and that the next is to confirm.
+                    failure:
+                      type: object
+                      description: What two checks in a row found. A later pass clears it.
+                      properties:
+                        time:
+                          type: string
+                          format: date-time
+                          description: When the second ended.
+                        test:
+                          type: string
+                          description: The second.
+                        framework:
+                          type: string
+                          description: What ran it.
+                        message:
+                          type: string
+                          description: Its reason.
+                        bootId:
+                          type: string
+                          description: It calls for repair until this boot ends.
+                        address:
+                          type: string
+                          description: The first GPU that failed.
+                        memoryOrCompute:
+                          type: boolean
+                          description: A GPU itself failed.
+                        interconnect:
+                          type: boolean
+                          description: A link failed.
+                answered:
+                  type: integer
+                  description: The number of the last request that was acted on.
+                servedUid:
+                  type: string
+                  description: The Node that has been seen to run a GPU job.
+                rmaSince:
+                  type: string
+                  format: date-time
+                  description: Set while it is marked to go back to its vendor.
+                serials:
+                  type: object
+                  description: The last that was seen at each PCI address.
+                  additionalProperties: {type: string}
+                recorded:
+                  type: string
+                  description: A hash of what its GpuRecords have been told.
+                recordedTests:
+                  type: array
+                  description: The uids of the GpuTests that they hold.
+                  items: {type: string}

@@ -124,6 +124,28 @@ spec:
                   items:
                     type: string
                     maxLength: 32
+                networks:
+                  type: string
+                  description: Multus networks for the pod.
+                  maxLength: 2048
+                purpose:
+                  type: string
+                  description: >-
+                    Set by the controller, which deletes such a test when it has no more use for it.
+                  enum: [BurnIn, Fabric, IdleCheck]
+                rails:
+                  type: array
+                  description: For perftest, RDMA ports such as mlx5_0/1 to try in both directions.
+                  maxItems: 64
+                  items: {type: string, maxLength: 1024}
+                peerNode:
+                  type: string
+                  description: The node at the other end of the rails.
+                  maxLength: 253
+                peerAddress:
+                  type: string
+                  description: The pod that listens there. Absent makes this the end that listens.
+                  maxLength: 253
             status:
               type: object
               description: Written by the controller.
@@ -212,3 +234,10 @@ spec:
                             seconds:
                               type: number
                               description: How long it took.
+                address:
+                  type: string
+                  description: The pod's IP address, while it listens for a peer.
+                serials:
+                  type: object
+                  description: By the ids in gpus, as they were when it ended.
+                  additionalProperties: {type: string}

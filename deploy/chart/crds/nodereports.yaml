@@ -187,3 +187,37 @@ spec:
                       podUid:
                         type: string
                         description: As the pod's cgroup has it.
+                nics:
+                  type: array
+                  description: The ports of its RDMA devices.
+                  maxItems: 64
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: Such as mlx5_0/1.
+                      state:
+                        type: string
+                        description: As the kernel has it.
+                      up:
+                        type: boolean
+                        description: It is active.
+                      gigabits:
+                        type: number
+                        description: Its rate.
+                      firmware:
+                        type: string
+                        description: Its device's.
+                unclaimedUse:
+                  type: array
+                  description: GPUs that a process is using outside every pod that asked for one.
+                  items: {type: string}
+                blindToProcesses:
+                  type: boolean
+                  description: The agent cannot see the host's processes.
+                counters:
+                  type: object
+                  description: The error counters that are not zero, by device and name.
+                  maxProperties: 256
+                  additionalProperties: {type: number}

@@ -103,6 +103,13 @@ groups:
         annotations:
           summary: "Policy {{ $labels.policy }} has a mistake, so none of its nodes is repaired."
           runbook_url: docs/runbooks/FarrierPolicyInvalid.md
+      - alert: FarrierIdleCheckOverdue
+        expr: max by (node) (farrier_idle_check_overdue) == 1
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.node }} is overdue for an idle check."
+          runbook_url: docs/runbooks/FarrierIdleCheckOverdue.md
       - alert: FarrierFleetPaused
         expr: max(farrier_fleet_paused) == 1
         for: 4h

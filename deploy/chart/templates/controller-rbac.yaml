@@ -19,6 +19,11 @@ rules:
   - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch, create, patch, delete]}
   # With no patch or update, the controller cannot approve a repair that it has proposed.
   - {apiGroups: [farrier.dev], resources: [remediations, gputests], verbs: [list, watch, create, delete]}
+  - {apiGroups: [farrier.dev], resources: [gputests], verbs: [get]}
+  - {apiGroups: [farrier.dev], resources: [gpurecords], verbs: [get, create, update]}
+  # An idle check gives way to jobs that these hold back.
+  - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list, watch]}
+  - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch]}
   - apiGroups: [farrier.dev]
     resources: [fleetpolicies/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status]
     verbs: [update]

@@ -18,6 +18,7 @@ spec:
       nodeSelector: {{ toJson .Values.controller.nodeSelector }}
       tolerations:
         - {key: farrier.dev/unhealthy, operator: Exists, effect: NoSchedule}
+        - {key: farrier.dev/intake, operator: Exists, effect: NoSchedule}
         - {key: amd-gpu-unhealthy, operator: Exists, effect: NoSchedule}
         {{- range .Values.controller.tolerations }}
         - {{ toJson . }}

@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests]
+    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -16,11 +16,11 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests]
+    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
 ---
-# Adds test, retry, hold, release, pause and reset-breaker to an approver's approve, resume and abort.
+# Adds every other command to an approver's approve, resume and abort of a repair.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -28,8 +28,9 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests]
+    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}
   - {apiGroups: [farrier.dev], resources: [gputests], verbs: [create, delete]}
+  - {apiGroups: [farrier.dev], resources: [gpurecords], verbs: [create, update]}

@@ -5,6 +5,7 @@
 #include "burn/device/kernels.h"
 #include "burn/device/opencl_api.h"
 #include "burn/device/tally.h"
+#include "host/gpus.h"
 
 namespace farrier::burn {
 namespace {
@@ -236,15 +237,6 @@ Result<std::vector<Found>> findDevices(bool cpu) {
   return devices;
 }
 
-std::string vendorOf(const Found& device) {
-  switch (device.info<cl_uint>(CL_DEVICE_VENDOR_ID).value_or(0)) {
-    case 0x1002: return "amd";
-    case 0x10de: return "nvidia";
-    case 0x8086: return "intel";
-    default: return {};
-  }
-}
-
 }  // namespace
 
 Result<std::vector<DeviceInfo>> listOpenClDevices(bool cpu) {
@@ -252,10 +244,11 @@ Result<std::vector<DeviceInfo>> listOpenClDevices(bool cpu) {
   if (!found) return std::unexpected(found.error());
   std::vector<DeviceInfo> devices;
   for (const Found& device : *found) {
-    DeviceInfo info{.index = std::ssize(devices),
-                    .cpu = cpu,
-                    .vendor = vendorOf(device),
-                    .model = device.text(CL_DEVICE_NAME)};
+    DeviceInfo info{
+        .index = std::ssize(devices),
+        .cpu = cpu,
+        .vendor = host::vendorName(device.info<cl_uint>(CL_DEVICE_VENDOR_ID).value_or(0)),
+        .model = device.text(CL_DEVICE_NAME)};
     if (const auto pci = device.info<cl_device_pci_bus_info_khr>(CL_DEVICE_PCI_BUS_INFO_KHR)) {
       info.address = fmt::format("{:04x}:{:02x}:{:02x}.{}", pci->pci_domain, pci->pci_bus,
                                  pci->pci_device, pci->pci_function);

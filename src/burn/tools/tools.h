@@ -28,6 +28,10 @@ struct ToolRun {
   io::Path logFolder;
   io::Path hostRoot = "/";
   Repeats repeats;
+  /// For perftest, ports such as mlx5_0/1, each tried in both directions.
+  std::vector<std::string> rails;
+  /// The host that listens on the same rails; empty to be that host.
+  std::string peer;
 };
 
 /// The command for one iteration, whose files go to `folder`.
@@ -35,5 +39,8 @@ std::vector<std::string> toolCommand(const ToolRun& run, const io::Path& folder)
 
 /// Runs the tool, and copies what it prints to standard error. SIGTERM and SIGINT end it at once.
 Result<BurnReport> runTool(const ToolRun& run, const Expectations& expected);
+
+/// The same for a run with rails. Its report has an entry for each.
+Result<BurnReport> runRails(const ToolRun& run, const Expectations& expected);
 
 }  // namespace farrier::burn

@@ -10,30 +10,35 @@ constexpr Duration kRetryInterval = 5s;
 /// How long a pod is kept for a report that cannot be fetched.
 constexpr Duration kReportPatience = 30s;
 
-bool isPodOf(const Situation& at, const Pod& pod, const GpuTest& test) {
-  return pod.test && at.isOwn(pod) && pod.test->testUid == test.meta.uid;
-}
-
-Decision finish(GpuTest test, Judgement judgement, Time now) {
+Decision finish(const Situation& at, GpuTest test, Judgement judgement) {
   test.status = {.phase = TestPhase::Finished,
                  .verdict = judgement.verdict,
                  .reason = std::move(judgement.reason),
                  .pod = test.status.pod,
                  .gpus = std::move(judgement.gpus),
-                 .finishedAt = now};
+                 .finishedAt = at.now};
+  // An index says which GPU is meant only if the test saw each card once.
+  const bool sawEachOnce =
+      at.report != nullptr && test.status.gpus.size() == at.report->status.gpus.size();
+  for (const GpuVerdict& result : test.status.gpus) {
+    if (at.report == nullptr || (parseInteger(result.id) && !sawEachOnce)) continue;
+    const Gpu* gpu = gpuWithId(at.report->status.gpus, result.id);
+    if (gpu != nullptr && !gpu->serial.empty()) test.status.serials[result.id] = gpu->serial;
+  }
+  if (test.spec.onlyListens()) return {.effect = WriteStatus<GpuTest>{std::move(test)}};
   Notice notice{judgement.verdict != Verdict::Passed,
                 fmt::format("Test{}", nameOf(judgement.verdict)), eventNote(test)};
   return {.effect = WriteStatus<GpuTest>{std::move(test)}, .notice = std::move(notice)};
 }
 
 /// Shows what the test waits for, or ends it for that reason at its deadline.
-Decision wait(const GpuTest& test, GpuTestStatus status, std::string_view state, Time now) {
+Decision wait(const Situation& at, const GpuTest& test, GpuTestStatus status,
+              std::string_view state) {
   const std::chrono::seconds timeout = test.spec.timeout();
   const Time deadline = test.meta.createdAt + timeout;
-  if (now >= deadline) {
-    return finish(test, inconclusive(fmt::format("after {}, {}", formatDuration(timeout), state)),
-                  now);
-  }
+  if (at.now >= deadline)
+    return finish(at, test,
+                  inconclusive(fmt::format("after {}, {}", formatDuration(timeout), state)));
   status.reason = fmt::format("Waiting: {}.", state);
   if (status == test.status) return {.wakeAt = deadline};
   return {.effect = WriteStatus<GpuTest>{{test.meta, test.spec, std::move(status)}}};
@@ -64,29 +69,27 @@ std::vector<std::string> ignoredFaults(const Situation& at) {
 }
 
 // A pod admitted before the device plugin has registered every GPU would fail for that alone.
-std::string obstacleToStart(const Situation& at, const GpuTest& test) {
-  if (at.node == nullptr) return fmt::format("there is no node named {}", at.name);
-  std::int64_t total = 0;
-  for (const auto& [resource, capacity] : at.node->capacity) {
-    const auto found = at.node->allocatable.find(resource);
-    const std::int64_t allocatable = found == at.node->allocatable.end() ? 0 : found->second;
+std::string unregisteredGpus(const Node& node) {
+  for (const auto& [resource, capacity] : node.capacity) {
+    const auto found = node.allocatable.find(resource);
+    const std::int64_t allocatable = found == node.allocatable.end() ? 0 : found->second;
     if (allocatable < capacity)
       return fmt::format("only {} of {} {} are allocatable", allocatable, capacity, resource);
-    total += capacity;
   }
+  return {};
+}
+
+std::string obstacleToStart(const Situation& at, const GpuTest& test) {
+  if (at.node == nullptr) return fmt::format("there is no node named {}", at.name);
+  if (test.spec.gpus.empty()) return obstacleToPod(at);
+  if (auto missing = unregisteredGpus(*at.node); !missing.empty()) return missing;
   for (const std::string& address : test.spec.gpus) {
     if (at.report == nullptr || findBy(at.report->status.gpus, &Gpu::address, address) == nullptr)
       return fmt::format("the node's agent reports no GPU at {}", address);
   }
   // A pod that is handed its GPUs asks the scheduler for none, so nothing else keeps it off a
   // job's.
-  if (!test.spec.gpus.empty())
-    return at.node->isTainted() ? "" : "the node is not tainted, so a job may have those GPUs";
-  if (!vendorsToClaim(at).empty()) return {};
-  if (total == 0) return "the node advertises no GPU resource for a test pod to ask for";
-  if (total < at.expectedGpus())
-    return fmt::format("the node advertises only {} of its {} GPUs", total, at.expectedGpus());
-  return {};
+  return at.node->isTainted() ? "" : "the node is not tainted, so a job may have those GPUs";
 }
 
 StartTestPod podFor(const Situation& at, const GpuTest& test) {
@@ -105,12 +108,11 @@ Attempt lastAttempt(const Situation& at, const std::string& uid) {
 
 Decision start(const Situation& at, const GpuTest& test) {
   if (const auto obstacle = obstacleToStart(at, test); !obstacle.empty())
-    return wait(test, test.status, obstacle, at.now);
+    return wait(at, test, test.status, obstacle);
   const Attempt last = lastAttempt(at, test.meta.uid);
   Decision decision = wait(
-      test, test.status,
-      last.refusal.empty() ? "its pod is to be created" : "its pod was refused: " + last.refusal,
-      at.now);
+      at, test, test.status,
+      last.refusal.empty() ? "its pod is to be created" : "its pod was refused: " + last.refusal);
   if (decision.effect) return decision;
   if (at.now >= last.time + kRetryInterval) return {.effect = podFor(at, test)};
   decision.wakeBy(last.time + kRetryInterval);
@@ -121,30 +123,29 @@ Decision follow(const Situation& at, const GpuTest& test, const Pod& pod) {
   GpuTest current = test;
   current.status.pod = pod.meta.key();
   auto expected = test.spec.gpus.empty() ? at.expectedGpus() : std::ssize(test.spec.gpus);
-  // It tests an RDMA port, and names no GPU.
-  if (test.spec.framework == "perftest") expected = 0;
-  if (pod.isFinished()) return finish(current, judge(pod, expected), at.now);
+  if (test.spec.testsPorts()) expected = 0;
+  if (pod.isFinished()) return finish(at, current, judge(pod, expected));
   if (pod.phase == PodPhase::Running) {
     current.status.phase = TestPhase::Running;
-    return wait(test, current.status, "its pod is still running", at.now);
+    if (test.spec.onlyListens() && pod.test) current.status.address = pod.test->address;
+    return wait(at, test, current.status, "its pod is still running");
   }
   const std::string trouble = pod.test ? pod.test->trouble : "";
-  return wait(test, current.status,
-              "its pod has not started" + (trouble.empty() ? "" : " (" + trouble + ")"), at.now);
+  return wait(at, test, current.status,
+              "its pod has not started" + (trouble.empty() ? "" : " (" + trouble + ")"));
 }
 
 Decision run(const Situation& at, const GpuTest& test) {
-  const auto pod = std::ranges::find_if(
-      at.pods, [&](const Pod* candidate) { return isPodOf(at, *candidate, test); });
-  if (pod != at.pods.end()) return follow(at, test, **pod);
+  if (const Pod* pod = at.podOf(test)) return follow(at, test, *pod);
   if (test.status.pod.empty()) return start(at, test);
-  return finish(test, inconclusive("its pod was deleted or preempted"), at.now);
+  return finish(at, test, inconclusive("its pod was deleted or preempted"));
 }
 
 /// What is left to do about a test's pod, once the test has its verdict.
 Decision clearAway(const Situation& at, const Pod& pod) {
-  const auto owner =
-      std::ranges::find_if(at.tests, [&](const GpuTest* test) { return isPodOf(at, pod, *test); });
+  const auto owner = std::ranges::find_if(at.tests, [&](const GpuTest* test) {
+    return pod.test && pod.test->testUid == test->meta.uid;
+  });
   if (owner == at.tests.end()) return {.effect = Delete<Pod>{pod.meta}};
   const GpuTestStatus& status = (*owner)->status;
   if (!status.verdict) return {};
@@ -161,6 +162,42 @@ Decision clearAway(const Situation& at, const Pod& pod) {
 }
 
 }  // namespace
+
+std::string obstacleToPod(const Situation& at) {
+  if (auto missing = unregisteredGpus(*at.node); !missing.empty()) return missing;
+  if (!vendorsToClaim(at).empty()) return {};
+  std::int64_t total = 0;
+  for (const auto& [resource, capacity] : at.node->capacity) total += capacity;
+  if (total == 0) return "the node advertises no GPU resource for a test pod to ask for";
+  if (total < at.expectedGpus())
+    return fmt::format("the node advertises only {} of its {} GPUs", total, at.expectedGpus());
+  return {};
+}
+
+bool isStillWanted(const Snapshot& snapshot, const GpuTest& test) {
+  const std::string& name = test.meta.name;
+  if (test.spec.onlyListens()) return name == snapshot.testLoad.listensWith;
+  if (const IdleCheck* check = snapshot.idleCheck(); test.spec.purpose == TestPurpose::IdleCheck) {
+    return check != nullptr && (name == check->test || name == check->suspect ||
+                                (check->failure && name == check->failure->test));
+  }
+  if (snapshot.record == nullptr || !snapshot.record->status.intake) return false;
+  const Intake& intake = *snapshot.record->status.intake;
+  const bool isBurnIn = intake.burnIn && name == intake.burnIn->test;
+  const Pairing* pairing = findBy(intake.pairings, &Pairing::test, name);
+  if (!test.status.verdict)
+    return (isBurnIn && intake.step == IntakeStep::BurnIn) || pairing != nullptr;
+  return isBurnIn || (intake.isOpen() && pairing != nullptr) ||
+         findBy(intake.failures, &IntakeFailure::test, name) != nullptr;
+}
+
+Decision dropAbandonedTests(const Situation& situation) {
+  for (const GpuTest* test : situation.tests) {
+    if (test->spec.purpose && !test->status.verdict && !isStillWanted(situation, *test))
+      return {.effect = Delete<GpuTest>{test->meta}};
+  }
+  return {};
+}
 
 Decision runTests(const Situation& situation) {
   Decision idle;

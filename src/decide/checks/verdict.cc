@@ -9,8 +9,9 @@ namespace farrier::decide {
 namespace {
 
 std::string describe(const GpuVerdict& gpu) {
-  return printable(
-      fmt::format("GPU {}: {}", gpu.id, gpu.message.empty() ? nameOf(gpu.verdict) : gpu.message));
+  const bool isPort = gpu.id.contains('/');
+  return printable(fmt::format("{} {}: {}", isPort ? "port" : "GPU", gpu.id,
+                               gpu.message.empty() ? nameOf(gpu.verdict) : gpu.message));
 }
 
 Judgement judgeReport(const BurnReport& report, bool exitedClean, std::int64_t expectedGpus) {
@@ -68,6 +69,16 @@ std::string noteWith(const GpuTest& test, const std::vector<GpuVerdict>& gpus, s
 
 Judgement inconclusive(std::string_view why) {
   return {Verdict::Inconclusive, fmt::format("The test was inconclusive: {}.", why)};
+}
+
+const Gpu* gpuWithId(const std::vector<Gpu>& gpus, std::string_view id) {
+  if (const auto index = parseInteger(id)) {
+    return *index >= 0 && *index < std::ssize(gpus) ? &gpus[static_cast<std::size_t>(*index)]
+                                                    : nullptr;
+  }
+  // A partition differs from its card in the function, or has a suffix.
+  const auto slot = [](std::string_view address) { return address.substr(0, address.rfind('.')); };
+  return findBy(gpus, [&](const Gpu& gpu) { return slot(gpu.address); }, slot(id));
 }
 
 std::string eventNote(const GpuTest& test) {

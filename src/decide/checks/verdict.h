@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/gpu_test.h"
+#include "model/node_report.h"
 #include "model/pod.h"
 
 namespace farrier::decide {
@@ -16,6 +17,9 @@ Judgement inconclusive(std::string_view why);
 
 /// Judges a test pod that has ended. Passing takes a clean exit and a pass for each of the GPUs.
 Judgement judge(const Pod& pod, std::int64_t expectedGpus);
+
+/// By the id that a report gives it: its address, a partition's, or its index. Null if unknown.
+const Gpu* gpuWithId(const std::vector<Gpu>& gpus, std::string_view id);
 
 /// A finished test as JSON, in the 1,024 bytes of an Event's note. Each GPU has its verdict if
 /// that fits; otherwise those left out, the good ones first, are counted.

@@ -28,22 +28,67 @@ NodeCondition conditionFor(const Situation& at) {
   return condition;
 }
 
+/// With no `wanted`, it removes the condition.
+Decision show(const Node& node, std::string_view type, std::optional<NodeCondition> wanted) {
+  const NodeCondition* shown = node.condition(type);
+  if (shown == nullptr && !wanted) return {};
+  if (shown != nullptr && wanted && shown->status == wanted->status) {
+    if (shown->reason == wanted->reason && shown->message == wanted->message) return {};
+    wanted->since = shown->since;
+  }
+  return {.effect = SetCondition{node.meta, std::string(type), std::move(wanted)}};
+}
+
+struct CheckCondition {
+  std::string_view type;
+  bool forNvidia;
+  bool CheckFailure::* finding;
+};
+
+// NVIDIA's names are those that its users' tooling already knows.
+constexpr std::array<CheckCondition, 4> kCheckConditions{{
+    {"GPUDCGMUnhealthy", true, &CheckFailure::memoryOrCompute},
+    {"GPUNVBandwidthUnhealthy", true, &CheckFailure::interconnect},
+    {"GPUComputeUnhealthy", false, &CheckFailure::memoryOrCompute},
+    {"GPUInterconnectUnhealthy", false, &CheckFailure::interconnect},
+}};
+
+std::optional<NodeCondition> conditionFor(const Situation& at, const CheckCondition& kind) {
+  const IdleCheck* check = at.idleCheck();
+  if (check == nullptr || !check->testedAt || !restraintOnChecks(at).empty()) return std::nullopt;
+  const bool isNvidia =
+      at.report != nullptr && findBy(at.report->status.gpus, &Gpu::vendor, "nvidia") != nullptr;
+  if (isNvidia != kind.forNvidia) return std::nullopt;
+  const CheckFailure failure = check->failure.value_or(CheckFailure());
+  const bool failed = failure.*kind.finding;
+  return NodeCondition{std::string(kind.type), failed ? "True" : "False",
+                       failed ? shorten(printable(failure.message), kMaxConditionBytes) : "",
+                       at.now,
+                       fmt::format("{}{}", kIdleCheckReason, failed ? "Failed" : "FoundNothing")};
+}
+
 }  // namespace
 
 Decision mirrorFaults(const Situation& situation) {
   const Node* node = situation.node;
   if (node == nullptr) return {};
-  const NodeCondition* shown = node->condition(kFaultCondition);
   const FleetPolicy* policy = situation.policy;
-  if (policy == nullptr || policy->mode == Mode::Observe || !policy->problems.empty()) {
-    return shown == nullptr ? Decision{} : Decision{.effect = SetCondition{node->meta}};
+  const bool permitted =
+      policy != nullptr && policy->mode != Mode::Observe && policy->problems.empty();
+  return show(*node, kFaultCondition,
+              permitted ? std::optional(conditionFor(situation)) : std::nullopt);
+}
+
+Decision mirrorChecks(const Situation& situation) {
+  if (situation.node == nullptr) return {};
+  for (const CheckCondition& kind : kCheckConditions) {
+    // Another tool's condition of the same type is that tool's to change.
+    const NodeCondition* shown = situation.node->condition(kind.type);
+    if (shown != nullptr && !shown->reason.starts_with(kIdleCheckReason)) continue;
+    Decision decision = show(*situation.node, kind.type, conditionFor(situation, kind));
+    if (decision.effect) return decision;
   }
-  NodeCondition wanted = conditionFor(situation);
-  if (shown != nullptr && shown->status == wanted.status) {
-    if (shown->reason == wanted.reason && shown->message == wanted.message) return {};
-    wanted.since = shown->since;
-  }
-  return {.effect = SetCondition{node->meta, std::move(wanted)}};
+  return {};
 }
 
 }  // namespace farrier::decide

@@ -1,6 +1,7 @@
 #include "decide/lifecycle/marks.h"
 
 #include "base/text.h"
+#include "decide/intake/arrival.h"
 #include "decide/repair/limits.h"
 #include "decide/repair/repair.h"
 
@@ -59,7 +60,8 @@ std::vector<Taint> taintsToAdd(const Situation& at) {
 
 MarkNode tainted(const Situation& at, std::string remediation, NodePhase phase) {
   const Node& node = *at.node;
-  MarkNode marks{node.meta, node.taints, std::move(remediation)};
+  MarkNode marks{
+      node.meta, node.taints, std::move(remediation), {.annotations = node.own.annotations}};
   for (Taint& taint : taintsToAdd(at)) {
     marks.own.taints.push_back(taint.key);
     marks.taints.push_back(std::move(taint));
@@ -95,9 +97,23 @@ bool mayBeginIncident(const Situation& situation) {
 
 /// The record follows the taint by a write or two, and the label must not flicker meanwhile.
 NodePhase phaseToShow(const Node& node, NodePhase recorded) {
-  if (recorded == NodePhase::Quarantined) return recorded;
-  if (!node.isTainted()) return NodePhase::InService;
-  return node.taintedFor.empty() ? recorded : NodePhase::Repairing;
+  if (recorded == NodePhase::Quarantined || recorded == NodePhase::Rma) return recorded;
+  if (node.isTainted()) return node.taintedFor.empty() ? recorded : NodePhase::Repairing;
+  if (!node.hasTaint(kIntakeTaintKey)) return NodePhase::InService;
+  return recorded == NodePhase::BurnIn ? recorded : NodePhase::Staging;
+}
+
+/// A repair in intake has ended without a release. The taint of intake holds the node from here.
+bool isLeftToIntake(const Situation& at) {
+  return at.openIntake() != nullptr && intakeKeepsRepairOff(at) &&
+         at.openRemediation() == nullptr && !at.node->taintedFor.empty() &&
+         at.node->hasTaint(kIntakeTaintKey);
+}
+
+void showRma(MarkNode& marks, const Node& node, bool marked) {
+  if (marked != node.labels.contains(kRmaLabel))
+    marks.labels[std::string(kRmaLabel)] =
+        marked ? std::optional<std::string>("true") : std::nullopt;
 }
 
 }  // namespace
@@ -114,6 +130,7 @@ Decision taintAtOnce(const Situation& situation) {
             "Quarantined", "The node registered again and is still quarantined. " + status.reason)};
   }
   if (!situation.standstill.empty()) return {};
+  if (intakeKeepsRepairOff(situation)) return {};
   if (situation.causes.empty() || situation.taintWasLifted("") || !mayBeginIncident(situation) ||
       !limitOnTaint(situation).empty()) {
     return {};
@@ -152,13 +169,21 @@ Decision keepMarks(const Situation& situation) {
   const NodePhase phase = situation.record->status.phase;
   const bool overrideIsRecorded =
       situation.openRemediation() == nullptr && phase == NodePhase::InService;
-  if (!node->isTainted() && overrideIsRecorded) removeAll(marks);
+  const bool staged = node->hasTaint(kIntakeTaintKey);
+  const bool hasLeftovers = !staged || !node->taintedFor.empty();
+  if ((!node->isTainted() && overrideIsRecorded && hasLeftovers) || isLeftToIntake(situation))
+    removeAll(marks);
 
   const NodePhase shown = phaseToShow(*node, phase);
-  if (shown == NodePhase::Quarantined) letAutoscalersOn(marks);
+  const bool intakePermitted = restraintOnIntake(situation).empty();
+  if (shown == NodePhase::Quarantined || shown == NodePhase::Rma) letAutoscalersOn(marks);
+  if ((shown == NodePhase::Staging || shown == NodePhase::BurnIn) && intakePermitted)
+    keepAutoscalersOff(marks, *node);
   if (shown == NodePhase::Repairing && !marks.taintedFor.empty() && situation.restraint.empty())
     keepAutoscalersOff(marks, *node);
-  const bool mayLabel = situation.restraint.empty() || !marks.taintedFor.empty();
+  const bool mayLabel = situation.restraint.empty() || intakePermitted ||
+                        !marks.taintedFor.empty() || (staged && situation.openIntake() != nullptr);
+  showRma(marks, *node, mayLabel && situation.record->status.rmaSince);
   showPhase(marks, *node, mayLabel ? nameOf(shown) : "");
   const bool same = marks.labels.empty() && marks.annotations.empty() && marks.own == node->own &&
                     marks.taintedFor == node->taintedFor;
@@ -168,8 +193,24 @@ Decision keepMarks(const Situation& situation) {
 MarkNode untainted(const Situation& situation) {
   MarkNode marks = marksOf(*situation.node);
   removeAll(marks);
+  const bool staged = situation.node->hasTaint(kIntakeTaintKey);
   showPhase(marks, *situation.node,
-            situation.restraint.empty() ? nameOf(NodePhase::InService) : "");
+            situation.restraint.empty() ? nameOf(staged ? NodePhase::Staging : NodePhase::InService)
+                                        : "");
+  return marks;
+}
+
+MarkNode intoStaging(const Situation& situation) {
+  MarkNode marks = marksOf(*situation.node);
+  marks.taints.push_back({.key = std::string(kIntakeTaintKey), .effect = "NoSchedule"});
+  return marks;
+}
+
+MarkNode outOfStaging(const Situation& situation, const Labels& removed, const Labels& added) {
+  MarkNode marks = marksOf(*situation.node);
+  std::erase_if(marks.taints, [](const Taint& taint) { return taint.key == kIntakeTaintKey; });
+  for (const auto& [key, value] : removed) marks.labels[key] = std::nullopt;
+  for (const auto& [key, value] : added) marks.labels[key] = value;
   return marks;
 }
 

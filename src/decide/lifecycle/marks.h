@@ -23,4 +23,8 @@ Decision keepMarks(const Situation& situation);
 /// The Node without Farrier's marks, and with everyone else's.
 MarkNode untainted(const Situation& situation);
 
+MarkNode intoStaging(const Situation& situation);
+/// The Node without the taint of intake, and with `added` in place of the labels `removed`.
+MarkNode outOfStaging(const Situation& situation, const Labels& removed, const Labels& added);
+
 }  // namespace farrier::decide

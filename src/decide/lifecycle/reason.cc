@@ -1,6 +1,7 @@
 #include "decide/lifecycle/reason.h"
 
 #include "base/text.h"
+#include "decide/intake/arrival.h"
 
 namespace farrier::decide {
 namespace {
@@ -16,8 +17,7 @@ const GpuTest* failedByHand(const Situation& at) {
   if (at.tests.empty()) return nullptr;
   const GpuTest* latest =
       std::ranges::max(at.tests, {}, [](const GpuTest* test) { return test->status.finishedAt; });
-  return latest->spec.remediation.empty() && latest->status.verdict == Verdict::Failed ? latest
-                                                                                       : nullptr;
+  return latest->spec.isByPerson() && latest->status.verdict == Verdict::Failed ? latest : nullptr;
 }
 
 std::string describeHealth(const Situation& at) {
@@ -26,6 +26,8 @@ std::string describeHealth(const Situation& at) {
     return fmt::format("It failed GpuTest {}, which starts no repair. {}", test->meta.name,
                        test->status.reason);
   }
+  if (const IdleCheck* check = at.idleCheck(); check != nullptr && check->failure)
+    return "It failed two idle checks in a row. " + check->failure->message;
   if (!at.doubt.empty()) return fmt::format("Health unknown: {}.", at.doubt);
   if (const Hang* hang = findBy(at.hangs, &Hang::blamed, true)) {
     return fmt::format("Job {} hangs GPUs on node after node, so it is blamed and not this node.",
@@ -54,9 +56,11 @@ std::string describeHealth(const Situation& at) {
 
 // A pause of the fleet is left out, since saying so would be a write for every node.
 std::string whyInService(const Situation& at) {
-  if (!at.isHeld()) return describeHealth(at);
-  return fmt::format("Left alone, because {}. {}", personsStop(at.record, nullptr),
-                     describeHealth(at));
+  std::string reason = describeHealth(at);
+  if (const auto why = whyNotTakenIn(at); !why.empty()) reason += " " + why;
+  if (at.record->status.rmaSince) reason += " It is marked for RMA.";
+  if (!at.isHeld()) return reason;
+  return fmt::format("Left alone, because {}. {}", personsStop(at.record, nullptr), reason);
 }
 
 }  // namespace farrier::decide

@@ -1,7 +1,10 @@
 #include "decide/lifecycle/record.h"
 
 #include "base/text.h"
+#include "decide/intake/intake.h"
+#include "decide/lifecycle/hardware.h"
 #include "decide/lifecycle/reason.h"
+#include "decide/repair/drain_scope.h"
 
 namespace farrier::decide {
 namespace {
@@ -17,6 +20,7 @@ constexpr std::string_view kNotTainted =
 void acceptOverride(const Situation& at, GpuNodeStatus& status) {
   status.phase = NodePhase::InService;
   status.quarantinedUid.clear();
+  status.rmaSince.reset();
   status.dismissed = standingIds(at);
   for (PastRepair& past : status.history) past.counts = false;
   status.gpus = at.report == nullptr ? 0 : at.report->status.testableGpus();
@@ -70,7 +74,7 @@ void settle(const Situation& at, const Remediation& ended, GpuNodeStatus& status
   status.phase = NodePhase::InService;
   if (ended.status.isPastTaint()) remember(summaryOf(ended, at.now), status.history);
   if (ended.status.overridden) acceptOverride(at, status);
-  if (ended.status.endedInQuarantine())
+  if (ended.status.endedInQuarantine() && at.openIntake() == nullptr)
     quarantine(status, ended.status.nodeUid, ended.status.reason);
 }
 
@@ -96,27 +100,15 @@ std::optional<Notice> followIncident(const Situation& at, GpuNodeStatus& status)
     past->outcome = "Deleted";
     past->counts = true;
   }
+  if (at.openIntake() != nullptr) {
+    status.phase = NodePhase::InService;
+    return std::nullopt;
+  }
   quarantine(
       status, at.node == nullptr ? "" : at.node->meta.uid,
       fmt::format("Remediation {} was deleted in the middle of the repair.", status.remediation));
   return callPerson("Quarantined",
                     fmt::format("{} {}", status.reason, howToEndQuarantine(at.name)));
-}
-
-Hardware hardwareOf(const Situation& at, std::string nodeUid) {
-  Hardware hardware{std::move(nodeUid)};
-  if (at.report == nullptr) return hardware;
-  for (const Gpu& gpu : at.report->status.gpus) {
-    if (!gpu.serial.empty()) hardware.serials[gpu.address] = gpu.serial;
-  }
-  return hardware;
-}
-
-// The taint is left on. With no Remediation to account for it, it gets one, and so a test.
-void reopen(GpuNodeStatus& status) {
-  status.phase = NodePhase::InService;
-  status.quarantinedUid.clear();
-  status.quarantinedHardware.reset();
 }
 
 // Its attempts still count, so the new repair starts as high on the ladder as they got.
@@ -128,30 +120,6 @@ std::optional<Notice> followRetry(const Situation& at, GpuNodeStatus& status) {
     return std::nullopt;
   reopen(status);
   return Notice{false, "Retrying", "A person has asked for a new repair and test."};
-}
-
-std::optional<Notice> followHardware(const Situation& at, GpuNodeStatus& status) {
-  auto& known = status.quarantinedHardware;
-  if (status.phase != NodePhase::Quarantined) known.reset();
-  if (status.phase != NodePhase::Quarantined) return std::nullopt;
-  if (!known) known = hardwareOf(at, status.quarantinedUid);
-  const bool registeredAgain = at.node != nullptr && at.node->meta.uid != known->nodeUid;
-  if (!registeredAgain || !at.doubt.empty() || !at.node->isTainted() || known->serials.empty())
-    return std::nullopt;
-
-  std::vector<std::string> replaced;
-  for (const auto& [address, serial] : hardwareOf(at, "").serials) {
-    const auto isIt = [&serial = serial](const auto& entry) { return entry.second == serial; };
-    if (std::ranges::none_of(known->serials, isIt)) replaced.push_back(address);
-  }
-  if (replaced.empty()) return std::nullopt;
-  for (const Cause& cause : at.causes) {
-    if (contains(replaced, cause.address)) status.dismissed.push_back(cause.id);
-  }
-  reopen(status);
-  return Notice{false, "HardwareChanged",
-                fmt::format("The node has a new GPU at {}, so its quarantine ends with a test.",
-                            join(replaced))};
 }
 
 std::optional<Notice> followHangs(const Situation& at, GpuNodeStatus& status) {
@@ -192,10 +160,13 @@ std::optional<Notice> followAttention(const Situation& at, GpuNodeStatus& status
   const auto& upgrade = status.driverUpgrade;
   const std::string before = std::exchange(status.attention, {});
   if (findBy(status.hangs, &Hang::blamed, true) != nullptr) status.attention = "JobBlamed";
+  if (status.idleCheck && status.idleCheck->failure && open == nullptr)
+    status.attention = kIdleCheckFailed;
   if (upgrade && at.now >= upgradeDeadline(at, *upgrade)) status.attention = kStuck;
   if (open != nullptr && !open->status.attention.empty()) status.attention = open->status.attention;
   if (status.phase == NodePhase::Quarantined) status.attention = "Quarantined";
-  if (status.attention != kStuck || before == kStuck) return std::nullopt;
+  if (status.attention != kStuck || before == kStuck || status.openIntake() != nullptr)
+    return std::nullopt;
   return callPerson(kStuck, fmt::format("The node's driver upgrade has not ended after {}. Until "
                                         "it does, no fault on the node is acted on.",
                                         formatDuration(at.rules().timeouts.driverUpgrade)));
@@ -228,6 +199,7 @@ void followNode(const Situation& at, GpuNodeStatus& status) {
     return;
   }
   status.nodeDeletedAt.reset();
+  if (gpuHolder(at) != nullptr) status.servedUid = at.node->meta.uid;
   if (at.isQuarantined() && at.node->isTainted()) status.quarantinedUid = at.node->meta.uid;
 }
 
@@ -256,6 +228,9 @@ Decision keepRecord(const Situation& situation) {
     return {.effect = Create<GpuNode>{{.meta = {.name = situation.name}}}};
   GpuNode record = *situation.record;
   GpuNodeStatus& status = record.status;
+  // What follows knows only the phases of repair. Those of intake and RMA are laid over them last.
+  if (status.phase != NodePhase::Repairing)
+    status.phase = status.isQuarantined() ? NodePhase::Quarantined : NodePhase::InService;
   followNode(situation, status);
   forgetDismissals(situation, status);
   followUpgrade(situation, status);
@@ -279,6 +254,8 @@ Decision keepRecord(const Situation& situation) {
   if (status.phase == NodePhase::InService && situation.openRemediation() == nullptr) {
     status.reason = whyInService(situation);
   }
+  if (status.phase == NodePhase::Quarantined && status.rmaSince) status.phase = NodePhase::Rma;
+  showIntake(situation, status);
 
   if (status == situation.record->status) return sleep(situation);
   Decision decision{.effect = WriteStatus<GpuNode>{std::move(record)}, .notice = std::move(notice)};

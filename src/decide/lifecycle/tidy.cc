@@ -1,5 +1,8 @@
 #include "decide/lifecycle/tidy.h"
 
+#include "decide/checks/tests.h"
+#include "decide/history.h"
+
 namespace farrier::decide {
 namespace {
 
@@ -7,6 +10,7 @@ constexpr std::size_t kIncidentsKept = 10;
 
 /// A repair's test goes with its Remediation, or as soon as the repair stops waiting for it.
 bool isUnwanted(const GpuTest& test, const Situation& at) {
+  if (test.spec.purpose) return isSettled(at, test) && !isStillWanted(at, test);
   if (test.spec.remediation.empty()) return false;
   return std::ranges::none_of(at.remediations, [&](const Remediation* owner) {
     const RemediationStatus& status = owner->status;
@@ -30,6 +34,9 @@ std::optional<Time> expiryOf(const Remediation& remediation, const Situation& at
 // The record goes last, since it is what brings the controller back for the rest.
 Effect forgetNode(const Situation& at) {
   if (!at.remediations.empty()) return Delete<Remediation>{at.remediations.front()->meta};
+  for (const GpuTest* test : at.tests) {
+    if (test->spec.purpose) return Delete<GpuTest>{test->meta};
+  }
   if (at.report != nullptr) return Delete<NodeReport>{at.report->meta};
   return Delete<GpuNode>{at.record->meta};
 }
@@ -52,7 +59,9 @@ Decision tidy(const Situation& situation) {
 
   const auto deletedAt = situation.record->status.nodeDeletedAt;
   if (!deletedAt) return idle;
-  const bool remembered = situation.isQuarantined() || situation.isHeld();
+  const NodePhase phase = situation.record->status.phase;
+  const bool remembered =
+      phase == NodePhase::Quarantined || phase == NodePhase::Rma || situation.isHeld();
   const Time forgetAt = *deletedAt + std::chrono::days(remembered ? 90 : 1);
   if (situation.now >= forgetAt) return {.effect = forgetNode(situation)};
   idle.wakeBy(forgetAt);

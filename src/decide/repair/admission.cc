@@ -1,6 +1,7 @@
 // From a fault's detection to its turn for repair.
 
 #include "base/text.h"
+#include "decide/intake/arrival.h"
 #include "decide/repair/drain_scope.h"
 #include "decide/repair/ladder.h"
 #include "decide/repair/limits.h"
@@ -92,6 +93,8 @@ Decision takeSlot(Progress& repair) {
 
 Decision detect(Progress& repair) {
   const Situation& at = repair.at;
+  if (at.openIntake() != nullptr && intakeKeepsRepairOff(at))
+    return repair.end(RepairPhase::Aborted, "The node is in intake, which decides on its repair.");
   const bool tainted =
       at.node->isTainted() && (at.restraint.empty() || !at.node->taintedFor.empty());
   if (tainted) {

@@ -46,6 +46,12 @@ Standing standingOf(const Snapshot& snapshot) {
                     .tainted = snapshot.node->isTainted() || snapshot.isQuarantined(),
                     .inRepair = open != nullptr && open->status.holdsSlot(),
                     .waiting = open != nullptr && !open->status.holdsSlot()};
+  // A delivery must not raise the limits of the nodes that serve, or use them up, or trip their
+  // breaker. So it is a pool of its own, which has no breaker, as it runs no jobs.
+  if (snapshot.openIntake() != nullptr || snapshot.node->hasTaint(kIntakeTaintKey)) {
+    if (!standing.pool.empty()) standing.pool += "/intake";
+    return standing;
+  }
   // Nodes that lack the label share one domain, so a misspelt label only makes repair slower.
   for (const DomainLimit& limit : rulesOf(snapshot).domainLimits)
     standing.domains.push_back(
@@ -171,7 +177,7 @@ PoolLoad Ledger::load(const Snapshot& snapshot, Time now) const {
   const auto entry = entries_.find(snapshot.name);
   if (snapshot.policy == nullptr || entry == entries_.end()) return {};
   const FleetPolicy& policy = *snapshot.policy;
-  const auto found = groups_.find(policy.meta.name);
+  const auto found = groups_.find(entry->second.stored.pool);
   if (found == groups_.end()) return {};
 
   const Group& pool = found->second;

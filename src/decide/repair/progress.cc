@@ -143,6 +143,10 @@ Decision Progress::halt(std::string_view why, bool needsPerson) {
 
 Decision Progress::fail(std::string_view problem, std::string_view advice) {
   Decision decision = end(RepairPhase::Failed, fmt::format("{} {}", problem, advice));
+  if (at.openIntake() != nullptr) {
+    decision.notice = Notice{true, "RepairFailed", status.reason};
+    return decision;
+  }
   decision.notice = callPerson(
       "Quarantined",
       fmt::format("{} {}", shorten(status.reason, kMaxReasonInEvent), howToEndQuarantine(at.name)));
@@ -198,6 +202,12 @@ bool Progress::lacksApproval() const {
 }
 
 const TestProfile& Progress::testProfile() const {
+  // Its burn-in is to come, and the taint of intake holds it until then.
+  static const TestProfile kNone{.skip = true};
+  if (at.openIntake() != nullptr) return kNone;
+  // Only the test that it failed can show that it is cured.
+  if (at.policy != nullptr && findBy(status.causes, &Cause::code, kIdleCheckFailed) != nullptr)
+    return at.policy->idleChecks.test;
   // With several causes, a test that one asks for is not skipped for another.
   const TestProfile* chosen = nullptr;
   for (const Cause& cause : status.causes) {

@@ -1,6 +1,7 @@
 #include "decide/repair/repair.h"
 
 #include "base/result.h"
+#include "decide/intake/arrival.h"
 #include "decide/repair/steps.h"
 
 namespace farrier::decide {
@@ -150,7 +151,8 @@ Decision withdrawOrders(const Situation& situation) {
 
 Decision repair(const Situation& situation) {
   if (const Remediation* open = situation.openRemediation()) return advance({situation, *open});
-  if (situation.node == nullptr || situation.isQuarantined()) return {};
+  if (situation.node == nullptr || situation.isQuarantined() || intakeKeepsRepairOff(situation))
+    return {};
   // A taint with no cause is one whose fault cleared before its Remediation was stored.
   if (situation.causes.empty() && situation.node->taintedFor.empty()) return {};
   return {.effect = Create<Remediation>{currentRemediation(situation)}};

@@ -71,7 +71,9 @@ std::string describeTest(const TestProfile& profile, const std::vector<std::stri
 Decision beginTest(Progress& repair) {
   repair.status.validatedBoot = repair.at.node->bootId;
   if (repair.testProfile().skip) {
-    return repair.enter(Step::Settle, "The node is Ready. The policy asks for no test.");
+    return repair.enter(Step::Settle, repair.at.openIntake() == nullptr
+                                          ? "The node is Ready. The policy asks for no test."
+                                          : "The node is Ready. Its burn-in will test it.");
   }
   // Unique to this attempt, so that no earlier test's verdict can stand in for it.
   const auto attempt =
@@ -111,19 +113,18 @@ Decision test(Progress& repair) {
   // From here on, a condition that is True again has come back, as some do only under load.
   if (at.causes.empty() && at.doubt.empty() && !repair.status.quietSince)
     repair.status.quietSince = at.now;
-  const auto found =
-      std::ranges::find(at.tests, name, [](const GpuTest* test) { return test->meta.name; });
-  if (found == at.tests.end() || !(*found)->status.verdict) {
+  const GpuTest* found = at.test(name);
+  if (found == nullptr || !found->status.verdict) {
     Decision decision =
         repair.wait(fmt::format("for test {}", name), "Read `kubectl describe gputest`.");
-    if (decision.effect || found != at.tests.end()) return decision;
+    if (decision.effect || found != nullptr) return decision;
     GpuTest wanted{.meta = {.name = name},
                    .spec = repair.testProfile().specFor(repair.status.gpus)};
     wanted.spec.nodeName = at.name;
     wanted.spec.remediation = repair.remediation.meta.name;
     return {.effect = Create<GpuTest>{std::move(wanted)}};
   }
-  const GpuTestStatus& result = (*found)->status;
+  const GpuTestStatus& result = found->status;
   if (result.verdict == Verdict::Passed) return repair.enter(Step::Settle, result.reason);
   if (result.verdict == Verdict::Failed)
     return repair.fail(result.reason, testFailureAdvice(repair));
@@ -175,6 +176,8 @@ Decision settle(Progress& repair) {
 // A step of its own, stored first, so that Farrier's untaint is never mistaken for a person's.
 Decision release(Progress& repair) {
   const Situation& at = repair.at;
+  if (at.node->taintedFor.empty() && at.openIntake() != nullptr)
+    return repair.end(RepairPhase::Succeeded, "The repair is done. The node goes back to intake.");
   if (at.node->taintedFor.empty()) {
     return repair.end(RepairPhase::Succeeded,
                       at.node->isTainted()

@@ -79,7 +79,8 @@ NicPort readPort(Probe& probe, const io::Path& device, const io::Path& folder) {
                    fmt::format("{}/{}", device.filename().native(), folder.filename().native())),
                .address = normalAddress(
                    std::filesystem::read_symlink(device / "device", ignored).filename().native()),
-               .linkLayer = probe.label(folder / "link_layer")};
+               .linkLayer = probe.label(folder / "link_layer"),
+               .firmware = probe.label(device / "fw_ver")};
   const Reading state = probe.parsed(folder / "state", Need::Expected, [&](std::string_view text) {
     port.state = printable(trim(split(text, ':').back()));
     return leadingNumber(text);

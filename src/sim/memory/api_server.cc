@@ -10,8 +10,9 @@ namespace {
 constexpr std::array<std::string_view, 8> kWithStatus{
     "nodes",    "pods",         "fleetpolicies", "fleetstates",
     "gpunodes", "remediations", "gputests",      "poddisruptionbudgets"};
-constexpr std::array<std::string_view, 7> kWithoutStatus{
-    "nodereports", "configmaps", "secrets", "leases", "events", "workflows", "workflowtemplates"};
+constexpr std::array<std::string_view, 8> kWithoutStatus{
+    "nodereports", "gpurecords", "configmaps", "secrets",
+    "leases",      "events",     "workflows",  "workflowtemplates"};
 
 kube::Response refusal(int code, std::string_view message, Json details = Json::object()) {
   return {code,

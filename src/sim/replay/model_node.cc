@@ -125,7 +125,7 @@ void ModelNode::take(const decide::MarkNode& marks) {
 
 void ModelNode::take(const decide::SetCondition& set) {
   std::erase_if(node_.conditions,
-                [](const NodeCondition& condition) { return condition.type == kFaultCondition; });
+                [&](const NodeCondition& condition) { return condition.type == set.type; });
   if (set.condition) node_.conditions.push_back(*set.condition);
 }
 

@@ -74,6 +74,13 @@ std::multimap<Time, std::string> Referee::signsOn(const Node& node) const {
   return signs;
 }
 
+bool Referee::hasFailedItsTests(const std::string& node) const {
+  const GpuNode* record = lookUp(stage_.truth.records, node);
+  if (record == nullptr) return false;
+  const auto& check = record->status.idleCheck;
+  return record->status.openIntake() != nullptr || (check && check->failure);
+}
+
 // With a node to spare, since caches of different ages may never show quite what was so.
 bool Referee::isStorm() const {
   const Truth& truth = stage_.truth;
@@ -193,7 +200,8 @@ void Referee::checkTaint(const Node& node) {
   ++counts_["taints"];
   require(within(history.permittedAt, kCached), 1, name, "it was tainted without leave");
   const Server& server = *findBy(servers_, &Server::name, name);
-  const bool reported = !signsOn(node).empty() && server.faultyAt() > Time{};
+  const bool reported =
+      (!signsOn(node).empty() && server.faultyAt() > Time{}) || hasFailedItsTests(name);
   require(reported || within(std::max(history.conditionAt, server.faultyAt()), kCached), 3, name,
           "it was tainted with no fault of the hardware's to show for it");
   require(!isBlamed(node), 3, name, "it was tainted for a job that hangs GPUs everywhere");
@@ -217,6 +225,7 @@ void Referee::checkUntaint(const Node& node) {
       !stage_.truth.nodes.at(name).taintedFor.empty())
     return;
 
+  if (node.hasTaint(kIntakeTaintKey)) return;
   ++counts_["returns to service"];
   const Time treatedAt = history.attempts.empty() ? Time{} : history.attempts.back().time;
   require(rules_.test.skip || history.passedAt > std::max(history.taintBeganAt, treatedAt), 6, name,
@@ -341,8 +350,8 @@ void Referee::onRemedy(const Server& server, Rung rung, const std::vector<std::s
   require(within(history.taintedAt, kFresh), 5, name, "a remedy was carried out with no taint");
 
   const Node* node = lookUp(stage_.truth.nodes, name);
-  const bool called =
-      repair == nullptr || repair->status.owesRemedy || node == nullptr || !signsOn(*node).empty();
+  const bool called = repair == nullptr || repair->status.owesRemedy || node == nullptr ||
+                      !signsOn(*node).empty() || hasFailedItsTests(name);
   require(called || within(history.conditionAt, kFresh) || within(server.faultyAt(), kCached), 5,
           name, "a remedy was carried out for a fault that had gone");
   checkDrained(server, rung, gpus);

@@ -19,6 +19,7 @@ class Referee {
   [[nodiscard]] const std::string& broken() const { return broken_; }
   /// How often each kind of thing was done, to show what the seeds have exercised.
   [[nodiscard]] const std::map<std::string, std::int64_t>& counts() const { return counts_; }
+  void count(const std::string& what) { ++counts_[what]; }
   void require(bool holds, int rule, const std::string& node, std::string_view otherwise);
 
  private:
@@ -57,6 +58,8 @@ class Referee {
   [[nodiscard]] bool mayAct(const Node& node) const;
   /// When each of the node's faults and conditions that call for repair began.
   [[nodiscard]] std::multimap<Time, std::string> signsOn(const Node& node) const;
+  /// A repair may then have no fault to show. CheckReferee sees to it that the failure was real.
+  [[nodiscard]] bool hasFailedItsTests(const std::string& node) const;
   [[nodiscard]] bool isStorm() const;
   [[nodiscard]] bool isBlamed(const Node& node) const;
 

@@ -1,5 +1,6 @@
 #include "sim/run/scenario.h"
 
+#include "sim/run/delivery.h"
 #include "sim/run/people.h"
 
 namespace farrier::sim {
@@ -202,7 +203,8 @@ void runFor(World& world, Duration duration) {
 }
 
 /// With nothing more going wrong, and people who do as they are asked, every node must come back.
-void settle(World& world, People& people) {
+template <class Staff>
+void settle(World& world, Staff& people) {
   world.say("the faults stop");
   world.weather = {};
   people.relent();
@@ -210,7 +212,7 @@ void settle(World& world, People& people) {
   const auto writes = [&] { return world.referee.counts().at("writes by the controller"); };
   const Duration deadline = world.time.elapsed() + 12h;
   for (bool atRest = false; !atRest && world.referee.broken().empty();) {
-    people.resetBreaker();
+    if constexpr (requires { people.resetBreaker(); }) people.resetBreaker();
     for (Server& server : world.servers) people.attend(server);
     const bool wasWhole = world.referee.unrest().empty();
     const std::int64_t before = writes();
@@ -222,11 +224,7 @@ void settle(World& world, People& people) {
   }
 }
 
-}  // namespace
-
-Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
-                    std::function<void(std::string_view)> tracer) {
-  World world(seed, std::move(tracer));
+void runRepairs(World& world, const ScenarioOptions& options) {
   world.weather = drawWeather(world.time);
   People people(world);
   world.start(options.nodes);
@@ -235,6 +233,24 @@ Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
   runFor(world, options.turmoil);
   turmoil.stop();
   if (world.referee.broken().empty()) settle(world, people);
+}
+
+// Rule 11 is a promise about seconds, so half of the seeds have the fair weather that can keep it.
+void runChecks(World& world, const ScenarioOptions& options) {
+  if (world.time.chance(0.5)) world.weather = drawWeather(world.time);
+  DeliverySite site(world);
+  world.start(options.nodes / 2);
+  site.unfold(options.nodes - (options.nodes / 2), options.turmoil);
+  runFor(world, options.turmoil);
+  if (world.referee.broken().empty()) settle(world, site);
+}
+
+}  // namespace
+
+Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
+                    std::function<void(std::string_view)> tracer) {
+  World world(seed, std::move(tracer));
+  (options.checks ? runChecks : runRepairs)(world, options);
   return {world.referee.broken(), world.referee.counts(), world.time.elapsed()};
 }
 

@@ -11,6 +11,8 @@ struct ScenarioOptions {
   std::size_t nodes = 12;
   /// For how long things go wrong. The run then goes on until the fleet has settled.
   Duration turmoil = 2h;
+  /// Half of the nodes are a delivery, and jobs leave the nodes idle at times.
+  bool checks = false;
 };
 
 struct Outcome {

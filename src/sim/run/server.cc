@@ -76,9 +76,10 @@ struct Server::AgentProcess : Process {
   std::optional<agent::Agent> agent;
 };
 
-Server::Server(Stage& stage, std::size_t index, OnRemedy onRemedy)
+Server::Server(Stage& stage, std::size_t index, OnRemedy onRemedy, Entry how)
     : vendor(kVendors.at(index % kVendors.size())),
       name(fmt::format("{}-{}", vendor.name, (index / kVendors.size()) + 1)),
+      entry(how),
       stage_(stage),
       index_(index),
       onRemedy_(std::move(onRemedy)),
@@ -97,7 +98,11 @@ void Server::registerNode() {
   Json metadata{{"labels", {{"pool", "sim"}, {"rack", std::to_string(index_ % 4)}}}};
   // Someone else's, which Farrier must leave as it is.
   if (index_ % 5 == 4) metadata["annotations"][std::string(kAutoscalerAnnotations[1])] = "theirs";
-  stage_.create(Node::kResource, {name}, {{"metadata", metadata}});
+  if (entry != Entry::Serving) metadata["labels"]["node-role"] = "staging";
+  Json node{{"metadata", metadata}};
+  if (entry == Entry::Tainted)
+    node["spec"]["taints"].push_back({{"key", kIntakeTaintKey}, {"effect", "NoSchedule"}});
+  stage_.create(Node::kResource, {name}, node);
   reportStatus();
 }
 
@@ -237,7 +242,7 @@ void Server::mend() {
   for (const Defect& defect : std::exchange(defects_, {})) {
     if (defect.sign == Sign::Condition) stage_.setCondition(name, defect.condition, "False");
   }
-  hangsInReboot = failsResets = computesWrongly = false;
+  hangsInReboot = failsResets = computesWrongly = lacksNic = hasBadRail = false;
   std::ranges::replace(holders, kStray, "");
   if (!up_) restart(Rung::PowerCycle);
   if (up_ && !agent_) crashAgent(1s);
@@ -264,15 +269,19 @@ HostSample Server::sample(Time now) const {
     sample.gpus.push_back({{.address = address(gpu),
                             .vendor = std::string(vendor.name),
                             .driver = std::string(vendor.driver),
-                            .serial = fmt::format("S{}-{}", index_, gpu),
+                            .serial = fmt::format("S{}-{}-{}", index_, gpu, gpu == 0 ? swaps : 0),
                             .hive = hiveOf(vendor, gpu)}});
     const std::string& holder = holders.at(gpu);
     if (holder.empty()) continue;
     sample.holders.push_back({.gpu = address(gpu),
                               .pid = 4242,
                               .process = "python3",
-                              .podUid = holder == kStray ? "" : holder});
+                              .podUid = holder == kStray ? "" : holder,
+                              .vramBytes = 1e9});
   }
+  for (std::size_t rail = 0; entry != Entry::Serving && rail < kRails - (lacksNic ? 1 : 0); ++rail)
+    sample.nics.push_back(
+        {.name = fmt::format("mlx5_{}/1", rail), .state = "ACTIVE", .up = 1, .gigabits = 400});
   return sample;
 }
 

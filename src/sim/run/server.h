@@ -27,7 +27,11 @@ class Server {
   /// Called just before a remedy takes effect, with the GPUs that it takes down.
   using OnRemedy = std::function<void(const Server&, Rung, const std::vector<std::size_t>& gpus)>;
 
-  Server(Stage& stage, std::size_t index, OnRemedy onRemedy);
+  /// How it registers.
+  enum class Entry : std::uint8_t { Serving, Labelled, Tainted };
+  static constexpr std::size_t kRails = 2;
+
+  Server(Stage& stage, std::size_t index, OnRemedy onRemedy, Entry how = Entry::Serving);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();
@@ -56,12 +60,18 @@ class Server {
 
   const Vendor& vendor;
   const std::string name;
+  const Entry entry;
   /// The uid of the pod on each GPU, kStray for a process in none, or empty.
   std::array<std::string, kGpus> holders;
   static constexpr const char* kStray = "stray";
   bool hangsInReboot = false;
   bool failsResets = false;
   bool computesWrongly = false;
+  // Each of these two is about its last rail.
+  bool lacksNic = false;
+  bool hasBadRail = false;
+  /// How often its first GPU has been replaced.
+  std::int64_t swaps = 0;
 
  private:
   class MemoryHost;

@@ -7,8 +7,8 @@
 
 namespace farrier::sim {
 
-Workloads::Workloads(Stage& stage, Servers& servers, OnPass onTestPassed)
-    : stage_(stage), servers_(servers), onTestPassed_(std::move(onTestPassed)) {
+Workloads::Workloads(Stage& stage, Servers& servers, OnResult onResult)
+    : stage_(stage), servers_(servers), onResult_(std::move(onResult)) {
   stage.listeners.emplace_back([this](const ApiServer::Change& change, auto, auto) {
     if (change.plural == "nodes" || change.plural == "pods") wake();
     if (change.plural == "pods" && !change.after) {
@@ -35,13 +35,47 @@ void Workloads::reconcile() {
   for (const auto& [key, pod] : stage_.truth.pods) {
     if (Server* server = findBy(servers_, &Server::name, pod.home())) follow(pod, *server);
   }
+  if (onlySubmitted) return schedule();
   for (Server& server : servers_) fill(server);
+}
+
+void Workloads::submit(const Vendor& vendor, Duration length) {
+  const Meta meta{fmt::format("batch-{}", ++podsAdded_), "default"};
+  const Json container{
+      {"resources", {{"limits", {{vendor.resource, std::to_string(Server::kGpus)}}}}}};
+  stage_.create(Pod::kResource, meta, {{"spec", {{"containers", Json::array({container})}}}});
+  unplaced_.push_back({meta, &vendor, length});
+}
+
+bool Workloads::hasGpuPod(const Server& server) const {
+  return std::ranges::any_of(stage_.truth.podsOn(server.name), &Pod::usesGpu);
+}
+
+void Workloads::schedule() {
+  for (const Submitted& job : std::exchange(unplaced_, {})) {
+    const auto server = std::ranges::find_if(servers_, [&](const Server& each) {
+      const Node* node = lookUp(stage_.truth.nodes, each.name);
+      return &each.vendor == job.vendor && node != nullptr && node->isReady() &&
+             node->taints.empty() && !hasGpuPod(each);
+    });
+    if (server == servers_.end()) {
+      // Not every scheduler says that it has found no room.
+      const Json refusal{{"type", "PodScheduled"}, {"status", "False"}};
+      if (stage_.time.chance(0.3))
+        stage_.patchStatus(Pod::kResource, job.pod, {{"conditions", Json::array({refusal})}});
+      unplaced_.push_back(job);
+      continue;
+    }
+    stage_.patch(Pod::kResource, job.pod, {{"spec", {{"nodeName", server->name}}}});
+    stage_.patchStatus(Pod::kResource, job.pod, {{"phase", "Running"}});
+    stage_.time.post(job.length, [this, pod = job.pod] { stage_.remove(Pod::kResource, pod); });
+  }
 }
 
 void Workloads::follow(const Pod& pod, Server& server) {
   if (!server.isUp()) return;
   if (pod.terminating) {
-    once(pod.meta.uid + "/stop", stage_.time.between(1s, 30s),
+    once(pod.meta.uid + "/stop", pod.test ? 100ms : stage_.time.between(1s, 30s),
          [this, meta = pod.meta] { stage_.remove(Pod::kResource, meta); });
   } else if (pod.test && pod.phase == PodPhase::Pending) {
     runTest(pod, server);
@@ -84,37 +118,60 @@ void Workloads::addLatePod(const Server& server) {
   addPod(server, "default", "late", 0);
 }
 
-void Workloads::runTest(const Pod& pod, Server& server) {
-  const bool busy = std::ranges::any_of(stage_.truth.podsOn(server.name), [](const Pod* other) {
-    return other->usesGpu && !other->test;
-  });
-  if (pod.usesGpu && busy) return;
-  std::vector<std::string> gpus;
-  for (const auto& [name, test] : stage_.truth.tests) {
-    if (pod.test && test.meta.uid == pod.test->testUid) gpus = test.spec.gpus;
+BurnReport Workloads::reportOf(const Server& server, const GpuTestSpec& test) const {
+  BurnReport report;
+  const Server* peer = findBy(servers_, &Server::name, test.peerNode);
+  const bool answers = peer != nullptr && peer->isUp() && hasGpuPod(*peer);
+  for (const std::string& rail : test.rails) {
+    const bool slow = answers && &rail == &test.rails.back() && rail.contains("_1") &&
+                      (server.hasBadRail || peer->hasBadRail);
+    const Verdict measured = slow ? Verdict::Failed : Verdict::Passed;
+    const Verdict verdict = answers ? measured : Verdict::Inconclusive;
+    report.gpus.push_back(
+        {rail, "", verdict, "", {{.name = "send", .verdict = verdict, .speed = slow ? 96 : 391}}});
   }
-  for (std::size_t gpu = 0; pod.usesGpu && gpu < Server::kGpus; ++gpu)
-    gpus.push_back(Server::address(gpu));
+  const Verdict verdict = server.computesWrongly ? Verdict::Failed : Verdict::Passed;
+  for (std::size_t gpu = 0; test.rails.empty() && gpu < Server::kGpus; ++gpu) {
+    if (test.gpus.empty() || contains(test.gpus, Server::address(gpu)))
+      report.gpus.push_back({Server::address(gpu), "", verdict,
+                             server.computesWrongly ? "compute: wrong results" : ""});
+  }
+  report.verdict = overallVerdict(report.gpus);
+  return report;
+}
 
-  const auto end = [this, meta = pod.meta, &server, gpus, boot = server.bootId()] {
-    const bool survived = server.isUp() && server.bootId() == boot;
-    BurnReport report{server.computesWrongly ? Verdict::Failed : Verdict::Passed};
-    for (const std::string& gpu : gpus)
-      report.gpus.push_back(
-          {gpu, "", report.verdict, server.computesWrongly ? "wrong results" : ""});
-    const bool passed = survived && !server.computesWrongly;
-    if (passed) onTestPassed_(server);
-    const Json state{
-        {"terminated", {{"reason", "Ended"}, {"message", survived ? dump(toJson(report)) : ""}}}};
-    stage_.patchStatus(Pod::kResource, meta,
-                       {{"phase", passed ? "Succeeded" : "Failed"},
-                        {"containerStatuses", Json::array({{{"state", state}}})}});
-  };
-  once(pod.meta.uid, 2s, [this, meta = pod.meta, &server, end] {
-    stage_.patch(Pod::kResource, meta, {{"spec", {{"nodeName", server.name}}}});
-    stage_.patchStatus(Pod::kResource, meta, {{"phase", "Running"}});
-    stage_.time.post(stage_.time.between(20s, 1min), end);
+void Workloads::endTest(const Meta& pod, const Server& server, const GpuTestSpec& test,
+                        bool survived) {
+  const Pod* stored = lookUp(stage_.truth.pods, pod.key());
+  if (stored == nullptr || stored->meta.uid != pod.uid || stored->terminating) return;
+  const BurnReport report = reportOf(server, test);
+  const bool passed = survived && report.verdict == Verdict::Passed;
+  if (survived && test.rails.empty()) onResult_(server, test, passed);
+  const Json state{
+      {"terminated", {{"reason", "Ended"}, {"message", survived ? dump(toJson(report)) : ""}}}};
+  stage_.patchStatus(Pod::kResource, pod,
+                     {{"phase", passed ? "Succeeded" : "Failed"},
+                      {"containerStatuses", Json::array({{{"state", state}}})}});
+}
+
+void Workloads::runTest(const Pod& pod, Server& server) {
+  const auto owner = std::ranges::find_if(stage_.truth.tests, [&](const auto& entry) {
+    return pod.test && entry.second.meta.uid == pod.test->testUid;
   });
+  if (owner == stage_.truth.tests.end() || (pod.usesGpu && hasGpuPod(server))) return;
+  once(pod.meta.uid, 2s,
+       [this, meta = pod.meta, wantsGpus = pod.usesGpu, &server, test = owner->second.spec] {
+         if (wantsGpus && hasGpuPod(server)) return static_cast<void>(underWay_.erase(meta.uid));
+         stage_.patch(Pod::kResource, meta, {{"spec", {{"nodeName", server.name}}}});
+         stage_.patchStatus(Pod::kResource, meta, {{"phase", "Running"}, {"podIP", "192.0.2.1"}});
+         if (test.onlyListens()) return;
+         const BuiltInRecipe* recipe = findBuiltInRecipe(test.recipe);
+         const Duration length =
+             stage_.time.between(1s, 30s) + (recipe == nullptr ? 1min : recipe->length);
+         stage_.time.post(length, [this, meta, &server, test, boot = server.bootId()] {
+           endTest(meta, server, test, server.isUp() && server.bootId() == boot);
+         });
+       });
 }
 
 // The site's template is one suspend step.

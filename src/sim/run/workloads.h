@@ -10,9 +10,15 @@ using Servers = std::deque<Server>;
 /// service busy with two jobs and a service.
 class Workloads {
  public:
-  using OnPass = std::function<void(const Server&)>;
+  /// For a test of GPUs that has run to its end.
+  using OnResult = std::function<void(const Server&, const GpuTestSpec&, bool passed)>;
 
-  Workloads(Stage& stage, Servers& servers, OnPass onTestPassed);
+  Workloads(Stage& stage, Servers& servers, OnResult onResult);
+
+  /// Leaves the nodes idle but for the jobs that are submitted.
+  bool onlySubmitted = false;
+  /// A job for a whole node, under a scheduler that never preempts.
+  void submit(const Vendor& vendor, Duration length);
 
   /// A pod that tolerates every taint, in the namespace "default".
   void addLatePod(const Server& server);
@@ -23,6 +29,10 @@ class Workloads {
   void fill(Server& server);
   void follow(const Pod& pod, Server& server);
   void runTest(const Pod& pod, Server& server);
+  void endTest(const Meta& pod, const Server& server, const GpuTestSpec& test, bool survived);
+  [[nodiscard]] BurnReport reportOf(const Server& server, const GpuTestSpec& test) const;
+  void schedule();
+  [[nodiscard]] bool hasGpuPod(const Server& server) const;
   void runWorkflow(const Meta& workflow);
   std::string addPod(const Server& server, const std::string& ns, const std::string& job, int gpus);
   /// Runs `task` once for each pod and stage of its life.
@@ -30,7 +40,13 @@ class Workloads {
 
   Stage& stage_;
   Servers& servers_;
-  OnPass onTestPassed_;
+  OnResult onResult_;
+  struct Submitted {
+    Meta pod;
+    const Vendor* vendor = nullptr;
+    Duration length{};
+  };
+  std::vector<Submitted> unplaced_;
   std::int64_t podsAdded_ = 0;
   std::set<std::string> underWay_;
   io::Handle due_;

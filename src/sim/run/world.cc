@@ -12,9 +12,13 @@ World::~World() {
   log::divert({});
 }
 
+Server& World::addServer(Server::Entry entry) {
+  return servers.emplace_back(*this, servers.size(), std::bind_front(&Referee::onRemedy, &referee),
+                              entry);
+}
+
 void World::start(std::size_t nodes) {
-  for (std::size_t index = 0; index < nodes; ++index)
-    servers.emplace_back(*this, index, std::bind_front(&Referee::onRemedy, &referee));
+  for (std::size_t index = 0; index < nodes; ++index) addServer(Server::Entry::Serving);
   for (std::size_t replica = 0; replica < replicas_.size(); ++replica) startController(replica);
 }
 
@@ -44,6 +48,7 @@ void World::startController(std::size_t replica) {
 }
 
 void World::crashController(std::size_t replica, Duration downtime) {
+  checkReferee.onOutage(downtime);
   replicas_.at(replica).reset();
   restarts_.at(replica) = time.after(downtime, [this, replica] { startController(replica); });
 }

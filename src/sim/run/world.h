@@ -2,7 +2,7 @@
 
 #include "controller/controller.h"
 #include "kube/leader_election.h"
-#include "sim/run/referee.h"
+#include "sim/run/check_referee.h"
 #include "sim/run/workloads.h"
 
 namespace farrier::sim {
@@ -16,6 +16,7 @@ class World : public Stage {
   ~World();
 
   void start(std::size_t nodes);
+  Server& addServer(Server::Entry entry);
   /// It starts again after `downtime`.
   void crashController(std::size_t replica, Duration downtime);
   /// As on SIGTERM: it gives up the Lease first.
@@ -23,8 +24,12 @@ class World : public Stage {
 
   Servers servers;
   Referee referee{*this, servers};
+  CheckReferee checkReferee{*this, servers, referee};
   Workloads workloads{*this, servers,
-                      [this](const Server& server) { referee.onTestPassed(server); }};
+                      [this](const Server& server, const GpuTestSpec& test, bool passed) {
+                        if (passed) referee.onTestPassed(server);
+                        checkReferee.onTestEnded(server, test, passed);
+                      }};
 
  private:
   struct Replica : Process {

@@ -2,6 +2,7 @@
 
 #include "base/codec.h"
 #include "base/text.h"
+#include "decide/history.h"
 
 namespace farrier::testing {
 namespace {
@@ -47,7 +48,28 @@ decide::Snapshot World::snapshot() const {
           pool,
           "farrier-system",
           &fleet,
-          outside};
+          outside,
+          testLoad,
+          waiting,
+          pointersTo(partners),
+          pointerTo(listener)};
+}
+
+std::string World::failureOf(std::string_view test) {
+  const BurnReport failed{.verdict = Verdict::Failed,
+                          .gpus = {{"0", "", Verdict::Failed, fmt::format("{}: it is wrong", test)},
+                                   {"1", "", Verdict::Passed}}};
+  return dump(toJson(failed));
+}
+
+void World::apply(const decide::UpdateRecords& update) {
+  auto [news, test, then] = update;
+  if (test) decide::addTest(news, *test, test->status.gpus);
+  for (const GpuHistory& each : news) {
+    histories[each.serial] = merged(histories[each.serial], each);
+    decide::inheritRepairs(then, histories[each.serial]);
+  }
+  apply(decide::WriteStatus<GpuNode>{then});
 }
 
 void World::expectPermitted() const {
@@ -106,14 +128,16 @@ void World::apply(const decide::MarkNode& marks) {
   const bool wasTainted = target.isTainted();
   const bool wasOurs = !target.taintedFor.empty();
   for (const Taint& taint : target.taints)
-    EXPECT_TRUE(contains(marks.taints, taint) || contains(target.own.taints, taint.key))
+    EXPECT_TRUE(contains(marks.taints, taint) || contains(target.own.taints, taint.key) ||
+                taint.key == kIntakeTaintKey)
         << "rule 9";
   marks.applyTo(target);
   ++nodeWrites;
   if (!wasTainted && target.isTainted()) expectPermitted();
   if (wasTainted && !target.isTainted()) {
     EXPECT_FALSE(ordered()) << "rule 5";
-    EXPECT_EQ(report.value().status.bootId, target.bootId) << "rule 6";
+    EXPECT_TRUE(report.value().status.bootId == target.bootId || target.hasTaint(kIntakeTaintKey))
+        << "rule 6";
     EXPECT_TRUE(wasOurs) << "rule 9";
   }
 }
@@ -121,7 +145,7 @@ void World::apply(const decide::MarkNode& marks) {
 void World::apply(const decide::SetCondition& set) {
   auto& conditions = node.value().conditions;
   std::erase_if(conditions,
-                [](const NodeCondition& condition) { return condition.type == kFaultCondition; });
+                [&](const NodeCondition& condition) { return condition.type == set.type; });
   if (!set.condition) return;
   EXPECT_TRUE(policy && policy->mode != Mode::Observe && policy->problems.empty()) << "rule 1";
   conditions.push_back(*set.condition);
@@ -178,6 +202,8 @@ void World::apply(const decide::Create<T>& create) {
   object.meta.createdAt = now;
   if constexpr (std::is_same_v<T, GpuNode>) {
     record = object;
+  } else if constexpr (std::is_same_v<T, GpuTest>) {
+    (object.spec.onlyListens() ? listener.emplace() : tests.emplace_back()) = object;
   } else {
     all<T>().push_back(object);
   }
@@ -219,8 +245,8 @@ void World::settle() {
   for (int turns = 0; step(); ++turns) {
     if (turns > 200) throw std::runtime_error("the decisions never come to rest");
   }
-  const bool waiting = !remediations.empty() && repair().isOpen() && repair().isPastTaint();
-  EXPECT_TRUE(!waiting || (last.wakeAt > now && !repair().reason.empty())) << "rule 10";
+  const bool underWay = !remediations.empty() && repair().isOpen() && repair().isPastTaint();
+  EXPECT_TRUE(!underWay || (last.wakeAt > now && !repair().reason.empty())) << "rule 10";
 }
 
 void World::pass(Duration duration) {

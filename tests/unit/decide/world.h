@@ -50,6 +50,9 @@ class World : public ::testing::Test {
   static constexpr std::string_view kBothPassed =
       R"({"verdict": "Passed", "gpus": [{"id": "0", "verdict": "Passed"}, {"id": "1", "verdict": "Passed"}]})";
 
+  /// A report in which the first GPU has failed this test.
+  static std::string failureOf(std::string_view test);
+
   Time now = kEpoch;
   std::optional<Node> node;
   std::optional<NodeReport> report;
@@ -59,6 +62,12 @@ class World : public ::testing::Test {
   std::list<GpuTest> tests;
   std::list<Pod> pods;
   decide::PoolLoad pool{.size = 10};
+  decide::TestLoad testLoad{.hasSlot = true};
+  std::optional<decide::WaitingWork> waiting;
+  std::list<GpuNode> partners;
+  std::optional<GpuTest> listener;
+  /// By serial.
+  std::map<std::string, GpuHistory> histories;
   FleetState fleet;
   bool agentAlive = true;
   /// What the BMC and Argo answer, and the Workflow as Argo has it.
@@ -92,6 +101,7 @@ class World : public ::testing::Test {
   void apply(const decide::StartWorkflow& start);
   void apply(const decide::SteerWorkflow& steer);
   void apply(const decide::StopWorkflow& stop);
+  void apply(const decide::UpdateRecords& update);
   void expectDrained() const;
   template <class T>
   void apply(const decide::Create<T>& create);

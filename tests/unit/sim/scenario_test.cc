@@ -2,6 +2,9 @@
 // programs/simulation_test.cc.
 #include "sim/run/scenario.h"
 
+#include <nlohmann/json.hpp>
+
+#include "sim/run/world.h"
 #include "support/helpers.h"
 
 namespace farrier::testing {
@@ -19,6 +22,39 @@ TEST(Scenario, OneSeedGivesOneTrace) {
   EXPECT_THAT(first, HasSubstr("Tainted"));
   EXPECT_TRUE(traceOf(2) != first);
   EXPECT_TRUE(traceOf(1) == first);
+}
+
+TEST(Scenario, ADeliveryAndIdleChecksKeepEveryRule) {
+  const sim::Outcome outcome = sim::runScenario(1, {8, 40min, true});
+  EXPECT_EQ(outcome.broken, "");
+  EXPECT_GT(outcome.counts.at("releases from intake"), 0);
+}
+
+TEST(Scenario, ControllersThatRestartInADaysBurnInLoseNothing) {
+  sim::World world(1, {});
+  world.create(
+      FleetPolicy::kResource, {"p"},
+      {{"spec", {{"mode", "Auto"}, {"intake", {{"enable", true}, {"recipe", "burnin-24h"}}}}}});
+  world.workloads.onlySubmitted = true;
+  world.start(0);
+  const std::string name = world.addServer(sim::Server::Entry::Labelled).name;
+  const auto crashFor = [&](Duration downtime) {
+    for (const std::size_t replica : {0U, 1U}) world.crashController(replica, downtime);
+  };
+  world.time.runFor(12h);
+  const Intake before = world.truth.records.at(name).status.intake.value();
+  crashFor(10min);
+  world.time.runFor(11h);
+  EXPECT_TRUE(world.truth.records.at(name).status.intake == before);
+  // They are away when it ends, and until long after its deadline.
+  crashFor(12h);
+  world.time.runFor(12h + 5min);
+
+  const Intake after = world.truth.records.at(name).status.intake.value();
+  EXPECT_TRUE(after.hasPassed() && after.failures.empty()) << after.reason;
+  EXPECT_EQ(after.burnIn.value().test, before.burnIn.value().test);
+  EXPECT_EQ(world.referee.counts().at("burn-ins"), 1);
+  EXPECT_EQ(world.truth.nodes.at(name).label("node-role"), "production");
 }
 
 }  // namespace

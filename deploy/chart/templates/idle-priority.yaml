@@ -1,0 +1,8 @@
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: farrier-idle-check
+  labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
+value: -2147483648
+preemptionPolicy: Never
+description: For Farrier's idle checks, which give way to every other pod.

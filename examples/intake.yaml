@@ -1,0 +1,25 @@
+# New servers of eight H100s and eight rails prove themselves before they take jobs, and idle ones
+# are checked each day. docs/intake.md and docs/idle-checks.md explain each field.
+apiVersion: farrier.dev/v1alpha1
+kind: FleetPolicy
+metadata:
+  name: h100
+spec:
+  nodeSelector:
+    matchLabels: {pool: h100}
+  mode: Auto
+  remediation:
+    enable: true
+  intake:
+    enable: true
+    expect: {gpuModel: H100, gpus: 8, nics: 8, nicGigabits: 400}
+    recipe: burnin-4h
+    maxConcurrent: 32
+    fabric:
+      enable: true
+      image: registry.example.com/perftest:24.04
+      resources: {rdma/rdma_shared_device_a: 1}
+    onFailure: [Retry, Repair, RMA]
+    release: Approve
+  idleChecks:
+    enable: true

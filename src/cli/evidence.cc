@@ -1,0 +1,72 @@
+#include "cli/evidence.h"
+
+#include "base/text.h"
+#include "cli/cluster.h"
+
+namespace farrier::cli {
+namespace {
+
+std::string rateOf(std::optional<double> gigabits) {
+  return gigabits ? fmt::format("{:.0f} Gb/s", *gigabits) : "-";
+}
+
+}  // namespace
+
+Result<std::vector<GpuHistory>> historiesOf(kube::Connection& cluster,
+                                            const std::vector<Gpu>& gpus) {
+  std::vector<GpuHistory> histories;
+  for (const Gpu& gpu : gpus) {
+    if (gpu.serial.empty() || findBy(histories, &GpuHistory::serial, gpu.serial) != nullptr)
+      continue;
+    auto record = find<GpuRecord>(cluster, recordName(gpu.vendor, gpu.serial));
+    if (!record) return std::unexpected(record.error());
+    if (auto& found = *record) histories.push_back(std::move(found->status));
+  }
+  return histories;
+}
+
+BurnReport reportIn(JsonView test) {
+  if (const auto kept = JsonDocument::parse(test["status"]["report"].text()))
+    return fromJson<BurnReport>(kept->root());
+  const auto [meta, spec, status] = fromJson<GpuTest>(test);
+  return {.verdict = status.verdict.value_or(Verdict::Inconclusive),
+          .recipe = spec.recipe,
+          .gpus = status.gpus,
+          .framework = spec.framework};
+}
+
+Table tableOf(const std::vector<Gpu>& gpus) {
+  Table table{{"ADDRESS", "MODEL", "SERIAL", "FIRMWARE", "DRIVER"}};
+  for (const Gpu& gpu : gpus) {
+    table.push_back({gpu.address, orDash(gpu.model), orDash(gpu.serial), orDash(gpu.firmware),
+                     orDash(std::string(trim(gpu.driver + " " + gpu.driverVersion)))});
+  }
+  return table;
+}
+
+Table tableOf(const std::vector<Nic>& nics) {
+  Table table{{"PORT", "STATE", "RATE", "FIRMWARE"}};
+  for (const Nic& nic : nics)
+    table.push_back({nic.name, orDash(nic.state), rateOf(nic.gigabits), orDash(nic.firmware)});
+  return table;
+}
+
+Table tableOf(const std::vector<Pairing>& pairings) {
+  Table table{{"RAIL", "PARTNER", "VERDICT", "BANDWIDTH"}};
+  for (const Pairing& pairing : pairings) {
+    for (const RailResult& result : pairing.rails)
+      table.push_back({result.rail, pairing.partner, std::string(nameOf(result.verdict)),
+                       rateOf(result.gigabits)});
+  }
+  return table;
+}
+
+Table tableOf(const std::vector<IntakeFailure>& failures) {
+  Table table{{"TIME", "CAUSE", "ANSWER", "WHAT"}};
+  for (const IntakeFailure& failure : failures)
+    table.push_back({describeTime(failure.time), failure.cause, std::string(nameOf(failure.action)),
+                     failure.message});
+  return table;
+}
+
+}  // namespace farrier::cli

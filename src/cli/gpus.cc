@@ -1,0 +1,141 @@
+#include "cli/gpus.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/cluster.h"
+#include "cli/document.h"
+#include "cli/ranking.h"
+
+namespace farrier::cli {
+namespace {
+
+Result<std::vector<GpuHistory>> listHistories(kube::Connection& cluster) {
+  auto records = cluster.list<GpuRecord>();
+  if (!records) return fail("{}", records.error().message);
+  std::vector<GpuHistory> fleet;
+  fleet.reserve(records->size());
+  for (GpuRecord& record : *records) fleet.push_back(std::move(record.status));
+  return fleet;
+}
+
+Placement placeOf(const GpuHistory& gpu) {
+  return gpu.placements.empty() ? Placement() : gpu.placements.back();
+}
+
+Json asJson(const GpuRank& each) {
+  const GpuHistory& gpu = *each.gpu;
+  Json json{{"serial", gpu.serial},        {"model", gpu.model},
+            {"node", placeOf(gpu).node},   {"address", placeOf(gpu).address},
+            {"outlier", each.isOutlier()}, {"slowing", each.isSlowing()},
+            {"faults", gpu.faults.size()}, {"repairs", gpu.repairs.size()},
+            {"tests", gpu.tests.size()}};
+  const auto add = [&](const char* key, const std::optional<Comparison>& worst) {
+    if (worst)
+      json[key] = {{"figure", worst->figure},
+                   {"recipe", worst->recipe},
+                   {"value", worst->value},
+                   {"usual", worst->usual}};
+  };
+  add("againstModel", each.againstModel);
+  add("againstPast", each.againstPast);
+  return json;
+}
+
+Table tableOf(const std::vector<GpuRank>& ranks, std::optional<Comparison> GpuRank::* which,
+              const char* against, const std::function<bool(const GpuRank&)>& isListed) {
+  Table table{{"SERIAL", "MODEL", "NODE", "ADDRESS", "FAULTS", "REPAIRS", "WORST FIGURE", "VALUE",
+               against, "SHARE"}};
+  std::multimap<double, const GpuRank*> worstFirst;
+  for (const GpuRank& each : ranks) {
+    const auto& worst = each.*which;
+    if (isListed(each)) worstFirst.emplace(worst ? worst->percent() : HUGE_VAL, &each);
+  }
+  for (const auto& [percent, each] : worstFirst) {
+    const GpuHistory& gpu = *each->gpu;
+    auto& row = table.emplace_back(
+        std::vector{gpu.serial, orDash(gpu.model), placeOf(gpu).node, placeOf(gpu).address,
+                    std::to_string(gpu.faults.size()), std::to_string(gpu.repairs.size())});
+    if (const auto& worst = each->*which) {
+      row.insert(row.end(), {worst->figure, fmt::format("{:g}", worst->value),
+                             fmt::format("{:g}", worst->usual), fmt::format("{:.0f}%", percent)});
+    }
+    row.resize(table.front().size(), "-");
+  }
+  return table;
+}
+
+Document pageOf(const std::vector<GpuRank>& ranks, bool all) {
+  const auto compared = std::ranges::count_if(
+      ranks, [](const GpuRank& each) { return each.againstModel.has_value(); });
+  const auto followed = std::ranges::count_if(
+      ranks, [](const GpuRank& each) { return each.againstPast.has_value(); });
+  return {
+      fmt::format("{} on record. Of {} with enough others of their model to compare, {} below 90% "
+                  "of its median. Of {} "
+                  "with enough tests for a trend, {} below 95% of their first figures.",
+                  counted(std::ssize(ranks), "GPU"), compared,
+                  std::ranges::count_if(ranks, &GpuRank::isOutlier), followed,
+                  std::ranges::count_if(ranks, &GpuRank::isSlowing)),
+      {{all ? "All GPUs" : "Outliers",
+        {},
+        tableOf(ranks, &GpuRank::againstModel, "MEDIAN",
+                [all](const GpuRank& each) { return all || each.isOutlier(); })},
+       {"Slowing", {}, tableOf(ranks, &GpuRank::againstPast, "AT FIRST", &GpuRank::isSlowing)}}};
+}
+
+Document pageOf(const GpuHistory& gpu) {
+  std::multimap<Time, std::vector<std::string>> events;
+  const auto add = [&](Time time, const std::string& node, const char* kind, std::string what) {
+    events.emplace(time, std::vector<std::string>{describeTime(time), node, kind, std::move(what)});
+  };
+  for (const Placement& place : gpu.placements)
+    add(place.since, place.node, "Seen", "at " + place.address);
+  for (const RecordedFault& fault : gpu.faults)
+    add(fault.time, fault.node, "Fault", fmt::format("{}: {}", fault.code, fault.evidence));
+  for (const PastRepair& past : gpu.repairs)
+    add(past.endedAt, past.node, "Repair",
+        fmt::format("{} for {}; highest remedy: {}", past.outcome, orDash(join(past.causes)),
+                    nameOf(past.rung)));
+  for (const RecordedTest& test : gpu.tests)
+    add(test.time, test.node, "Test",
+        fmt::format("{} {}. {}", nameOf(test.verdict), test.recipe, test.message));
+  Table timeline{{"TIME", "NODE", "EVENT", "WHAT"}};
+  for (auto& [time, row] : events) timeline.push_back(std::move(row));
+  Table figures{{"FIGURE", "VALUE"}};
+  for (const auto& [name, value] :
+       gpu.tests.empty() ? RecordedTest().figures : gpu.tests.back().figures)
+    figures.push_back({name, fmt::format("{:g}", value)});
+  return {
+      fmt::format("GPU {}: {}, firmware {}", gpu.serial, orDash(gpu.model), orDash(gpu.firmware)),
+      {{"", {}, std::move(timeline)}, {"Latest test", {}, std::move(figures)}}};
+}
+
+}  // namespace
+
+Result<int> rankGpus(kube::Connection& cluster, bool all, bool json) {
+  const auto fleet = listHistories(cluster);
+  if (!fleet) return std::unexpected(fleet.error());
+  const auto ranks = rank(*fleet);
+  Json gpus = Json::array();
+  for (const GpuRank& each : ranks) {
+    if (json) gpus.push_back(asJson(each));
+  }
+  fmt::print("{}", json ? dump({{"gpus", gpus}}, 2) + "\n" : asText(pageOf(ranks, all)));
+  return 0;
+}
+
+Result<int> showGpu(kube::Connection& cluster, const std::string& serial, bool json) {
+  for (const char* vendor : {"amd", "intel", "nvidia"}) {
+    const auto record = find<GpuRecord>(cluster, recordName(vendor, serial));
+    if (!record) return std::unexpected(record.error());
+    const auto& found = *record;
+    if (!found) continue;
+    fmt::print("{}", json ? dump(toJson(found->status), 2) + "\n" : asText(pageOf(found->status)));
+    return 0;
+  }
+  return fail("no GPU with the serial \"{}\" is on record; `farrier gpus --all` lists them",
+              serial);
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,247 @@
+#include "decide/checks/idle.h"
+
+#include "base/text.h"
+#include "decide/checks/tests.h"
+#include "decide/checks/verdict.h"
+#include "decide/repair/drain_scope.h"
+
+namespace farrier::decide {
+namespace {
+
+/// Lets nodes that fall due together all join the line, so that the longest untested is first.
+constexpr Duration kTimeToLineUp = 2s;
+constexpr Duration kLookAgain = 1min;
+constexpr Duration kRetryAfterInconclusive = 1h;
+
+// It names no pod, since a reason that changed with every job would be a write for every job.
+std::string obstacleToCheck(const Situation& at) {
+  if (auto restraint = restraintOnChecks(at); !restraint.empty()) return restraint;
+  if (!at.standstill.empty()) return at.standstill;
+  if (!at.doubt.empty()) return at.doubt;
+  const auto isFault = [](const Cause& cause) {
+    return cause.condition.empty() && cause.code != kIdleCheckFailed;
+  };
+  if (at.record->status.phase != NodePhase::InService || at.node->isTainted() ||
+      at.node->hasTaint(kIntakeTaintKey) || std::ranges::any_of(at.causes, isFault))
+    return "the node is faulty or out of service";
+  if (!at.node->isReady() || at.node->cordoned) return "the Node is cordoned or not Ready";
+  if (at.node->isBeingScaledDown()) return "an autoscaler means to remove the node";
+  if (gpuHolder(at) != nullptr) return "a job has its GPUs";
+  if (!at.report->status.unclaimedUse.empty())
+    return "a process is using a GPU that no pod asked for";
+  if (at.report->status.blindToProcesses)
+    return "its agent cannot see which processes use the GPUs";
+  const bool otherTest = std::ranges::any_of(at.tests, [](const GpuTest* test) {
+    return !test->status.verdict && test->spec.purpose != TestPurpose::IdleCheck;
+  });
+  return otherTest ? "another test wants its GPUs" : obstacleToPod(at);
+}
+
+bool blocksWork(const Situation& at) {
+  return at.waiting && at.now >= at.waiting->blockedFrom;
+}
+
+std::string reasonToStop(const Situation& at) {
+  return at.waiting && blocksWork(at)
+             ? fmt::format("{} could use the node", printable(at.waiting->name))
+             : obstacleToCheck(at);
+}
+
+Decision store(const Situation& at, IdleCheck check, Decision decision = {}) {
+  if (check == at.record->status.idleCheck) return {.wakeAt = decision.wakeAt};
+  GpuNode record = *at.record;
+  record.status.idleCheck = std::move(check);
+  decision.effect = WriteStatus<GpuNode>{std::move(record)};
+  return decision;
+}
+
+Decision wait(const Situation& at, IdleCheck check, std::string reason, Decision decision = {}) {
+  check.step = CheckStep::Waiting;
+  check.queuedAt.reset();
+  check.reason = std::move(reason);
+  return store(at, std::move(check), std::move(decision));
+}
+
+Decision start(const Situation& at, IdleCheck check) {
+  const auto attempt = fmt::format("{}/{}", formatTime(at.now), check.test);
+  check.step = CheckStep::Running;
+  check.queuedAt.reset();
+  check.retryAt.reset();
+  check.test = derivedName(at.name, "idle-" + shortHash(attempt));
+  check.reason = check.suspect.empty() ? "A check is running."
+                                       : "A second check is running, to confirm a failure.";
+  return store(at, std::move(check));
+}
+
+void notePass(IdleCheck& check, std::optional<Time> time) {
+  check.testedAt = time;
+  check.retryAt.reset();
+  check.suspect.clear();
+  check.failure.reset();
+}
+
+/// A burn-in, a repair's test or a person's does as well as a check, if it covered as much.
+void noteOtherPasses(const Situation& at, IdleCheck& check) {
+  for (const GpuTest* test : at.tests) {
+    const GpuTestSpec& spec = test->spec;
+    const bool sameTool =
+        !spec.usesTool() || (check.failure && check.failure->framework == spec.framework);
+    const bool whole = (spec.gpus.empty() || std::ssize(spec.gpus) >= at.expectedGpus()) &&
+                       spec.recipeYaml.empty();
+    const GpuTest* suspect = at.test(check.suspect);
+    const bool isLater =
+        test->status.finishedAt > check.testedAt &&
+        (suspect == nullptr || test->status.finishedAt > suspect->status.finishedAt);
+    if (test->status.verdict == Verdict::Passed && spec.purpose != TestPurpose::IdleCheck &&
+        sameTool && whole && isLater)
+      notePass(check, test->status.finishedAt);
+  }
+}
+
+bool isOfInterconnect(std::string_view test) {
+  const std::string name = lowercase(test.substr(0, test.find(':')));
+  return name.contains("link") || name.contains("xgmi") || name.contains("pcie") ||
+         name.contains("nvbandwidth");
+}
+
+CheckFailure failureIn(const Situation& at, const GpuTest& test) {
+  const std::string& framework = test.spec.framework;
+  CheckFailure failure{at.now, test.meta.name, framework, test.status.reason, at.node->bootId};
+  const auto note = [&](std::string_view name) {
+    const bool copies = framework == "nccl" || framework == "nvbandwidth" || isOfInterconnect(name);
+    (copies ? failure.interconnect : failure.memoryOrCompute) = true;
+  };
+  for (const GpuVerdict& gpu : test.status.gpus) {
+    if (gpu.verdict != Verdict::Failed) continue;
+    const Gpu* known = at.report == nullptr ? nullptr : gpuWithId(at.report->status.gpus, gpu.id);
+    if (failure.address.empty() && known != nullptr) failure.address = known->address;
+    // The message names the worst test, even where there was no room to list them.
+    note(gpu.message);
+    for (const TestResult& result : gpu.tests) {
+      if (result.verdict == Verdict::Failed) note(result.name);
+    }
+  }
+  return failure;
+}
+
+Decision conclude(const Situation& at, IdleCheck check, const GpuTest& test) {
+  const GpuTestStatus& result = test.status;
+  if (result.verdict == Verdict::Failed && check.suspect.empty()) {
+    check.suspect = test.meta.name;
+    return start(at, std::move(check));
+  }
+  check.idleSince.reset();
+  Decision decision;
+  if (result.verdict == Verdict::Passed) {
+    if (check.failure)
+      decision.notice =
+          Notice{false, "IdleCheckPassed", "A later check has passed, which clears its failure."};
+    notePass(check, at.now);
+  } else if (result.verdict == Verdict::Failed) {
+    check.testedAt = at.now;
+    check.suspect.clear();
+    check.failure = failureIn(at, test);
+    decision.notice =
+        callPerson("IdleCheckFailed",
+                   fmt::format("Two idle checks in a row have failed. {} Read `farrier report {}`.",
+                               result.reason, test.meta.name));
+  } else {
+    check.retryAt =
+        at.now + std::min(kRetryAfterInconclusive,
+                          at.policy == nullptr ? Duration::max() : at.policy->idleChecks.interval);
+  }
+  return wait(at, std::move(check), result.reason, std::move(decision));
+}
+
+Decision follow(const Situation& at, IdleCheck check) {
+  const GpuTest* test = at.test(check.test);
+  if (test != nullptr && test->status.verdict && at.node != nullptr)
+    return conclude(at, std::move(check), *test);
+  const Pod* pod = test == nullptr ? nullptr : at.podOf(*test);
+  if (pod != nullptr && pod->isFinished() && !pod->terminating && at.node != nullptr) return {};
+
+  std::string why = reasonToStop(at);
+  const bool podIsGone =
+      pod != nullptr ? pod->terminating : test != nullptr && !test->status.pod.empty();
+  if (why.empty() && podIsGone) why = "its pod was preempted or deleted";
+  if (!why.empty()) {
+    check.idleSince.reset();
+    check.test.clear();
+    const auto note = fmt::format("A check gave way, because {}. It is tried again later.", why);
+    return wait(at, std::move(check), note, {.notice = Notice{false, "IdleCheckGaveWay", note}});
+  }
+  if (test != nullptr)
+    return {.wakeAt = at.waiting ? std::optional(at.waiting->blockedFrom) : std::nullopt};
+  GpuTest wanted{.meta = {.name = check.test}, .spec = at.policy->idleChecks.test.specFor({})};
+  wanted.spec.nodeName = at.name;
+  wanted.spec.purpose = TestPurpose::IdleCheck;
+  return {.effect = Create<GpuTest>{std::move(wanted)}};
+}
+
+Decision plan(const Situation& at, IdleCheck check) {
+  noteOtherPasses(at, check);
+  if (const auto restraint = restraintOnChecks(at); !restraint.empty()) {
+    check.idleSince.reset();
+    return wait(at, std::move(check), fmt::format("No check runs, because {}.", restraint));
+  }
+  const IdleCheckPolicy& rules = at.policy->idleChecks;
+  const Time due = std::max(dueAt(check, rules), check.retryAt.value_or(Time{}));
+  if (at.now < due - rules.idleFor) {
+    check.idleSince.reset();
+    const auto reason =
+        fmt::format("{}The next check is due at {}.",
+                    check.retryAt ? "The last check could not tell. " : "", describeTime(due));
+    return wait(at, std::move(check), reason, {.wakeAt = due - rules.idleFor});
+  }
+  if (const auto obstacle = obstacleToCheck(at); !obstacle.empty()) {
+    check.idleSince.reset();
+    return wait(at, std::move(check), fmt::format("A check is due, but {}.", obstacle));
+  }
+  check.idleSince = std::max(check.idleSince.value_or(at.now), at.watchedSince);
+  if (const Time from = std::max(due, *check.idleSince + rules.idleFor); at.now < from)
+    return wait(at, std::move(check),
+                fmt::format("A check begins at {}, if the node stays idle.", describeTime(from)),
+                {.wakeAt = from});
+  if (blocksWork(at))
+    return wait(at, std::move(check), "A check is due, but waiting GPU work could use the node.",
+                {.wakeAt = at.now + kLookAgain});
+
+  check.step = CheckStep::Queued;
+  check.queuedAt = check.queuedAt.value_or(at.now);
+  check.reason = "A check waits for its turn.";
+  const Time linedUp = *check.queuedAt + kTimeToLineUp;
+  if (at.now < linedUp) return store(at, std::move(check), {.wakeAt = linedUp});
+  if (at.waiting) return store(at, std::move(check), {.wakeAt = at.waiting->blockedFrom});
+  return at.testLoad.hasSlot ? start(at, std::move(check)) : store(at, std::move(check));
+}
+
+}  // namespace
+
+Time dueAt(const IdleCheck& check, const IdleCheckPolicy& rules) {
+  return check.testedAt && check.suspect.empty() ? *check.testedAt + rules.interval
+                                                 : check.enabledAt;
+}
+
+Decision giveWay(const Situation& situation) {
+  if (situation.record == nullptr) return {};
+  for (const GpuTest* test : situation.tests) {
+    const Pod* pod =
+        test->spec.purpose == TestPurpose::IdleCheck ? situation.podOf(*test) : nullptr;
+    if (pod == nullptr || pod->terminating || pod->isFinished()) continue;
+    if (!reasonToStop(situation).empty()) return {.effect = Delete<Pod>{pod->meta}};
+  }
+  return {};
+}
+
+Decision checkWhenIdle(const Situation& situation) {
+  const IdleCheck* stored = situation.idleCheck();
+  const FleetPolicy* policy = situation.policy;
+  if (stored == nullptr &&
+      (policy == nullptr || !policy->idleChecks.enable || !policy->problems.empty()))
+    return {};
+  IdleCheck check = stored == nullptr ? IdleCheck{.enabledAt = situation.now} : *stored;
+  return check.step == CheckStep::Running ? follow(situation, std::move(check))
+                                          : plan(situation, std::move(check));
+}
+
+}  // namespace farrier::decide

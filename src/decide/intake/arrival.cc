@@ -1,0 +1,59 @@
+#include "decide/intake/arrival.h"
+
+#include "base/text.h"
+#include "decide/repair/drain_scope.h"
+
+namespace farrier::decide {
+namespace {
+
+bool isLabelledForStaging(const Snapshot& snapshot) {
+  const FleetPolicy* policy = snapshot.policy;
+  return policy != nullptr && policy->intake.enable && policy->problems.empty() &&
+         std::ranges::includes(snapshot.node->labels, policy->intake.stagingLabels);
+}
+
+/// It has run a GPU job, or been through intake, since it registered.
+bool hasServed(const Snapshot& snapshot) {
+  if (gpuHolder(snapshot) != nullptr) return true;
+  if (snapshot.record == nullptr) return false;
+  const GpuNodeStatus& status = snapshot.record->status;
+  const std::string& uid = snapshot.node->meta.uid;
+  return status.servedUid == uid || (status.intake && status.intake->nodeUid == uid);
+}
+
+}  // namespace
+
+bool isArriving(const Snapshot& snapshot) {
+  if (snapshot.node == nullptr || snapshot.openIntake() != nullptr) return false;
+  if (snapshot.node->hasTaint(kIntakeTaintKey) || snapshot.request() == IntakeAction::Start)
+    return true;
+  return isLabelledForStaging(snapshot) && !hasServed(snapshot);
+}
+
+std::string whyNotTakenIn(const Situation& at) {
+  if (at.node == nullptr) return {};
+  if (isArriving(at)) {
+    const std::string restraint = restraintOnIntake(at);
+    const std::string why = restraint.empty() ? personsStop(at.record, at.fleet) : restraint;
+    if (why.empty()) return {};
+    return fmt::format(
+        "It would begin intake, but {}.{}", why,
+        at.node->hasTaint(kIntakeTaintKey) ? " Its intake taint keeps jobs off." : "");
+  }
+  if (!isLabelledForStaging(at) || at.record->status.intake) return {};
+  return fmt::format(
+      "It is labelled for staging but already serves; `farrier intake start {}` takes it in.",
+      at.name);
+}
+
+bool intakeKeepsRepairOff(const Snapshot& snapshot) {
+  const Intake* intake = snapshot.openIntake();
+  if (intake == nullptr) {
+    return isArriving(snapshot) && restraintOnIntake(snapshot).empty() &&
+           snapshot.node->taintedFor.empty();
+  }
+  return intake->step != IntakeStep::Repair ||
+         snapshot.record->status.settledIncidents >= intake->incident;
+}
+
+}  // namespace farrier::decide

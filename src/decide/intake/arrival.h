@@ -1,0 +1,17 @@
+#pragma once
+
+#include "decide/situation.h"
+
+/// Which nodes intake takes, and when repair must leave them to it.
+namespace farrier::decide {
+
+/// Whether the node is to begin intake, once the policy and people allow.
+bool isArriving(const Snapshot& snapshot);
+
+/// Why a node that looks new is not being taken in, as a sentence; empty for any other node.
+std::string whyNotTakenIn(const Situation& at);
+
+/// In intake, a repair begins only when the policy's onFailure or a person asks for one.
+bool intakeKeepsRepairOff(const Snapshot& snapshot);
+
+}  // namespace farrier::decide

@@ -1,0 +1,83 @@
+#include "base/text.h"
+#include "decide/intake/passage.h"
+
+namespace farrier::decide {
+namespace {
+
+/// "BurnIn/memory", from the test that the GPU's message begins with.
+std::string causeIn(const GpuVerdict& gpu) {
+  const auto end = gpu.message.find_first_of(":/ ");
+  const bool namesTest = end < 32 && gpu.message[end] != ' ';
+  return namesTest ? "BurnIn/" + printable(gpu.message.substr(0, end)) : "BurnIn";
+}
+
+Decision judge(Passage& passage, BurnIn run, const GpuTest& test) {
+  const GpuTestStatus& result = test.status;
+  const std::string& name = test.meta.name;
+  if (const GpuVerdict* failed = findBy(result.gpus, &GpuVerdict::verdict, Verdict::Failed))
+    return passage.fail({causeIn(*failed),
+                         fmt::format("GPU {} failed: {}", failed->id, failed->message), true,
+                         name});
+  if (result.verdict != Verdict::Passed)
+    return passage.fail({"Inconclusive",
+                         result.reason.substr(result.reason.find(' ') + 1).insert(0, "the "), false,
+                         name});
+  const GpuVerdict* slow = findBy(result.gpus, &GpuVerdict::outlier, true);
+  if (slow != nullptr && passage.rules.holdOutliers)
+    return passage.fail(
+        {"Outlier", fmt::format("GPU {} is an outlier: {}", slow->id, slow->message), true, name});
+
+  run.passedAt = result.finishedAt;
+  passage.intake.burnIn = std::move(run);
+  return passage.enter(IntakeStep::Gate, "It has passed its burn-in.");
+}
+
+}  // namespace
+
+Decision awaitBurnIn(Passage& passage) {
+  const Situation& at = passage.at;
+  if (passage.usableCertificate() != nullptr) return passage.goOn();
+  if (!at.testLoad.hasSlot) {
+    return passage.wait(fmt::format("for its turn: maxConcurrent allows only {} in burn-in at once",
+                                    counted(passage.rules.maxConcurrent, "node")));
+  }
+  const GpuTestSpec spec = passage.rules.test.specFor({});
+  passage.intake.burnIn = BurnIn{.test = passage.newTestName("burn-in"),
+                                 .recipe = spec.recipe,
+                                 .framework = spec.framework,
+                                 .startedAt = at.now,
+                                 .bootId = at.node->bootId,
+                                 .gpus = at.report->status.gpus};
+  const auto reason = fmt::format("Burning in with the recipe {}.", spec.recipe);
+  return passage.enter(IntakeStep::BurnIn, reason, Notice{false, "BurningIn", reason});
+}
+
+Decision burnIn(Passage& passage) {
+  const Situation& at = passage.at;
+  const BurnIn run = passage.intake.burnIn.value_or(BurnIn());
+  const GpuTest* test = at.test(run.test);
+  if (test != nullptr && test->status.verdict == Verdict::Failed) return judge(passage, run, *test);
+  if (const auto fault = gravestFault(at)) return passage.fail(*fault);
+  if (test != nullptr && test->status.verdict == Verdict::Passed) return judge(passage, run, *test);
+  if (run.bootId != at.node->bootId)
+    return passage.fail({"Rebooted", "the node restarted in the middle of its burn-in", true});
+  if (test != nullptr && test->status.verdict) return judge(passage, run, *test);
+  if (passage.usableCertificate() != nullptr)
+    return passage.enter(IntakeStep::Gate, "A certificate has been imported for it.");
+
+  if (test != nullptr && test->status.phase == TestPhase::Running)
+    return passage.stay(
+        fmt::format("Burning in with the recipe {}, as GpuTest {}.", run.recipe, run.test));
+  if (test != nullptr)
+    return passage.stay(fmt::format("Waiting for GpuTest {} to start.", run.test));
+  if (passage.isOverdue()) return passage.wait("to create its GpuTest");
+  GpuTest wanted{.meta = {.name = run.test}, .spec = passage.rules.test.specFor({})};
+  // The certificate must name the recipe that ran.
+  if (wanted.spec.recipe != run.recipe || wanted.spec.framework != run.framework)
+    return passage.enter(IntakeStep::Queue, "The policy's recipe has changed.");
+  wanted.spec.nodeName = at.name;
+  wanted.spec.purpose = TestPurpose::BurnIn;
+  return {.effect = Create<GpuTest>{std::move(wanted)}};
+}
+
+}  // namespace farrier::decide

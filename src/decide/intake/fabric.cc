@@ -1,0 +1,224 @@
+// Each node proves its own rails, against partners that only listen. A rail that passes with any
+// partner is good. One that is slow is blamed only on the word of partners whose own has passed.
+
+#include "base/text.h"
+#include "decide/intake/passage.h"
+
+namespace farrier::decide {
+namespace {
+
+/// Also how many proven nodes stay behind for the others.
+constexpr std::int64_t kWitnesses = 2;
+constexpr std::size_t kMostPairings = 8;
+/// After this many, only a partner that is known to be good can tell more.
+constexpr std::size_t kMostBlindPairings = 3;
+constexpr std::int64_t kMostInconclusive = 3;
+/// As AMD asks 380 Gb/s of a port of 400.
+constexpr double kShareOfRate = 0.95;
+
+/// What speaks against one rail.
+struct Evidence {
+  std::string rail;
+  std::vector<std::string> slowWith;
+  std::vector<std::string> witnesses;
+  std::optional<double> gigabits;
+  std::string test;
+};
+
+Evidence evidenceAgainst(const Passage& passage, const std::string& rail) {
+  Evidence evidence{rail};
+  for (const Pairing& pairing : passage.intake.pairings) {
+    const RailResult* result = findBy(pairing.rails, &RailResult::rail, rail);
+    if (result == nullptr || result->verdict != Verdict::Failed ||
+        contains(evidence.slowWith, pairing.partner))
+      continue;
+    evidence.slowWith.push_back(pairing.partner);
+    evidence.gigabits = std::max(evidence.gigabits, result->gigabits);
+    evidence.test = pairing.test;
+  }
+  for (const GpuNode* partner : passage.at.partners) {
+    const auto& theirs = partner->status.intake;
+    if (contains(evidence.slowWith, partner->meta.name) && theirs &&
+        contains(theirs->goodRails(), rail))
+      evidence.witnesses.push_back(partner->meta.name);
+  }
+  return evidence;
+}
+
+Evidence strongestEvidence(const Passage& passage, const std::vector<std::string>& rails) {
+  std::vector<Evidence> all;
+  all.reserve(rails.size());
+  for (const std::string& rail : rails) all.push_back(evidenceAgainst(passage, rail));
+  return std::ranges::max(all, {}, [](const Evidence& each) {
+    return std::pair(each.witnesses.size(), each.slowWith.size());
+  });
+}
+
+Decision blame(Passage& passage, const Evidence& evidence) {
+  const auto what = evidence.gigabits ? fmt::format("rail {} reached only {:.0f} Gb/s",
+                                                    evidence.rail, *evidence.gigabits)
+                                      : fmt::format("rail {} failed", evidence.rail);
+  if (!evidence.witnesses.empty()) {
+    return passage.fail({"Rail",
+                         fmt::format("{} with {}, where that rail passed with others", what,
+                                     join(evidence.witnesses, " and ")),
+                         true, evidence.test});
+  }
+  return passage.fail(
+      {"RailUnclear",
+       fmt::format(
+           "{} with {}. No partner is known to be good, so it may be either end, a switch, or a "
+           "minBandwidth that is too high",
+           what, join(evidence.slowWith, " and ")),
+       false, evidence.test});
+}
+
+// A rail that has failed before must not get by for want of a partner. But its partners have often
+// left by the time it is mended, so after a person's retry it is left to a person's approval.
+Decision goUntested(Passage& passage, const std::string& why) {
+  const IntakeFailure* before =
+      findBy(passage.intake.failures, &IntakeFailure::step, IntakeStep::Fabric);
+  if (before != nullptr && passage.intake.answersUsed > 0)
+    return passage.fail(
+        {before->cause, fmt::format("{}; it cannot be tested again, as {}", before->message, why)});
+  if (passage.rules.fabric.required)
+    return passage.fail({"NoPartner", "its fabric is not tested, as " + why});
+  passage.intake.fabricNote =
+      fmt::format("The fabric {}was not tested, as {}.",
+                  before == nullptr ? "" : "failed before, and this time ", why);
+  return passage.enter(IntakeStep::Gate, passage.intake.fabricNote,
+                       Notice{true, "FabricNotTested", passage.intake.fabricNote});
+}
+
+GpuTest testFor(const Passage& passage, const Pairing& pairing) {
+  GpuTest test{.meta = {.name = pairing.test}, .spec = passage.rules.fabric.test};
+  GpuTestSpec& spec = test.spec;
+  spec.purpose = TestPurpose::Fabric;
+  spec.nodeName = passage.at.name;
+  spec.peerNode = pairing.partner;
+  spec.rails = passage.unprovenRails();
+  for (const Nic& nic : passage.intake.nics) {
+    if (passage.rules.fabric.test.minBandwidth || !nic.gigabits || !contains(spec.rails, nic.name))
+      continue;
+    const double least = *nic.gigabits * kShareOfRate;
+    spec.minBandwidth = std::min(spec.minBandwidth.value_or(least), least);
+  }
+  return test;
+}
+
+Decision endPairing(Passage& passage, const GpuTest& ended) {
+  Pairing& pairing = passage.intake.pairings.back();
+  pairing.endedAt = passage.at.now;
+  for (const GpuVerdict& rail : ended.status.gpus) {
+    RailResult& result = pairing.rails.emplace_back(rail.id, rail.verdict);
+    for (const TestResult& leg : rail.tests) {
+      if (leg.speed) result.gigabits = std::min(result.gigabits.value_or(*leg.speed), *leg.speed);
+    }
+  }
+  const auto unproven = passage.unprovenRails();
+  const bool toldNothing =
+      findBy(pairing.rails, &RailResult::verdict, Verdict::Failed) == nullptr && !unproven.empty();
+  if (toldNothing)
+    pairing.problem = fmt::format("on {}: {}", ended.spec.nodeName, ended.status.reason);
+  passage.renewDeadline();
+  return passage.stay(fmt::format("Its fabric test with {} has ended.", pairing.partner));
+}
+
+Decision followPairing(Passage& passage, const Pairing& pairing) {
+  const GpuTest* own = passage.at.test(pairing.test);
+  const GpuTest* listener = passage.at.listener;
+  if (own != nullptr && own->status.verdict) return endPairing(passage, *own);
+  if (own == nullptr && listener != nullptr && listener->status.verdict)
+    return endPairing(passage, *listener);
+  if (own != nullptr || (listener != nullptr && listener->status.address.empty()))
+    return passage.stay(fmt::format("Testing its rails with {}.", pairing.partner));
+
+  GpuTest test = testFor(passage, pairing);
+  if (listener == nullptr) {
+    test.meta.name = pairing.listener();
+    std::swap(test.spec.nodeName, test.spec.peerNode);
+  } else {
+    test.spec.peerAddress = listener->status.address;
+  }
+  return {.effect = Create<GpuTest>{std::move(test)}};
+}
+
+bool hasAll(const std::vector<std::string>& have, const std::vector<std::string>& wanted) {
+  return std::ranges::all_of(wanted, [&](const std::string& rail) { return contains(have, rail); });
+}
+
+/// The one of `partners` that would tell the most; null if none would tell anything.
+const Partner* bestOf(const std::vector<const Partner*>& partners, const Intake& intake,
+                      const std::vector<std::string>& rails, const Evidence& evidence) {
+  const Partner* best = nullptr;
+  std::pair bestMerit(false, false);
+  for (const Partner* partner : partners) {
+    const bool isGood = hasAll(partner->goodRails, rails);
+    if (contains(evidence.slowWith, partner->name) || !hasAll(partner->rails, rails) ||
+        (!isGood && evidence.slowWith.size() >= kMostBlindPairings))
+      continue;
+    const std::pair merit(findBy(intake.pairings, &Pairing::partner, partner->name) == nullptr,
+                          isGood);
+    if (best == nullptr || merit > bestMerit) std::tie(best, bestMerit) = std::pair(partner, merit);
+  }
+  return best;
+}
+
+Decision seekPartner(Passage& passage, const std::vector<std::string>& rails) {
+  const TestLoad& load = passage.at.testLoad;
+  Intake& intake = passage.intake;
+  const Evidence evidence = strongestEvidence(passage, rails);
+  if (std::ssize(evidence.witnesses) >= kWitnesses) return blame(passage, evidence);
+  const auto inconclusive = std::ranges::count_if(
+      intake.pairings, [](const Pairing& each) { return !each.problem.empty(); });
+  const bool triedEnough =
+      inconclusive >= kMostInconclusive || intake.pairings.size() >= kMostPairings;
+
+  const Partner* free = triedEnough ? nullptr : bestOf(load.freePartners, intake, rails, evidence);
+  if (free != nullptr && load.listensWith.empty() &&
+      load.pairsRunning < passage.rules.fabric.maxPairs) {
+    intake.pairings.push_back({free->name, passage.newTestName("fabric")});
+    return passage.stay(fmt::format("Testing its rails with {}.", free->name));
+  }
+  constexpr const char* kWaiting = "Waiting for a partner for its fabric test.";
+  // Each test that keeps a partner busy has a deadline of its own.
+  if (free != nullptr ||
+      (!triedEnough && bestOf(load.busyPartners, intake, rails, evidence) != nullptr))
+    return passage.stay(kWaiting);
+  const bool othersMayProveOneAnother = evidence.witnesses.empty() && !evidence.slowWith.empty() &&
+                                        load.freePartners.size() + load.busyPartners.size() > 1;
+  if (!triedEnough && !passage.isOverdue() && (load.partnersToCome > 0 || othersMayProveOneAnother))
+    return passage.stay(kWaiting);
+
+  if (!evidence.slowWith.empty()) return blame(passage, evidence);
+  if (inconclusive == 0) return goUntested(passage, "no other node in intake has the same rails");
+  const Pairing& last = intake.pairings.back();
+  return passage.fail(
+      {"Inconclusive", "its fabric test could not run " + last.problem, false, last.test});
+}
+
+Decision stayForOthers(Passage& passage) {
+  const TestLoad& load = passage.at.testLoad;
+  const auto proven = std::ranges::count(load.freePartners, true, &Partner::proven) +
+                      std::ranges::count(load.busyPartners, true, &Partner::proven);
+  const auto unproven =
+      load.partnersToCome + std::ssize(load.freePartners) + std::ssize(load.busyPartners) - proven;
+  if (!load.listensWith.empty() || (unproven > 0 && proven < kWitnesses && !passage.isOverdue()))
+    return passage.stay("It has passed, and stays as a partner for other nodes' fabric tests.");
+  return passage.enter(IntakeStep::Gate, "It has passed its fabric tests.");
+}
+
+}  // namespace
+
+Decision testFabric(Passage& passage) {
+  if (!passage.rules.fabric.enable)
+    return passage.enter(IntakeStep::Gate, "The policy no longer asks for fabric tests.");
+  if (const Pairing* pairing = passage.intake.openPairing())
+    return followPairing(passage, *pairing);
+  if (passage.intake.rails.empty())
+    return goUntested(passage, "the node has no RDMA port that is up");
+  const auto rails = passage.unprovenRails();
+  return rails.empty() ? stayForOthers(passage) : seekPartner(passage, rails);
+}
+
+}  // namespace farrier::decide

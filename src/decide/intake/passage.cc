@@ -1,0 +1,177 @@
+#include "decide/intake/passage.h"
+
+#include "base/text.h"
+#include "decide/intake/intake.h"
+#include "decide/repair/repair.h"
+
+namespace farrier::decide {
+namespace {
+
+constexpr std::size_t kFailuresKept = 10;
+constexpr std::size_t kMaxMessageBytes = 600;
+/// For a turn or an approval. A large delivery with a day's burn-in for each node takes weeks.
+constexpr Duration kLongestWait = std::chrono::days(60);
+
+const IntakePolicy& intakeRulesOf(const Snapshot& snapshot) {
+  static const IntakePolicy kDefaults;
+  return snapshot.policy == nullptr ? kDefaults : snapshot.policy->intake;
+}
+
+IntakeAction nextAnswer(const Passage& passage, const Objection& objection) {
+  const auto& answers = passage.rules.onFailure;
+  const auto used = static_cast<std::size_t>(passage.intake.answersUsed);
+  const IntakeAction action = used < answers.size() ? answers[used] : IntakeAction::Rma;
+  // No vendor takes a server back for a wrong driver or a missing image.
+  return action == IntakeAction::Rma && !objection.isHardware ? IntakeAction::Quarantine : action;
+}
+
+}  // namespace
+
+Passage::Passage(const Situation& situation, Intake stored)
+    : at(situation),
+      rules(intakeRulesOf(situation)),
+      status(situation.record->status),
+      intake(std::move(stored)) {}
+
+std::optional<Duration> Passage::timeAllowed() const {
+  switch (intake.step) {
+    case IntakeStep::Gate: return rules.gateTimeout;
+    // The test's own deadline comes first, and knows more about the cause.
+    case IntakeStep::BurnIn: return std::chrono::seconds(rules.test.totalSeconds()) + 5min;
+    case IntakeStep::Fabric: return rules.fabric.partnerWait;
+    case IntakeStep::Held:
+    case IntakeStep::Done: return std::nullopt;
+    default: return kLongestWait;
+  }
+}
+
+void Passage::renewDeadline() {
+  intake.deadline.reset();
+  if (const auto allowed = timeAllowed()) intake.deadline = at.now + *allowed;
+}
+
+Decision Passage::enter(IntakeStep step, std::string reason, std::optional<Notice> notice) {
+  if (intake.openPairing() != nullptr) intake.pairings.pop_back();
+  intake.step = step;
+  intake.since = at.now;
+  intake.reason = std::move(reason);
+  intake.halted = false;
+  renewDeadline();
+  return store(std::move(notice));
+}
+
+Decision Passage::stay(std::string reason, std::optional<Notice> notice) {
+  intake.reason = std::move(reason);
+  return store(std::move(notice));
+}
+
+Decision Passage::wait(std::string_view forWhat) {
+  if (isOverdue()) return fail({"TimedOut", fmt::format("it gave up waiting {}", forWhat)});
+  return stay(fmt::format("Waiting {}.", forWhat));
+}
+
+Decision Passage::fail(const Objection& objection) {
+  const IntakeAction action = nextAnswer(*this, objection);
+  ++intake.answersUsed;
+  std::string message = shorten(printable(objection.message), kMaxMessageBytes);
+  if (message.ends_with('.')) message.pop_back();
+  if (intake.failures.size() >= kFailuresKept) intake.failures.erase(intake.failures.begin());
+  intake.failures.push_back(
+      {at.now, intake.step, objection.cause, message, objection.test, action});
+  if (intake.step == IntakeStep::BurnIn) intake.needsOwnBurnIn = true;
+  return answer(action, fmt::format("It failed intake ({}): {}.", objection.cause, message));
+}
+
+Decision Passage::answer(IntakeAction action, std::string_view why) {
+  if (action == IntakeAction::Retry) {
+    restartIntake(intake, at.now);
+    status.rmaSince.reset();
+    const auto reason = fmt::format("{} It starts again at the gate.", why);
+    return enter(IntakeStep::Gate, reason, Notice{true, "IntakeRetrying", reason});
+  }
+  if (action == IntakeAction::Repair) {
+    intake.burnIn.reset();
+    intake.needsOwnBurnIn = true;
+    intake.incident = currentRemediation(at).spec.incident;
+    intake.rebootFrom = at.causes.empty() ? at.node->bootId : "";
+    status.rmaSince.reset();
+    const auto reason = fmt::format("{} It is to be repaired, and burnt in again.", why);
+    return enter(IntakeStep::Repair, reason, Notice{true, "IntakeRepairing", reason});
+  }
+  if (action == IntakeAction::Rma) status.rmaSince = at.now;
+  return enter(IntakeStep::Held, std::string(why),
+               callPerson(action == IntakeAction::Rma ? "RmaNeeded" : "Quarantined",
+                          fmt::format("{} {}", why, howToEndIntakeHold(at.name))));
+}
+
+bool Passage::hasBurntIn() const {
+  if (!intake.burnIn || !intake.burnIn->passedAt) return false;
+  const BurnIn& passed = *intake.burnIn;
+  const auto& gpus = at.report->status.gpus;
+  // GPUs with no serial are known to be the same only until the server is next switched off.
+  const bool untouched = passed.bootId == at.node->bootId &&
+                         std::ranges::equal(passed.gpus, gpus, {}, &Gpu::serial, &Gpu::serial);
+  return untouched || differenceInSerials(passed.gpus, gpus).empty();
+}
+
+const BurnIn* Passage::usableCertificate() const {
+  const auto& accepted = at.record->spec.acceptedBurnIn;
+  if (!accepted || !accepted->passedAt || intake.needsOwnBurnIn || !at.doubt.empty())
+    return nullptr;
+  return differenceInSerials(accepted->gpus, at.report->status.gpus).empty() ? &*accepted : nullptr;
+}
+
+std::vector<std::string> Passage::unprovenRails() const {
+  auto rails = intake.rails;
+  const auto good = intake.goodRails();
+  std::erase_if(rails, [&](const std::string& rail) { return contains(good, rail); });
+  return rails;
+}
+
+bool Passage::needsApproval() const {
+  const bool railsInDoubt =
+      !intake.fabricNote.empty() &&
+      findBy(intake.failures, &IntakeFailure::step, IntakeStep::Fabric) != nullptr;
+  return rules.needsApproval || at.policy->mode == Mode::Approve || railsInDoubt;
+}
+
+Decision Passage::goOn() {
+  const NodeReportStatus& report = at.report->status;
+  intake.nics = report.nics;
+  std::optional<Notice> notice;
+  if (const BurnIn* accepted = hasBurntIn() ? nullptr : usableCertificate()) {
+    intake.burnIn = *accepted;
+    notice = Notice{false, "BurnInSpared",
+                    "Its certificate is for the same serials, so it needs no second burn-in."};
+  }
+  if (!hasBurntIn()) return enter(IntakeStep::Queue, "It has passed the gate.");
+
+  if (rules.fabric.enable) {
+    intake.rails =
+        rules.fabric.rails.empty() ? workingPorts(report, rules.expect) : rules.fabric.rails;
+  }
+  const bool owesFabric = intake.rails.empty() || !unprovenRails().empty();
+  if (rules.fabric.enable && owesFabric && intake.fabricNote.empty())
+    return enter(IntakeStep::Fabric, "It has passed its burn-in.", std::move(notice));
+  if (!needsApproval())
+    return onceConfirmed(enter(IntakeStep::Release, "It has passed intake.", std::move(notice)));
+  const auto reason = fmt::format("It has passed intake. {}{}`farrier approve {}` releases it.",
+                                  intake.fabricNote, intake.fabricNote.empty() ? "" : " ", at.name);
+  return enter(IntakeStep::Approval, reason, callPerson("ApprovalNeeded", reason));
+}
+
+std::string Passage::newTestName(std::string_view kind) const {
+  const auto attempt = fmt::format("{}/{}", formatTime(at.now), at.record->meta.resourceVersion);
+  return derivedName(at.name, fmt::format("{}-{}", kind, shortHash(attempt)));
+}
+
+Decision Passage::store(std::optional<Notice> notice) const {
+  GpuNode record{at.record->meta, at.record->spec, status};
+  record.status.intake = intake;
+  showIntake(at, record.status);
+  if (record.status == at.record->status)
+    return {.wakeAt = intake.deadline > at.now ? intake.deadline : std::nullopt};
+  return {.effect = WriteStatus<GpuNode>{std::move(record)}, .notice = std::move(notice)};
+}
+
+}  // namespace farrier::decide

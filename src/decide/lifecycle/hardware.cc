@@ -1,0 +1,103 @@
+#include "decide/lifecycle/hardware.h"
+
+#include <ranges>
+
+#include "base/text.h"
+#include "decide/intake/intake.h"
+
+namespace farrier::decide {
+namespace {
+
+using Serials = std::map<std::string, std::string>;
+
+/// Far more than a node has places for GPUs.
+constexpr std::size_t kMostSerials = 256;
+
+Serials serialsOf(const Situation& at) {
+  Serials serials;
+  if (at.report == nullptr) return serials;
+  for (const Gpu& gpu : at.report->status.gpus) {
+    if (!gpu.serial.empty()) serials[gpu.address] = gpu.serial;
+  }
+  return serials;
+}
+
+/// The addresses with a serial that was nowhere among those `known`, if any was.
+std::vector<std::string> newSince(const Serials& known, const Serials& present) {
+  std::vector<std::string> addresses;
+  for (const auto& [address, serial] : present) {
+    if (!known.empty() && !contains(known | std::views::values, serial))
+      addresses.push_back(address);
+  }
+  return addresses;
+}
+
+void dismissFaultsOf(const Situation& at, const std::vector<std::string>& replaced,
+                     GpuNodeStatus& status) {
+  for (const Cause& cause : at.causes) {
+    if (contains(replaced, cause.address)) status.dismissed.push_back(cause.id);
+  }
+}
+
+std::optional<Notice> followQuarantined(const Situation& at, const Serials& present,
+                                        GpuNodeStatus& status) {
+  auto& known = status.quarantinedHardware;
+  if (!known) known = Hardware{status.quarantinedUid, status.serials};
+  const bool awaited =
+      at.record->status.rmaSince || (at.node != nullptr && at.node->meta.uid != known->nodeUid);
+  if (!awaited || !at.doubt.empty() || !at.node->isTainted()) return std::nullopt;
+  const auto replaced = newSince(known->serials, present);
+  if (replaced.empty()) return std::nullopt;
+  dismissFaultsOf(at, replaced, status);
+  reopen(status);
+  return Notice{false, "HardwareChanged",
+                fmt::format("The node has a new GPU at {}, so its quarantine ends with a test.",
+                            join(replaced))};
+}
+
+std::optional<Notice> followReplacement(const Situation& at,
+                                        const std::vector<std::string>& replaced,
+                                        GpuNodeStatus& status) {
+  const bool wasMarked = std::exchange(status.rmaSince, std::nullopt).has_value();
+  const auto what = fmt::format("The node has a new GPU at {}", join(replaced));
+  if (!status.intake || !status.intake->isOpen() || status.intake->step == IntakeStep::Repair) {
+    if (!wasMarked) return std::nullopt;
+    return Notice{false, "HardwareChanged", what + ", which clears its mark for RMA."};
+  }
+  Intake& intake = *status.intake;
+  dismissFaultsOf(at, replaced, status);
+  restartIntake(intake, at.now);
+  intake.answersUsed = 0;
+  // Resuming gives it a new deadline.
+  intake.halted = true;
+  intake.reason = what + ", so it starts again at the gate.";
+  return Notice{false, "HardwareChanged", intake.reason};
+}
+
+}  // namespace
+
+void reopen(GpuNodeStatus& status) {
+  status.phase = NodePhase::InService;
+  status.quarantinedUid.clear();
+  status.quarantinedHardware.reset();
+  status.rmaSince.reset();
+}
+
+std::optional<Notice> followHardware(const Situation& at, GpuNodeStatus& status) {
+  const Serials present = serialsOf(at);
+  std::optional<Notice> notice;
+  if (at.doubt.empty()) {
+    if (const auto replaced = newSince(status.serials, present); !replaced.empty())
+      notice = followReplacement(at, replaced, status);
+    if (status.serials.size() > kMostSerials) status.serials.clear();
+    for (const auto& [address, serial] : present) status.serials[address] = serial;
+  }
+  if (status.phase != NodePhase::Quarantined) {
+    status.quarantinedHardware.reset();
+    return notice;
+  }
+  auto ended = followQuarantined(at, present, status);
+  return ended ? ended : notice;
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace farrier::io {
+
+/// Quoted, so that a POSIX shell takes it as one word whatever it holds.
+inline std::string shellWord(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace farrier::io

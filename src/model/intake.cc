@@ -1,0 +1,51 @@
+#include "model/intake.h"
+
+#include "base/text.h"
+
+namespace farrier {
+namespace {
+
+/// Sorted. The two dies of a board share one.
+std::vector<std::string> serialsOf(const std::vector<Gpu>& gpus) {
+  std::vector<std::string> serials;
+  for (const Gpu& gpu : gpus) {
+    if (gpu.driver != "vfio-pci") serials.push_back(gpu.serial);
+  }
+  std::ranges::sort(serials);
+  return serials;
+}
+
+std::vector<std::string> without(const std::vector<std::string>& all,
+                                 const std::vector<std::string>& others) {
+  std::vector<std::string> left;
+  std::ranges::set_difference(all, others, std::back_inserter(left));
+  return left;
+}
+
+}  // namespace
+
+std::vector<std::string> Intake::goodRails() const {
+  std::vector<std::string> good;
+  for (const Pairing& pairing : pairings) {
+    for (const RailResult& result : pairing.rails) {
+      if (result.verdict == Verdict::Passed) good.push_back(result.rail);
+    }
+  }
+  return good;
+}
+
+std::string differenceInSerials(const std::vector<Gpu>& tested, const std::vector<Gpu>& present) {
+  const auto before = serialsOf(tested);
+  const auto now = serialsOf(present);
+  if (before.empty() || before.front().empty()) return "a GPU that was tested has no serial";
+  if (now.empty()) return "the node reports no GPU";
+  if (now.front().empty()) return "a GPU of the node reports no serial";
+  std::vector<std::string> parts;
+  if (const auto added = without(now, before); !added.empty())
+    parts.push_back(fmt::format("the node has {}, which was not tested", join(added)));
+  if (const auto gone = without(before, now); !gone.empty())
+    parts.push_back(fmt::format("it lacks {}, which was", join(gone)));
+  return join(parts, "; ");
+}
+
+}  // namespace farrier

@@ -1,0 +1,194 @@
+#include "sim/run/check_referee.h"
+
+#include "model/demand.h"
+
+namespace farrier::sim {
+namespace {
+
+/// Rule 11's few seconds. Two of them are this simulation's scheduler and kubelet.
+constexpr Duration kLongestWait = 4s;
+/// How far a cache may lag in bad weather.
+constexpr Duration kCached = 5min;
+
+template <class T>
+T parsed(const ApiServer::ObjectPtr& object) {
+  return fromJson<T>(object->document.root());
+}
+
+}  // namespace
+
+CheckReferee::CheckReferee(Stage& stage, const std::deque<Server>& servers, Referee& referee)
+    : stage_(stage), servers_(servers), referee_(referee) {
+  stage.listeners.emplace_back(std::bind_front(&CheckReferee::onWrite, this));
+  patrol();
+}
+
+void CheckReferee::onTestEnded(const Server& server, const GpuTestSpec& test, bool passed) {
+  History& history = nodes_[server.name];
+  if (test.purpose == TestPurpose::BurnIn) {
+    history.burntInAt = passed ? std::optional(server.swaps) : std::nullopt;
+    referee_.count("burn-ins");
+  }
+  if (test.purpose == TestPurpose::IdleCheck) {
+    history.failedChecks += passed ? 0 : 1;
+    referee_.count("idle checks run to their end");
+  }
+}
+
+void CheckReferee::onOutage(Duration length) {
+  calmFrom_ = std::max(calmFrom_, stage_.time.now() + length + 2min);
+}
+
+void CheckReferee::onWrite(const ApiServer::Change& change, std::string_view writer,
+                           std::string_view /*subresource*/) {
+  const FleetPolicy* policy = stage_.truth.policy();
+  if (change.plural == "fleetpolicies" && policy != nullptr && policy->problems.empty())
+    policy_ = *policy;
+  if (!policy_.intake.enable) return;
+  const bool byController = writer == kControllerWriter && change.after;
+  if (change.plural == "pods") {
+    if (byController && !change.before)
+      checkNewCheck(parsed<Pod>(change.after), change.after->document.root());
+    followPods();
+  } else if (byController && change.plural == "nodes") {
+    checkTaint(parsed<Node>(change.before), parsed<Node>(change.after));
+  } else if (byController && change.plural == "gpunodes" && change.before) {
+    checkRecord(parsed<GpuNode>(change.before).status, parsed<GpuNode>(change.after));
+  }
+}
+
+void CheckReferee::followPods() {
+  const Truth& truth = stage_.truth;
+  const Time now = stage_.time.now();
+  std::set<std::string> blocking;
+  for (const auto& [key, pod] : truth.pods) {
+    if (pod.nodeName.empty() || pod.isFinished()) continue;
+    if (pod.usesGpu && !pod.test) nodes_[pod.nodeName].busyAt = now;
+    const Server* server = findBy(servers_, &Server::name, pod.nodeName);
+    const Node* node = lookUp(truth.nodes, pod.nodeName);
+    if (!isIdleCheck(pod) || node == nullptr || !node->taints.empty() || !server->isUp()) continue;
+    const auto wantsIt = [&](const auto& entry) {
+      const Pod& job = entry.second;
+      return !job.test && job.demand &&
+             job.demand->gpus.contains(std::string(server->vendor.resource));
+    };
+    if (std::ranges::any_of(truth.pods, wantsIt)) blocking.insert(pod.nodeName);
+  }
+  for (auto& [name, history] : nodes_) {
+    const Time from = history.blockingFrom.value_or(now);
+    const bool isCalm = stage_.weather.slow == 0 && from > calmFrom_;
+    referee_.require(now - from <= (isCalm ? kLongestWait : kCached), 11, name,
+                     fmt::format("a job waited {} on an idle check", formatDuration(now - from)));
+    if (history.blockingFrom && !blocking.contains(name))
+      referee_.count("idle checks in a job's way");
+    history.blockingFrom = blocking.contains(name) ? std::optional(from) : std::nullopt;
+  }
+}
+
+void CheckReferee::checkNewCheck(const Pod& pod, JsonView json) {
+  if (json["metadata"]["labels"][kPurposeLabel].text() != "IdleCheck") return;
+  idlePods_.insert(pod.meta.uid);
+  const std::string& name = pod.home();
+  const History& history = nodes_[name];
+  const Time now = stage_.time.now();
+  referee_.require(json["spec"]["priorityClassName"].exists(), 11, name,
+                   "an idle check has the usual priority");
+  // A job may come in the moment before the check, which then gives way.
+  const Duration idle = now - history.busyAt;
+  const bool jobIsNew = std::ranges::any_of(stage_.truth.podsOn(name), &Pod::usesGpu);
+  referee_.require(jobIsNew || idle + 2min >= policy_.idleChecks.idleFor || stage_.weather.slow > 0,
+                   11, name, "an idle check began before idleFor had passed");
+  referee_.require(now - history.strayFrom.value_or(now) < 2 * kCached, 11, name,
+                   "an idle check began on a GPU that a process is using");
+}
+
+void CheckReferee::checkTaint(const Node& before, const Node& after) {
+  const std::string& name = after.meta.name;
+  const Server& server = *findBy(servers_, &Server::name, name);
+  const bool was = before.hasTaint(kIntakeTaintKey);
+  if (was == after.hasTaint(kIntakeTaintKey)) return;
+  if (!was)
+    return referee_.require(server.entry != Server::Entry::Serving, 3, name,
+                            "a node that serves was taken into intake");
+
+  const Intake intake = stage_.truth.records.at(name).status.intake.value_or(Intake());
+  const bool relabelled = after.label("node-role") == "production";
+  referee_.require(relabelled != intake.waived, 6, name,
+                   "its label does not say whether it passed");
+  if (intake.waived) return referee_.count("intakes waived");
+  referee_.count("releases from intake");
+  referee_.require(nodes_[name].burntInAt == server.swaps, 6, name,
+                   "it was released with a GPU that has not passed a burn-in");
+  referee_.require(!server.lacksNic, 6, name, "it was released without one of its NICs");
+  referee_.require(!server.hasBadRail || !intake.fabricNote.empty(), 6, name,
+                   "it was released with a bad rail, and did not say so");
+  referee_.require(!before.isTainted(), 6, name, "it was released in the middle of a repair");
+}
+
+void CheckReferee::checkRecord(const GpuNodeStatus& before, const GpuNode& after) {
+  const std::string& name = after.meta.name;
+  History& history = nodes_[name];
+  history.hadBadRail = history.hadBadRail || findBy(servers_, &Server::name, name)->hasBadRail;
+  const auto failures = after.status.intake.value_or(Intake()).failures;
+  if (!failures.empty() && failures != before.intake.value_or(Intake()).failures) {
+    referee_.count("intake failures at " + std::string(nameOf(failures.back().step)));
+    referee_.require(failures.back().cause != "Rail" || history.hadBadRail, 3, name,
+                     "the good end of a slow rail was blamed");
+  }
+  const auto failure = after.status.idleCheck.value_or(IdleCheck()).failure;
+  if (failure && failure != before.idleCheck.value_or(IdleCheck()).failure) {
+    referee_.count("confirmed failures of idle checks");
+    referee_.require(history.failedChecks >= 2, 3, name,
+                     "a failure was not confirmed by a second check");
+  }
+
+  std::int64_t burning = 0;
+  std::int64_t checking = 0;
+  std::map<std::string, int> ends;
+  for (const auto& [other, record] : stage_.truth.records) {
+    if (!stage_.truth.nodes.contains(other)) continue;
+    const Intake* intake = record.status.openIntake();
+    if (intake != nullptr && intake->step == IntakeStep::BurnIn && !intake->halted) ++burning;
+    if (const auto& check = record.status.idleCheck; check && check->step == CheckStep::Running)
+      ++checking;
+    if (const Pairing* pairing = intake == nullptr ? nullptr : intake->openPairing())
+      referee_.require(++ends[other] + ++ends[pairing->partner] == 2, 7, other,
+                       "a node is in two fabric tests at once");
+  }
+  // One that resumes is counted again for the moment that it takes to read its finished test.
+  const auto isBurning = [](const GpuNodeStatus& status) {
+    return status.intake && status.intake->step == IntakeStep::BurnIn;
+  };
+  referee_.require(
+      burning <= policy_.intake.maxConcurrent || isBurning(before) || !isBurning(after.status), 7,
+      name, "too many burn-ins run at once");
+  const auto isChecking = [](const GpuNodeStatus& status) {
+    return status.idleCheck && status.idleCheck->step == CheckStep::Running;
+  };
+  referee_.require(checking <= policy_.idleChecks.maxConcurrent || isChecking(before) ||
+                       !isChecking(after.status),
+                   7, name, "too many idle checks run at once");
+}
+
+void CheckReferee::patrol() {
+  stage_.time.post(1min, [this] { patrol(); });
+  const Time now = stage_.time.now();
+  for (const Server& server : servers_) {
+    History& history = nodes_[server.name];
+    const bool hasStray = contains(server.holders, Server::kStray);
+    history.strayFrom = hasStray ? std::optional(history.strayFrom.value_or(now)) : std::nullopt;
+    if (std::ranges::any_of(stage_.truth.podsOn(server.name),
+                            [](const Pod* pod) { return pod->usesGpu && !pod->test; }))
+      history.busyAt = now;
+    const GpuNode* record = lookUp(stage_.truth.records, server.name);
+    const Intake* intake = record == nullptr ? nullptr : record->status.openIntake();
+    // At the fabric tests, the deadline is only that for a partner who has yet to come.
+    const Duration slack =
+        intake != nullptr && intake->step == IntakeStep::Fabric ? 3h : 4 * kCached;
+    if (intake != nullptr && now - intake->deadline.value_or(now) > slack)
+      referee_.require(false, 10, server.name,
+                       "its intake is long past its deadline: " + intake->reason);
+  }
+}
+
+}  // namespace farrier::sim

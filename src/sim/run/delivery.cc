@@ -1,0 +1,169 @@
+#include "sim/run/delivery.h"
+
+#include <nlohmann/json.hpp>
+
+namespace farrier::sim {
+namespace {
+
+Json drawSpec(VirtualTime& time) {
+  const auto oneOf = [&](const std::vector<Json>& choices) {
+    return choices.at(time.below(choices.size()));
+  };
+  const Json remediation{{"enable", true},
+                         {"maxUnavailable", "100%"},
+                         {"maxTainted", "100%"},
+                         {"breaker", {{"threshold", "100%"}}},
+                         {"timeouts", {{"waiting", "40m"}}}};
+  const Json intake{
+      {"enable", true},
+      {"recipe", "basic"},
+      {"gateTimeout", "8m"},
+      {"maxConcurrent", oneOf({1, 2, 8})},
+      {"expect", {{"gpus", Server::kGpus}, {"nics", Server::kRails}}},
+      {"fabric", {{"enable", true}, {"maxPairs", oneOf({1, 8})}, {"partnerWait", "20m"}}},
+      {"release", oneOf({"Auto", "Auto", "Approve"})},
+      {"onFailure", oneOf({Json::array({"Quarantine"}), Json::array({"Retry", "Repair"}),
+                           Json::array({"Repair", "Retry", "Quarantine"})})}};
+  const Json checks{{"enable", true},
+                    {"interval", oneOf({"5m", "30m"})},
+                    {"idleFor", oneOf({"1m", "5m"})},
+                    {"maxConcurrent", oneOf({1, 3})},
+                    {"repair", time.chance(0.7)}};
+  return {{"remediation", remediation}, {"intake", intake}, {"idleChecks", checks}};
+}
+
+}  // namespace
+
+DeliverySite::DeliverySite(World& world) : world_(world), spec_(dump(drawSpec(world.time))) {
+  world.say("the policy has " + spec_);
+  world.workloads.onlySubmitted = true;
+  apply("Auto");
+}
+
+void DeliverySite::apply(std::string_view mode) {
+  Json policy{{"spec", Json::parse(spec_)}};
+  policy["spec"]["mode"] = mode;
+  if (relented_) policy["spec"]["idleChecks"]["enable"] = false;
+  world_.create(FleetPolicy::kResource, {"sim"}, policy);
+  world_.patch(FleetPolicy::kResource, {"sim"}, policy);
+}
+
+void DeliverySite::unfold(std::size_t servers, Duration length) {
+  VirtualTime& time = world_.time;
+  const auto scatter = [&](std::size_t times, Duration within, const io::Task& task) {
+    for (std::size_t each = 0; each < times; ++each) time.post(time.between(0s, within), task);
+  };
+  const auto tens = static_cast<std::size_t>(length / 10min);
+  scatter(servers, time.chance(0.5) ? 1min : length / 2, [this] { deliver(); });
+  scatter(4 * tens, length,
+          [this] { world_.workloads.submit(anyServer().vendor, world_.time.between(10s, 8min)); });
+  scatter(tens * time.below(2), length, [this] { meddle(anyServer()); });
+  scatter(tens * time.below(2), length, [this] { disturb(anyServer()); });
+  scatter(2 * tens, length, [this] { attend(anyServer()); });
+}
+
+void DeliverySite::deliver() {
+  VirtualTime& time = world_.time;
+  Server& server =
+      world_.addServer(time.chance(0.5) ? Server::Entry::Tainted : Server::Entry::Labelled);
+  server.computesWrongly = time.chance(0.15);
+  server.lacksNic = time.chance(0.15);
+  server.hasBadRail = time.chance(0.2);
+  world_.say(fmt::format(
+      "{} is delivered{}{}{}", server.name, server.computesWrongly ? ", with a bad GPU" : "",
+      server.lacksNic ? ", short of a NIC" : "", server.hasBadRail ? ", with a bad rail" : ""));
+  if (time.chance(0.15))
+    server.afflict({.sign = Defect::Sign::ResetLine, .cure = static_cast<Rung>(time.below(3))});
+}
+
+void DeliverySite::ask(const Server& server, IntakeAction action) {
+  const GpuNode* record = lookUp(world_.truth.records, server.name);
+  if (record == nullptr) return;
+  world_.say(fmt::format("a person asks for {} on {}", nameOf(action), server.name));
+  const NodeRequest request{record->spec.request.value_or(NodeRequest()).number + 1, action};
+  world_.patch(GpuNode::kResource, {server.name}, {{"spec", {{"request", toJson(request)}}}});
+}
+
+void DeliverySite::attend(Server& server) {
+  const GpuNode* record = lookUp(world_.truth.records, server.name);
+  if (record == nullptr) return;
+  const Intake* intake = record->status.openIntake();
+  const Remediation* open = world_.truth.openRemediation(server.name);
+  if (open != nullptr && open->status.awaitsResume) {
+    world_.patch(Remediation::kResource, open->meta,
+                 {{"spec", {{"resumed", open->status.pauses}}}});
+  } else if (record->status.isQuarantined()) {
+    server.mend();
+    world_.patch(GpuNode::kResource, {server.name},
+                 {{"spec", {{"retry", record->status.remediation}}}});
+  } else if (intake != nullptr && intake->step == IntakeStep::Approval) {
+    ask(server, IntakeAction::Approve);
+  } else if (intake != nullptr && intake->step == IntakeStep::Held) {
+    server.mend();
+    if (relented_ || world_.time.chance(0.7))
+      return ask(server, world_.time.chance(0.7) ? IntakeAction::Retry : IntakeAction::Repair);
+    world_.say("a person replaces a GPU of " + server.name);
+    ++server.swaps;
+    server.restart(Rung::PowerCycle);
+  }
+}
+
+void DeliverySite::undoLater(io::Task undo) {
+  undos_.push_back(std::move(undo));
+  world_.time.post(world_.time.between(10s, 20min), undos_.back());
+}
+
+void DeliverySite::meddle(Server& server) {
+  const auto hold = [this, &server](const Json& value) {
+    world_.patch(GpuNode::kResource, {server.name}, {{"spec", {{"hold", value}}}});
+  };
+  switch (world_.time.below(6)) {
+    case 0:
+      world_.say("a person sets the mode to Observe");
+      apply("Observe");
+      return undoLater([this] { apply("Auto"); });
+    case 1:
+      world_.say("a person holds " + server.name);
+      hold(Json::object());
+      return undoLater([hold] { hold(nullptr); });
+    case 2:
+      world_.say("a person deletes the Node " + server.name);
+      world_.remove(Node::kResource, {server.name});
+      return undoLater([&server] { server.registerNode(); });
+    case 3: {
+      constexpr std::array kActions{IntakeAction::Approve, IntakeAction::Retry,
+                                    IntakeAction::Repair,  IntakeAction::Quarantine,
+                                    IntakeAction::Rma,     IntakeAction::Waive};
+      return ask(server, kActions.at(world_.time.below(kActions.size())));
+    }
+    case 4:
+      world_.say("a person runs a program on a GPU of " + server.name);
+      server.holders.front() = Server::kStray;
+      return undoLater([&server] { server.holders.front().clear(); });
+    default:
+      world_.say("a GPU begins to compute wrongly on " + server.name);
+      server.computesWrongly = true;
+  }
+}
+
+void DeliverySite::disturb(Server& server) {
+  VirtualTime& time = world_.time;
+  switch (time.below(4)) {
+    case 0:
+      world_.say("the agent crashes on " + server.name);
+      return server.crashAgent(time.between(1s, 3min));
+    case 1: world_.say(server.name + " crashes"); return server.restart(Rung::PowerCycle);
+    default:
+      world_.say("both controllers crash");
+      world_.crashController(0, time.between(1s, 2min));
+      world_.crashController(1, time.between(1s, 2min));
+  }
+}
+
+void DeliverySite::relent() {
+  relented_ = true;
+  for (const io::Task& undo : std::exchange(undos_, {})) undo();
+  apply("Auto");
+}
+
+}  // namespace farrier::sim

@@ -1,0 +1,137 @@
+#include <nlohmann/json.hpp>
+
+#include "unit/decide/newcomer.h"
+
+namespace farrier::testing {
+namespace {
+
+class Fabric : public Newcomer {
+ protected:
+  Fabric() { wanted().fabric.enable = true; }
+
+  void offer(const std::string& name, bool proven) {
+    const std::vector<std::string> rails{"mlx5_0/1", "mlx5_1/1"};
+    testLoad.freePartners.push_back(
+        &offered_.emplace_back(name, rails, proven ? rails : std::vector<std::string>(), proven));
+    GpuNode& partner = partners.emplace_back(Meta{name});
+    if (proven)
+      partner.status.intake.emplace().pairings = {
+          {.rails = {{rails[0], Verdict::Passed}, {rails[1], Verdict::Passed}}}};
+  }
+
+  /// Plays the pairing that is under way, in which the second rail has this verdict.
+  void play(const std::string& partner, Verdict second) {
+    settle();
+    ASSERT_EQ(listener.value().spec.nodeName, partner);
+    listener.value().status.address = "192.0.2.1";
+    settle();
+    const GpuTestSpec spec = tests.back().spec;
+    EXPECT_EQ(spec.peerAddress, "192.0.2.1");
+    EXPECT_EQ(spec.rails, listener.value().spec.rails);
+    EXPECT_EQ(spec.minBandwidth, 380);
+    BurnReport result{second};
+    for (const std::string& rail : spec.rails) {
+      const Verdict verdict = rail == "mlx5_1/1" ? second : Verdict::Passed;
+      result.gpus.push_back(
+          {rail, "", verdict, "", {{.speed = verdict == Verdict::Failed ? 96 : 391}}});
+    }
+    listener.reset();
+    now += 1s;
+    endTestPod(dump(toJson(result)));
+    settle();
+  }
+
+ private:
+  std::list<decide::Partner> offered_;
+};
+
+TEST_F(Fabric, ARailThatIsSlowWithOnePartnerAndNotAnotherIsGood) {
+  offer("bad", false);
+  offer("good", false);
+  endBurnIn();
+  play("bad", Verdict::Failed);
+  EXPECT_THAT(listener.value().spec.rails, ElementsAre("mlx5_1/1"));
+  play("good", Verdict::Passed);
+  EXPECT_THAT(intake().reason, HasSubstr("stays as a partner"));
+  pass(1h);
+  expectInProduction();
+  EXPECT_THAT(intake().failures, IsEmpty());
+}
+
+TEST_F(Fabric, ARailThatIsSlowWithTwoGoodPartnersIsBlamed) {
+  offer("unknown", false);
+  offer("one", true);
+  offer("two", true);
+  endBurnIn();
+  play("one", Verdict::Failed);
+  play("two", Verdict::Failed);
+  expectHeld("Rail", "rail mlx5_1/1 reached only 96 Gb/s with one and two");
+
+  testLoad.freePartners.clear();
+  ask(IntakeAction::Retry);
+  pass(24h);
+  EXPECT_TRUE(staged());
+  EXPECT_THAT(intake().reason, HasSubstr("failed before, and this time was not tested"));
+  ask(IntakeAction::Approve);
+  expectInProduction();
+}
+
+TEST_F(Fabric, ThePolicysOwnRetryDoesNotLetABadRailByForWantOfAPartner) {
+  wanted().onFailure = {IntakeAction::Retry, IntakeAction::Quarantine};
+  offer("one", true);
+  endBurnIn();
+  settle();
+  testLoad.freePartners.clear();
+  play("one", Verdict::Failed);
+  expectHeld("Rail", "it cannot be tested again");
+}
+
+TEST_F(Fabric, WithOnlyOnePartnerItSaysThatItCannotTellWhichEnd) {
+  wanted().onFailure = {};
+  offer("only", false);
+  endBurnIn();
+  play("only", Verdict::Failed);
+  expectHeld("RailUnclear", "it may be either end");
+  EXPECT_EQ(phase(), NodePhase::Quarantined);
+}
+
+TEST_F(Fabric, ANodeWithNoPeerIsNotTestedAndSaysSo) {
+  testLoad.partnersToCome = 1;
+  endBurnIn();
+  pass(59min);
+  EXPECT_TRUE(staged());
+  pass(1min);
+  expectInProduction();
+  EXPECT_THAT(intake().reason, HasSubstr("The fabric was not tested"));
+}
+
+TEST_F(Fabric, ThatIsRequiredHoldsANodeWithNoPeer) {
+  wanted().fabric.required = true;
+  endBurnIn();
+  expectHeld("NoPartner", "not tested");
+}
+
+TEST_F(Fabric, ATestThatCannotRunIsNoPass) {
+  offer("partner", true);
+  endBurnIn();
+  for (int tries = 0; tries < 3; ++tries) play("partner", Verdict::Inconclusive);
+  expectHeld("Inconclusive", "could not run");
+}
+
+TEST_F(Fabric, ANodeThatListensForAnotherBeginsNoTestAndDoesNotLeave) {
+  offer("partner", true);
+  testLoad.listensWith = "theirs";
+  endBurnIn();
+  EXPECT_FALSE(listener);
+  testLoad.listensWith.clear();
+  settle();
+  testLoad.listensWith = "theirs";
+  play("partner", Verdict::Passed);
+  pass(3h);
+  EXPECT_TRUE(staged());
+  testLoad.listensWith.clear();
+  expectInProduction();
+}
+
+}  // namespace
+}  // namespace farrier::testing
