@@ -61,6 +61,18 @@ std::vector<std::string> unclaimedUse(const HostSample& sample,
   return {gpus.begin(), gpus.end()};
 }
 
+/// NVML lists the holders of an NVIDIA GPU. Those of any other are found in /proc.
+bool isBlindToProcesses(const HostSample& sample) {
+  const auto hidesHolders = [](const Unreadable& reading) {
+    return !reading.absent && (reading.what == "NVML" || reading.what.contains("RunningProcesses"));
+  };
+  const auto needsSearch = [](const GpuState& gpu) { return gpu.vendor != "nvidia"; };
+  return (!sample.search && std::ranges::any_of(sample.gpus, needsSearch)) ||
+         std::ranges::any_of(sample.sources, [&](const SourceState& source) {
+           return std::ranges::any_of(source.unreadable, hidesHolders);
+         });
+}
+
 std::vector<GpuUser> usersOf(const HostSample& sample) {
   constexpr std::size_t kMaxListed = 1024;
   std::set<GpuUser> users;
@@ -117,7 +129,7 @@ NodeReportStatus Agent::present() const {
                           .canReset = canReset_,
                           .nics = nicsOf(sample),
                           .unclaimedUse = unclaimed_,
-                          .blindToProcesses = !sample.search,
+                          .blindToProcesses = isBlindToProcesses(sample),
                           .counters = countersOf(sample)};
   const auto callsForReset = [](const Fault& fault) {
     return fault.action == Action::ResetGpu && fault.needsRepair();

@@ -57,6 +57,8 @@ class Collector {
       if (!list) return fail("{}: {}", where, list.error().message);
       if (!list->root().isList()) return fail("{} is not a list of mappings", where);
       return addList(list->root(), where, name);
+    } else if (kind == "acceptancecertificate") {
+      return fail("{} is a certificate; use `farrier certificate NODE --import`", file);
     } else if (kind.empty()) {
       return fail(
           "{} is no DeviceConfig, mapping ConfigMap, list of mappings or test runner config", file);

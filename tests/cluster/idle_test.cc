@@ -13,7 +13,11 @@ class IdleChecks : public Cluster {
     eventually("the node", [&] { return !must(api.list<NodeReport>()).empty(); });
     inject(fault);
     applySpec(fmt::format("mode: Auto, idleChecks: {{enable: true, idleFor: 1s}}, {}", more));
-    return startController();
+    return startController({"--listen", fmt::format("127.0.0.1:{}", port)});
+  }
+
+  void awaitMetric(const std::string& line) const {
+    eventually(line, [&] { return httpGet(port, "/metrics").contains(line); });
   }
 
   Pod awaitCheck() {
@@ -35,6 +39,8 @@ class IdleChecks : public Cluster {
   static void awaitEvent(const std::string& part) {
     eventually(part, [&] { return kubectl({"get", "events", "-A"}).output.contains(part); });
   }
+
+  int port = freePort();
 };
 
 TEST_F(IdleChecks, KubeSchedulerPreemptsOneAndItIsTriedAgainLater) {
@@ -73,6 +79,12 @@ TEST_F(IdleChecks, FarrierEndsOneForASchedulerThatNeverPreemptsButNotForAJobThat
   eventually("the next to wait", [&] {
     return get<GpuNode>().status.idleCheck.value().reason.contains("waiting GPU work");
   });
+
+  awaitMetric(R"(farrier_idle_check_overdue{node="nvidia-1"} 0)");
+  kubectl({"patch", "gpunode", kNode, "--subresource=status", "--type=merge", "-p",
+           R"({"status": {"idleCheck": {"testedAt": "2020-01-01T00:00:00Z"}}})"});
+  awaitMetric(R"(farrier_idle_check_overdue{node="nvidia-1"} 1)");
+  EXPECT_EQ(lintMetrics(httpGet(port, "/metrics")), "");
 }
 
 // With a stand-in for Kueue's CRD, and no Kueue.
@@ -97,6 +109,7 @@ TEST_F(IdleChecks, AFailureIsConfirmedShownAndRepaired) {
   beginWith("wrong-results", "remediation: {enable: true, settleTime: 1s}");
   eventually("the condition", [&] { return get<Node>().isTrue("GPUDCGMUnhealthy"); });
   inject("heal");
+  awaitMetric(R"(farrier_idle_check_failed{node="nvidia-1"} 1)");
   awaitWarning("Two idle checks in a row have failed");
   expectRepaired();
   eventually("the condition to clear", [&] { return !get<Node>().isTrue("GPUDCGMUnhealthy"); });

@@ -40,6 +40,38 @@ TEST_F(BurnWithTool, RunsEachIterationOfAPass) {
   EXPECT_EQ(calls(), "diag -r 2 -j\ndiag -r 2 -j");
 }
 
+constexpr const char* kPerftestSays = R"(printf '%s\n' 'RDMA_Write BW Test' \
+  '#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]' "65536 5000 0 ${rate:-391} 0.7" -----)";
+
+TEST_F(BurnWithTool, ARailThatIsSlowInOneDirectionFailsAlone) {
+  burn(tool("perftest",
+            std::string("case $* in *mlx5_1*reversed*) rate=96 ;; esac\n") + kPerftestSays,
+            {"--recipe=quick", "--rail=mlx5_0", "--rail=mlx5_1/2", "--peer=127.0.0.1"}));
+  EXPECT_EQ(code, 1);
+  EXPECT_THAT(verdicts(), ElementsAre(Verdict::Passed, Verdict::Failed));
+  EXPECT_EQ(result(1, "send").verdict, Verdict::Passed);
+  EXPECT_THAT(calls(),
+              ::testing::EndsWith("--ib-dev=mlx5_1 --ib-port=2 --port=18518 --reversed 127.0.0.1"));
+}
+
+TEST_F(BurnWithTool, ARailWaitsForAPeerThatHasYetToListen) {
+  const auto refusesOnce = fmt::format(
+      "[ \"$(wc -l <'{}/calls')\" -gt 1 ] || {{ echo \"Couldn't connect to 127.0.0.1:18515\"; exit "
+      "1; }}\n",
+      dir.path.string());
+  burn(tool("perftest", refusesOnce + kPerftestSays,
+            {"--recipe=quick", "--rail=mlx5_0", "--peer=127.0.0.1"}));
+  EXPECT_EQ(code, 0);
+  EXPECT_THAT(split(calls(), '\n'), SizeIs(3));
+}
+
+TEST_F(BurnWithTool, TheEndThatListensPassesNothing) {
+  burn(tool("perftest", kPerftestSays, {"--recipe=quick", "--rail=mlx5_0", "--rail=mlx5_1"}));
+  EXPECT_EQ(code, 2);
+  EXPECT_THAT(report.message, HasSubstr("only listens"));
+  EXPECT_THAT(split(calls(), '\n'), SizeIs(4));
+}
+
 TEST_F(BurnWithTool, NeitherACleanExitNorACleanReportAlonePasses) {
   burn(tool("dcgm", "exit 0"));
   EXPECT_EQ(code, 2);

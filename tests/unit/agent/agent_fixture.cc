@@ -5,7 +5,7 @@
 
 namespace farrier::testing {
 
-AgentFixture::AgentFixture() {
+AgentFixture::AgentFixture() : vendors(vendorsWithoutNvml()) {
   for (const auto& [file, value] :
        {std::pair("vendor", "0x10de"), {"device", "0x2330"}, {"class", "0x030200"}}) {
     root.write(io::Path("sys/bus/pci/devices/0000:3b:00.0") / file, value);
@@ -47,7 +47,7 @@ void AgentFixture::start(const std::string& rebootCommand) {
   static const auto kRules = must(host::loadRules({}));
   running.emplace(
       api.client, runProcess, agent::Options{"n", rebootCommand, "reset"},
-      agent::Watch{host::openHost(api.loop, root.path, vendorsWithoutNvml(),
+      agent::Watch{host::openHost(api.loop, root.path, vendors,
                                   [](int, const io::Task&) { return io::Handle(); }),
                    kRules, must(host::StateFile::open(root.path, host::readBootId(root.path)))});
   api.loop.advance(3s);

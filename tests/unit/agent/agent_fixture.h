@@ -25,6 +25,7 @@ class AgentFixture : public ::testing::Test {
 
   FakeHost root;
   FakeApi api;
+  host::Vendors vendors;
   std::string node =
       R"({"metadata": {"uid": "u"}, "spec": {"taints": [{"key": "farrier.dev/unhealthy", "effect": "NoSchedule"}]}})";
   std::string policy =

@@ -56,6 +56,16 @@ TEST_F(Idle, ANodeIsCheckedOnceEachIntervalAfterIdleFor) {
   EXPECT_THAT(tests, SizeIs(1));
 }
 
+// Found by the simulation.
+TEST_F(Idle, TimeInWhichNoControllerWatchedIsNotIdleTime) {
+  pass(1min);
+  controllerStartedAt = now += 1h;
+  pass(9min);
+  EXPECT_FALSE(isChecking());
+  pass(1min + 2s);
+  EXPECT_TRUE(isChecking());
+}
+
 TEST_F(Idle, NoCheckBeginsOrGoesOnWhereAnythingStandsAgainstIt) {
   const std::vector<std::pair<std::string, std::function<void()>>> obstacles{
       {"a job has", [&] { addPod("job").usesGpu = true; }},

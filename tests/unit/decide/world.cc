@@ -52,7 +52,8 @@ decide::Snapshot World::snapshot() const {
           testLoad,
           waiting,
           pointersTo(partners),
-          pointerTo(listener)};
+          pointerTo(listener),
+          controllerStartedAt};
 }
 
 std::string World::failureOf(std::string_view test) {

@@ -66,6 +66,7 @@ class World : public ::testing::Test {
   std::optional<decide::WaitingWork> waiting;
   std::list<GpuNode> partners;
   std::optional<GpuTest> listener;
+  Time controllerStartedAt;
   /// By serial.
   std::map<std::string, GpuHistory> histories;
   FleetState fleet;

@@ -32,6 +32,21 @@ TEST(Policy, NamesEachWrongFieldAndThenPermitsNothing) {
   EXPECT_EQ(wrong.restraint(), "policy p is invalid");
 }
 
+TEST(Policy, NamesEachWrongFieldOfIntakeAndIdleChecks) {
+  const auto wrong = policy(R"({"mode": "Auto",
+    "intake": {"enable": true, "stagingLabels": {}, "productionLabels": {"farrier.dev/rma": "true"},
+      "onFailure": ["Retry", "Waive"], "release": "Later", "expect": {"gpus": 0},
+      "fabric": {"rails": ["--help"]}},
+    "idleChecks": {"enable": true, "interval": "1s", "recipe": "slow"}})");
+  EXPECT_THAT(
+      wrong.problems,
+      ::testing::UnorderedElementsAre(
+          StartsWith("spec.intake.stagingLabels"), StartsWith("spec.intake.productionLabels"),
+          StartsWith("spec.intake.onFailure[1]"), StartsWith("spec.intake.release"),
+          StartsWith("spec.intake.expect.gpus"), StartsWith("spec.intake.fabric.rails[0]"),
+          StartsWith("spec.idleChecks.interval"), StartsWith("spec.idleChecks.recipe")));
+}
+
 TEST(Policy, MapsAmdsConditionUnlessGivenAList) {
   EXPECT_EQ(policy("{}").remediation.mappings.at(0).nodeCondition, "AMDGPUUnhealthy");
   EXPECT_THAT(policy(R"({"remediation": {"mappings": []}})").remediation.mappings, IsEmpty());
