@@ -55,7 +55,7 @@ std::optional<Cause> causeFromTests(const Snapshot& snapshot) {
       return std::nullopt;
     return Cause{.id = fmt::format("{}@{}", kIntakeFailed, formatTime(intake->since)),
                  .code = std::string(kIntakeFailed),
-                 .title = "its intake",
+                 .title = "a failed intake",
                  .action = Action::Reboot,
                  .message = "The node is to be repaired, and burnt in again.",
                  .evidence = intake->failures.empty() ? "" : intake->failures.back().message,

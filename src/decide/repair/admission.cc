@@ -12,6 +12,14 @@ namespace {
 
 constexpr std::string_view kTestBlocked = "TestBlocked";
 
+bool personAskedFor(const Progress& repair) {
+  const Situation& at = repair.at;
+  // A repair that the policy's onFailure chose has used one of its answers.
+  if (const Intake* intake = at.openIntake()) return intake->answersUsed == 0;
+  return at.record->spec.retry ==
+         derivedName(at.name, std::to_string(repair.remediation.spec.incident - 1));
+}
+
 Decision joinQueue(Progress& repair, std::string_view why) {
   return repair.enter(Step::Queue, fmt::format("Queued for repair: {}.", why));
 }
@@ -99,9 +107,7 @@ Decision detect(Progress& repair) {
       at.node->isTainted() && (at.restraint.empty() || !at.node->taintedFor.empty());
   if (tainted) {
     // Whoever asked for the retry need not be asked for leave to go past the recoveryPolicy.
-    repair.status.extraRun =
-        at.record->spec.retry ==
-        derivedName(at.name, std::to_string(repair.remediation.spec.incident - 1));
+    repair.status.extraRun = personAskedFor(repair);
     const auto& keys = at.node->own.taints;
     repair.note(Step::Taint, fmt::format("Tainted the node with {}:NoSchedule.",
                                          keys.empty() ? kTaintKey : join(keys, ":NoSchedule, ")));

@@ -130,6 +130,24 @@ TEST_F(Newcomer, IsRetriedThenRepairedThenMarkedForRmaUntilItHasANewGpu) {
   EXPECT_THAT(histories["S3"].repairs, IsEmpty());
 }
 
+// Found by the simulation.
+TEST_F(Newcomer, GetsASecondRebootFromAPersonButNotFromThePolicy) {
+  wanted().onFailure = {IntakeAction::Repair, IntakeAction::Repair, IntakeAction::Quarantine};
+  endBurnIn(failureOf("memory"));
+  runTo(Step::End);
+  endBurnIn(failureOf("memory"));
+  EXPECT_EQ(repair().phase, RepairPhase::Failed);
+  EXPECT_THAT(repair().tried, IsEmpty());
+  endBurnIn(failureOf("memory"));
+  expectHeld("BurnIn/memory", "GPU 0 failed");
+
+  ask(IntakeAction::Repair);
+  runTo(Step::End);
+  EXPECT_THAT(repair().tried, ElementsAre(Rung::Reboot));
+  endBurnIn();
+  expectInProduction();
+}
+
 TEST_F(Newcomer, IsNotSentToTheVendorForWhatIsNoFaultOfTheHardware) {
   wanted().onFailure = {};
   wanted().expect.driverVersions = {"7"};
