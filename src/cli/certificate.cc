@@ -61,7 +61,7 @@ Result<Certificate> gather(kube::Connection& cluster, const std::string& node) {
   if (!intake)
     return fail("{0} has not been through intake; `farrier intake start {0}` takes it in", node);
   if (!intake->hasPassed() || !intake->burnIn)
-    return fail("{} has not passed intake. {}", node, intake->reason);
+    return fail("{} has no certificate until it has passed intake. {}", node, intake->reason);
 
   Certificate certificate{
       .node = node,
@@ -115,7 +115,8 @@ Result<> carryOver(kube::Connection& cluster, const GpuHistory& history) {
 
 std::string_view effectOn(const GpuNodeStatus& status) {
   const Intake* intake = status.openIntake();
-  if (intake == nullptr) return "The node is not in intake, so there is no burn-in to spare now.";
+  if (intake == nullptr)
+    return "The node is not in intake. If its policy takes it in, it needs no second burn-in.";
   if (intake->needsOwnBurnIn)
     return "It has failed here, or was sent back to intake, so it is burnt in all the same.";
   return "Its serials match, so it needs no second burn-in. It must still pass the gate.";
@@ -156,8 +157,12 @@ Result<std::string> importCertificate(kube::Connection& cluster, const std::stri
   const auto stored = cluster.call(kube::mergePatch(
       GpuNode::kResource, {node}, {{"spec", {{"acceptedBurnIn", toJson(certificate->burnIn)}}}}));
   if (!stored) return fail("{}", stored.error().message);
-  return fmt::format("Imported the certificate for {}, with the history of {}. {}", node,
-                     counted(std::ssize(certificate->history), "GPU"), effectOn(record->status));
+  auto outcome =
+      fmt::format("Imported the certificate for {}, with the history of {}. {}", node,
+                  counted(std::ssize(certificate->history), "GPU"), effectOn(record->status));
+  for (const std::string& note : certificate->notes)
+    outcome += " It notes: " + shorten(printable(note), 200);
+  return outcome;
 }
 
 }  // namespace farrier::cli

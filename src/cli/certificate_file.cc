@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "cli/evidence.h"
+#include "decide/checks/verdict.h"
 
 namespace farrier::cli {
 namespace {
@@ -57,13 +58,16 @@ std::string checksumOf(const Certificate& certificate) {
 }
 
 /// One row for each figure, and one column for each GPU.
-Table figuresIn(const std::vector<GpuVerdict>& results) {
-  Table table{{"GPU"}, {"verdict"}};
+Table figuresIn(const Certificate& certificate) {
+  const auto& results = certificate.results;
+  Table table{{"GPU"}, {"serial"}, {"verdict"}};
   std::map<std::string, std::vector<std::string>> rows;
   for (std::size_t column = 0; column < results.size(); ++column) {
     const GpuVerdict& gpu = results[column];
     table[0].push_back(gpu.id);
-    table[1].push_back(fmt::format("{}{}", nameOf(gpu.verdict), gpu.outlier ? ", outlier" : ""));
+    const Gpu* known = decide::gpuTested(certificate.burnIn.gpus, results, gpu.id);
+    table[1].push_back(orDash(known == nullptr ? "" : known->serial));
+    table[2].push_back(fmt::format("{}{}", nameOf(gpu.verdict), gpu.outlier ? ", outlier" : ""));
     for (const TestResult& test : gpu.tests) {
       auto& row =
           rows.try_emplace(std::string(trim(test.name + " " + test.unit)), results.size(), "-")
@@ -130,7 +134,7 @@ Document pageOf(const Certificate& certificate) {
   return {"Acceptance certificate for " + certificate.node,
           {{"", std::move(facts)},
            {"GPUs", {}, tableOf(run.gpus)},
-           {"Burn-in", {}, figuresIn(certificate.results)},
+           {"Burn-in", {}, figuresIn(certificate)},
            {"NICs", {}, tableOf(certificate.nics)},
            {"Fabric", {}, tableOf(certificate.pairings)},
            {"Failures on the way", {}, tableOf(certificate.failures)},

@@ -50,14 +50,13 @@ bool isLeftToIntake(kube::Connection& cluster, const std::string& node) {
 }
 
 Result<> checkPolicyFor(kube::Connection& cluster, const GpuNode& record, IntakeAction action) {
-  if (action != IntakeAction::Start && action != IntakeAction::Repair) return {};
+  if (action == IntakeAction::Quarantine || action == IntakeAction::Waive) return {};
   if (record.status.policy.empty()) return fail("no FleetPolicy selects {}", record.meta.name);
   const auto found = find<FleetPolicy>(cluster, record.status.policy);
   if (!found) return std::unexpected(found.error());
   const FleetPolicy policy = found->value_or(FleetPolicy());
-  const auto restraint = action == IntakeAction::Start
-                             ? policy.restraintOn("intake", policy.intake.enable)
-                             : policy.restraint();
+  auto restraint = policy.restraintOn("intake", policy.intake.enable);
+  if (restraint.empty() && action == IntakeAction::Repair) restraint = policy.restraint();
   if (restraint.empty()) return {};
   return fail("{}", restraint);
 }
@@ -79,13 +78,22 @@ Result<> checkStepFor(const GpuNode& record, IntakeAction action) {
   return {};
 }
 
+Result<> checkPartner(kube::Connection& cluster, const std::string& node,
+                      const std::string& partner) {
+  if (partner == node) return fail("{} cannot be its own partner", node);
+  const auto record = findRecord(cluster, partner);
+  if (!record) return std::unexpected(record.error());
+  if (record->status.phase == NodePhase::InService) return {};
+  return fail("a partner must be in service, and {} is {}", partner, nameOf(record->status.phase));
+}
+
 std::string_view outcomeOf(IntakeAction action) {
   switch (action) {
     case IntakeAction::Start:
       return "is tainted, and burnt in once its jobs have ended. None is evicted";
     case IntakeAction::Approve: return "is released to production";
     case IntakeAction::Retry: return "starts again at the gate";
-    case IntakeAction::Repair: return "is repaired, and burnt in again";
+    case IntakeAction::Repair: return "is to be repaired, and burnt in again";
     case IntakeAction::Waive:
       return "loses its taint without a pass. It gets no production label and no certificate";
     default: return "is held, and its tests end";
@@ -189,24 +197,27 @@ Result<std::string> retry(kube::Connection& cluster, const std::string& node) {
 }
 
 Result<std::string> steerIntake(kube::Connection& cluster, const std::string& node,
-                                IntakeAction action) {
+                                IntakeAction action, const std::string& partner) {
   const auto record = findRecord(cluster, node);
   if (!record) return std::unexpected(record.error());
   auto allowed = checkStepFor(*record, action);
   if (allowed) allowed = checkPolicyFor(cluster, *record, action);
+  if (allowed && !partner.empty()) allowed = checkPartner(cluster, node, partner);
   if (!allowed) return std::unexpected(allowed.error());
   return ask(cluster, *record, action,
-             fmt::format("{} {}. Follow it with `farrier intake`.", node, outcomeOf(action)));
+             fmt::format("{} {}. Follow it with `farrier intake`.", node, outcomeOf(action)),
+             partner);
 }
 
 Result<std::string> ask(kube::Connection& cluster, const GpuNode& record, IntakeAction action,
-                        std::string outcome) {
+                        std::string outcome, const std::string& partner) {
   const auto last =
       std::max(record.status.answered, record.spec.request.value_or(NodeRequest()).number);
-  return send(
-      cluster,
-      setSpec<GpuNode>(record.meta.name, {{"request", toJson(NodeRequest{last + 1, action})}}),
-      std::move(outcome));
+  Json request = toJson(NodeRequest{last + 1, action, partner});
+  // A merge patch would keep the last request's.
+  if (partner.empty()) request["partner"] = nullptr;
+  return send(cluster, setSpec<GpuNode>(record.meta.name, {{"request", request}}),
+              std::move(outcome));
 }
 
 Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason) {

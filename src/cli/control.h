@@ -18,10 +18,10 @@ Result<std::string> retry(kube::Connection& cluster, const std::string& node);
 
 /// Start, Approve, Retry, Repair, Quarantine or Waive, where the node's intake allows it.
 Result<std::string> steerIntake(kube::Connection& cluster, const std::string& node,
-                                IntakeAction action);
+                                IntakeAction action, const std::string& partner = {});
 /// Stores a request, unchecked, and returns `outcome`.
 Result<std::string> ask(kube::Connection& cluster, const GpuNode& record, IntakeAction action,
-                        std::string outcome);
+                        std::string outcome, const std::string& partner = {});
 
 Result<std::string> pauseFleet(kube::Connection& cluster, const std::string& reason);
 Result<std::string> resumeFleet(kube::Connection& cluster);

@@ -127,10 +127,19 @@ std::string describe(const Delivery& delivery) {
   constexpr std::size_t kMaxNamesBytes = 100;
   if (delivery.nodes.empty())
     return "No node is in intake. One that joins with the staging label is taken in, if its policy "
-           "enables intake.\n";
-  Table causes{{"CAUSE", "NODES", "WHICH"}};
-  for (const auto& [cause, names] : delivery.failures)
-    causes.push_back({cause, std::to_string(names.size()), shorten(join(names), kMaxNamesBytes)});
+           "enables intake and is not in mode Observe. `farrier explain NODE` says why one is "
+           "not.\n";
+  std::set<std::string> released;
+  for (const GpuNode& record : delivery.nodes) {
+    if (record.status.openIntake() == nullptr) released.insert(record.meta.name);
+  }
+  Table causes{{"CAUSE", "NODES", "RELEASED SINCE", "WHICH"}};
+  for (const auto& [cause, names] : delivery.failures) {
+    const auto mended = std::ranges::count_if(
+        names, [&](const std::string& name) { return released.contains(name); });
+    causes.push_back({cause, std::to_string(names.size()), std::to_string(mended),
+                      shorten(join(names), kMaxNamesBytes)});
+  }
   Table nodes{{"NAME", "PHASE", "STEP", "REASON"}};
   for (const GpuNode& record : delivery.nodes) {
     const Intake intake = intakeOf(record);

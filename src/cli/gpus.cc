@@ -19,17 +19,13 @@ Result<std::vector<GpuHistory>> listHistories(kube::Connection& cluster) {
   return fleet;
 }
 
-Placement placeOf(const GpuHistory& gpu) {
-  return gpu.placements.empty() ? Placement() : gpu.placements.back();
-}
-
 Json asJson(const GpuRank& each) {
   const GpuHistory& gpu = *each.gpu;
-  Json json{{"serial", gpu.serial},        {"model", gpu.model},
-            {"node", placeOf(gpu).node},   {"address", placeOf(gpu).address},
-            {"outlier", each.isOutlier()}, {"slowing", each.isSlowing()},
-            {"faults", gpu.faults.size()}, {"repairs", gpu.repairs.size()},
-            {"tests", gpu.tests.size()}};
+  Json json{{"serial", gpu.serial},          {"model", gpu.model},
+            {"node", gpu.lastPlace().node},  {"address", gpu.lastPlace().address},
+            {"removed", each.removed},       {"outlier", each.isOutlier()},
+            {"slowing", each.isSlowing()},   {"faults", gpu.faults.size()},
+            {"repairs", gpu.repairs.size()}, {"tests", gpu.tests.size()}};
   const auto add = [&](const char* key, const std::optional<Comparison>& worst) {
     if (worst)
       json[key] = {{"figure", worst->figure},
@@ -54,7 +50,8 @@ Table tableOf(const std::vector<GpuRank>& ranks, std::optional<Comparison> GpuRa
   for (const auto& [percent, each] : worstFirst) {
     const GpuHistory& gpu = *each->gpu;
     auto& row = table.emplace_back(
-        std::vector{gpu.serial, orDash(gpu.model), placeOf(gpu).node, placeOf(gpu).address,
+        std::vector{gpu.serial, orDash(gpu.model), gpu.lastPlace().node,
+                    each->removed ? "(removed)" : gpu.lastPlace().address,
                     std::to_string(gpu.faults.size()), std::to_string(gpu.repairs.size())});
     if (const auto& worst = each->*which) {
       row.insert(row.end(), {worst->figure, fmt::format("{:g}", worst->value),
@@ -84,7 +81,17 @@ Document pageOf(const std::vector<GpuRank>& ranks, bool all) {
        {"Slowing", {}, tableOf(ranks, &GpuRank::againstPast, "AT FIRST", &GpuRank::isSlowing)}}};
 }
 
-Document pageOf(const GpuHistory& gpu) {
+/// Empty unless its last node now reports another GPU in its place.
+std::string successorOf(kube::Connection& cluster, const GpuHistory& gpu) {
+  const Placement place = gpu.lastPlace();
+  auto serials = findRecord(cluster, place.node).value_or(GpuNode()).status.serials;
+  return serials[place.address] == gpu.serial ? "" : serials[place.address];
+}
+
+Document pageOf(const GpuHistory& gpu, const std::string& successor) {
+  std::vector<std::string> remarks;
+  if (!successor.empty())
+    remarks.push_back(fmt::format("It has been removed, and {} is in its place.", successor));
   std::multimap<Time, std::vector<std::string>> events;
   const auto add = [&](Time time, const std::string& node, const char* kind, std::string what) {
     events.emplace(time, std::vector<std::string>{describeTime(time), node, kind, std::move(what)});
@@ -108,7 +115,7 @@ Document pageOf(const GpuHistory& gpu) {
     figures.push_back({name, fmt::format("{:g}", value)});
   return {
       fmt::format("GPU {}: {}, firmware {}", gpu.serial, orDash(gpu.model), orDash(gpu.firmware)),
-      {{"", {}, std::move(timeline)}, {"Latest test", {}, std::move(figures)}}};
+      {{"", std::move(remarks), std::move(timeline)}, {"Latest test", {}, std::move(figures)}}};
 }
 
 }  // namespace
@@ -131,11 +138,14 @@ Result<int> showGpu(kube::Connection& cluster, const std::string& serial, bool j
     if (!record) return std::unexpected(record.error());
     const auto& found = *record;
     if (!found) continue;
-    fmt::print("{}", json ? dump(toJson(found->status), 2) + "\n" : asText(pageOf(found->status)));
+    fmt::print("{}", json ? dump(toJson(found->status), 2) + "\n"
+                          : asText(pageOf(found->status, successorOf(cluster, found->status))));
     return 0;
   }
-  return fail("no GPU with the serial \"{}\" is on record; `farrier gpus --all` lists them",
-              serial);
+  return fail(
+      "no GPU with the serial \"{}\" is on record; `farrier gpus --all` lists them, with their "
+      "nodes",
+      serial);
 }
 
 }  // namespace farrier::cli

@@ -106,7 +106,8 @@ class RecordCommands {
       return gpus_->count("SERIAL") == 0 ? rankGpus(cluster, all_, json_)
                                          : showGpu(cluster, name_, json_);
     if (*intake_)
-      return action_ ? print(steerIntake(cluster, name_, *action_)) : showIntake(cluster, json_);
+      return action_ ? print(steerIntake(cluster, name_, *action_, partner_))
+                     : showIntake(cluster, json_);
     return certificate_->count("--import") == 0 ? printCertificate(cluster, name_, format_)
                                                 : print(importCertificate(cluster, name_, file_));
   }
@@ -116,12 +117,16 @@ class RecordCommands {
     intake_ =
         cli.add_subcommand("intake", "Show a delivery's progress, or steer one node's intake");
     intake_->require_subcommand(0, 1);
+    intake_->footer(
+        "`farrier explain NODE` tells one node's story, and `farrier rma NODE` marks it for RMA.");
     io::addOutputFlag(*intake_, json_);
     const auto add = [this](IntakeAction action, const char* help) {
-      intake_->add_subcommand(lowercase(nameOf(action)), help)
-          ->callback([this, action] { action_ = action; })
-          ->add_option("NODE", name_, "The node's name")
-          ->required();
+      CLI::App* command = intake_->add_subcommand(lowercase(nameOf(action)), help);
+      command->callback([this, action] { action_ = action; });
+      command->add_option("NODE", name_, "The node's name")->required();
+      if (action == IntakeAction::Retry || action == IntakeAction::Repair)
+        command->add_option("--partner", partner_,
+                            "An idle node in service to test its rails against");
     };
     add(IntakeAction::Start, "Take in a node that already serves");
     add(IntakeAction::Approve, "Release a node that has passed");
@@ -150,6 +155,7 @@ class RecordCommands {
   CLI::App* gpus_ = nullptr;
   CLI::App* rma_ = nullptr;
   std::string name_;
+  std::string partner_;
   std::string format_;
   std::string file_;
   std::optional<IntakeAction> action_;

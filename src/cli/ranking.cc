@@ -35,22 +35,42 @@ void keepWorst(std::optional<Comparison>& worst, const Measure& measure, double 
   if (usual > 0 && (!worst || next.percent() < worst->percent())) worst = std::move(next);
 }
 
+/// Each GPU, with no comparison yet.
+std::vector<GpuRank> findRemoved(const std::vector<GpuHistory>& fleet) {
+  std::map<std::pair<std::string, std::string>, Time> lastFilled;
+  for (const GpuHistory& gpu : fleet) {
+    for (const Placement& place : gpu.placements) {
+      Time& time = lastFilled[{place.node, place.address}];
+      time = std::max(time, place.since);
+    }
+  }
+  std::vector<GpuRank> ranks;
+  ranks.reserve(fleet.size());
+  for (const GpuHistory& gpu : fleet) {
+    const Placement last = gpu.lastPlace();
+    ranks.push_back({&gpu, lastFilled[{last.node, last.address}] > last.since});
+  }
+  return ranks;
+}
+
 }  // namespace
 
 std::vector<GpuRank> rank(const std::vector<GpuHistory>& fleet) {
+  std::vector<GpuRank> ranks = findRemoved(fleet);
   std::map<std::pair<std::string, Measure>, std::vector<double>> latest;
-  for (const GpuHistory& gpu : fleet) {
-    for (const auto& [measure, values] : seriesOf(gpu))
-      latest[{gpu.model, measure}].push_back(values.back());
+  for (const GpuRank& each : ranks) {
+    if (each.removed) continue;
+    for (const auto& [measure, values] : seriesOf(*each.gpu))
+      latest[{each.gpu->model, measure}].push_back(values.back());
   }
   std::map<std::pair<std::string, Measure>, double> usual;
   for (const auto& [kind, values] : latest) {
     if (!kind.first.empty() && values.size() >= kLeastOfModel) usual[kind] = median(values);
   }
 
-  std::vector<GpuRank> ranks;
-  for (const GpuHistory& gpu : fleet) {
-    GpuRank& each = ranks.emplace_back(&gpu);
+  for (GpuRank& each : ranks) {
+    if (each.removed) continue;
+    const GpuHistory& gpu = *each.gpu;
     for (const auto& [measure, values] : seriesOf(gpu)) {
       if (const auto known = usual.find({gpu.model, measure}); known != usual.end())
         keepWorst(each.againstModel, measure, values.back(), known->second);

@@ -16,6 +16,8 @@ struct Comparison {
 
 struct GpuRank {
   const GpuHistory* gpu = nullptr;
+  /// Another GPU has since been seen in its last place. It is then compared with nothing.
+  bool removed = false;
   /// Its worst latest figure against the median of its model. Unset with too few to compare.
   std::optional<Comparison> againstModel;
   /// Its worst recent figure against its own first ones. Unset with too few tests.

@@ -78,7 +78,9 @@ std::string effectOn(const GpuNode& record) {
   const std::string& node = record.meta.name;
   const bool takesJobs = record.status.phase == NodePhase::InService;
   return fmt::format(
-      "{} is marked for RMA until it has a new GPU.{}", node,
+      "{} is marked for RMA until it has a new GPU, or `farrier {} {}` is run after other work on "
+      "it.{}",
+      node, takesJobs ? "rma --clear" : "retry", node,
       takesJobs ? fmt::format(" It still takes jobs; `kubectl cordon {}` stops that.", node) : "");
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/evidence.h"
+#include "decide/situation.h"
 
 namespace farrier::cli {
 namespace {
@@ -31,7 +32,8 @@ std::vector<Sign> signsIn(const Dossier& dossier) {
   }
   for (const Remediation& repair : dossier.repairs) {
     for (const Cause& cause : repair.status.causes) {
-      // Another tool's message may say anything, and a failed test has its own report.
+      if (cause.code == decide::kIntakeFailed || cause.code == decide::kIdleCheckFailed) continue;
+      // Another tool's message may say anything.
       add(cause.since, cause.address, cause.code, cause.rule.empty() ? "" : cause.evidence);
     }
   }
@@ -72,13 +74,46 @@ Table tableOf(const std::vector<Sign>& signs, std::size_t width) {
   return table;
 }
 
+std::string deviceIn(const GpuTest& test, const GpuVerdict& result) {
+  const auto serial = test.status.serials.find(result.id);
+  return serial == test.status.serials.end()
+             ? result.id
+             : fmt::format("{} (serial {})", result.id, serial->second);
+}
+
+/// The latest thing that was found wrong, and where.
+std::string findingIn(const Dossier& dossier, const std::vector<Sign>& signs) {
+  std::map<Time, std::string> findings;
+  const auto gpus = gpusIn(dossier);
+  for (const Sign& sign : signs) {
+    const Gpu* gpu = findBy(gpus, &Gpu::address, sign.where);
+    findings[sign.time] =
+        fmt::format("{} on {}{}", sign.code, sign.where.empty() ? "the node" : sign.where,
+                    gpu == nullptr || gpu->serial.empty() ? "" : " (serial " + gpu->serial + ")");
+  }
+  for (const auto& [test, report] : dossier.tests) {
+    const GpuVerdict* failed = findBy(report.gpus, &GpuVerdict::verdict, Verdict::Failed);
+    // A slow rail is blamed on one end only by intake.
+    if (failed != nullptr && !test.spec.testsPorts())
+      findings[test.status.finishedAt.value_or(Time{})] = fmt::format(
+          "GPU {} failed a test: {}", deviceIn(test, *failed), shorten(failed->message, 200));
+  }
+  for (const IntakeFailure& failure : dossier.record.status.intake.value_or(Intake()).failures) {
+    if (failure.step != IntakeStep::BurnIn || failure.test.empty())
+      findings[failure.time] = failure.message;
+  }
+  if (findings.empty()) return "No fault or failed test is on record.";
+  const auto& [time, finding] = *findings.rbegin();
+  return fmt::format("Latest finding, at {}: {}.", describeTime(time), finding);
+}
+
 Table failedTests(const Dossier& dossier) {
   Table table{{"TIME", "RECIPE", "DEVICE", "FAILURE"}};
   for (const auto& [test, report] : dossier.tests) {
     for (const GpuVerdict& gpu : report.gpus) {
       if (gpu.verdict == Verdict::Failed)
         table.push_back({describeTime(test.status.finishedAt.value_or(Time{})), test.spec.recipe,
-                         gpu.id, shorten(gpu.message, 120)});
+                         deviceIn(test, gpu), shorten(gpu.message, 120)});
     }
   }
   return table;
@@ -93,9 +128,12 @@ Table whatWasTried(const Dossier& dossier) {
     std::vector<std::string> remedies;
     for (const Rung rung : kept == nullptr ? std::vector{past.rung} : kept->status.tried)
       remedies.emplace_back(nameOf(rung));
+    // Only the tests that follow a repair in intake show whether it helped.
+    const bool unproven =
+        past.outcome == "Succeeded" && contains(past.causes, decide::kIntakeFailed);
     rows.emplace(past.endedAt,
                  std::vector{orDash(join(past.causes)), remedies.empty() ? "None" : join(remedies),
-                             past.outcome});
+                             unproven ? "Done" : past.outcome});
   }
   for (const IntakeFailure& failure : dossier.record.status.intake.value_or(Intake()).failures) {
     rows.emplace(failure.time,
@@ -115,10 +153,12 @@ Document summaryOf(const Dossier& dossier, const std::vector<Sign>& signs, Time 
   const NodeReportStatus& report = dossier.report;
   return {"Hardware report for " + dossier.record.meta.name,
           {{"",
-            {fmt::format("Written at {}. The node last reported at {}.", describeTime(now),
+            {findingIn(dossier, signs),
+             fmt::format("Written at {}. The node last reported at {}.", describeTime(now),
                          describeTime(report.updatedAt)),
              "System UUID: " + orDash(dossier.systemUuid)}},
            {"GPUs", {}, cli::tableOf(gpusIn(dossier))},
+           {"NICs", {}, cli::tableOf(report.nics)},
            {"Latest faults (all in kernel-lines.txt)", {}, lastRows(tableOf(signs, 100), kRows)},
            {"Latest failed tests (all in tests/)", {}, lastRows(failedTests(dossier), kRows)},
            {"What was last tried (all in tried.txt)", {}, lastRows(whatWasTried(dossier), kRows)},

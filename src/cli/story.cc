@@ -40,7 +40,9 @@ void tellPresent(Page& page, const Story& story, Time now) {
   if (story.test && !story.test->status.verdict)
     page.line("Test {}: {}", story.test->meta.name, story.test->status.reason);
   const Intake* intake = status.openIntake();
-  if (intake != nullptr && intake->deadline && intake->step != IntakeStep::Repair)
+  // Any other step's deadline is weeks away.
+  if (intake != nullptr && intake->deadline && intake->step <= IntakeStep::Fabric &&
+      intake->step != IntakeStep::Queue)
     page.line("This step ends by {}, in {}.", describeTime(*intake->deadline),
               formatDuration(std::max(0ms, *intake->deadline - now)));
   if (intake != nullptr && intake->step == IntakeStep::Held)
@@ -89,8 +91,10 @@ void tellChecks(Page& page, const IdleCheck& check) {
 
 void tellCause(Page& page, const Cause& cause) {
   page.line("  Cause: {}. {}", cause.title, cause.message);
-  if (cause.code == decide::kIdleCheckFailed || cause.code == decide::kIntakeFailed)
-    return page.line("    {}", cause.evidence);
+  if (cause.code == decide::kIdleCheckFailed || cause.code == decide::kIntakeFailed) {
+    if (!cause.evidence.empty()) page.line("    {}", cause.evidence);
+    return;
+  }
   if (cause.condition.empty()) {
     page.line("    {}: {}", cause.measured ? "The agent read" : "The kernel logged",
               cause.evidence);

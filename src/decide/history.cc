@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "decide/checks/verdict.h"
 
 namespace farrier::decide {
 namespace {
@@ -57,6 +58,15 @@ GpuHistory newsOf(const Situation& at, const Gpu& gpu) {
   return news;
 }
 
+/// A GPU that failed may be pulled before its test's report is in.
+void addDeparted(const Situation& at, const GpuTest& test, std::vector<GpuHistory>& news) {
+  for (const auto& [id, serial] : test.status.serials) {
+    if (findBy(news, &GpuHistory::serial, serial) != nullptr) continue;
+    const Gpu* successor = gpuWithId(at.report->status.gpus, id);
+    news.push_back({serial, successor == nullptr ? news.front().vendor : successor->vendor});
+  }
+}
+
 }  // namespace
 
 bool isSettled(const Snapshot& snapshot, const GpuTest& test) {
@@ -90,6 +100,7 @@ Decision keepHistory(const Situation& situation) {
   });
   if (unrecorded != situation.tests.end()) {
     update.test = **unrecorded;
+    addDeparted(situation, **unrecorded, update.news);
     next.recordedTests.push_back((*unrecorded)->meta.uid);
   }
   return {.effect = std::move(update)};

@@ -167,7 +167,8 @@ std::string RedfishPolicy::addressOf(const std::string& node) const {
 }
 
 std::string FleetPolicy::restraintOn(std::string_view section, bool enabled) const {
-  if (!problems.empty()) return fmt::format("policy {} is invalid", meta.name);
+  if (!problems.empty())
+    return fmt::format("policy {} is invalid ({})", meta.name, shorten(problems.front(), 160));
   if (mode == Mode::Observe) return fmt::format("policy {} is in mode Observe", meta.name);
   if (!enabled) return fmt::format("policy {} does not enable {}", meta.name, section);
   return {};

@@ -105,6 +105,9 @@ struct DriverUpgrade {
 struct NodeRequest {
   std::int64_t number = 0;
   IntakeAction action = IntakeAction::Unknown;
+  /// A node to test its rails against, which need not be in intake. It stands until the next
+  /// request.
+  std::string partner;
 
   bool operator==(const NodeRequest&) const = default;
 };

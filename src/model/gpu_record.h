@@ -48,6 +48,9 @@ struct GpuHistory {
   std::vector<PastRepair> repairs;
   std::vector<RecordedTest> tests;
 
+  [[nodiscard]] Placement lastPlace() const {
+    return placements.empty() ? Placement() : placements.back();
+  }
   bool operator==(const GpuHistory&) const = default;
 };
 

@@ -24,6 +24,13 @@ std::vector<std::string> without(const std::vector<std::string>& all,
 
 }  // namespace
 
+const IntakeFailure* Intake::fabricFailure() const {
+  const auto found = std::ranges::find_if(failures, [](const IntakeFailure& failure) {
+    return failure.step == IntakeStep::Fabric && failure.cause != kNoPartner;
+  });
+  return found == failures.end() ? nullptr : &*found;
+}
+
 std::vector<std::string> Intake::goodRails() const {
   std::vector<std::string> good;
   for (const Pairing& pairing : pairings) {
@@ -42,9 +49,9 @@ std::string differenceInSerials(const std::vector<Gpu>& tested, const std::vecto
   if (now.front().empty()) return "a GPU of the node reports no serial";
   std::vector<std::string> parts;
   if (const auto added = without(now, before); !added.empty())
-    parts.push_back(fmt::format("the node has {}, which was not tested", join(added)));
+    parts.push_back(fmt::format("the node has the untested {}", join(added)));
   if (const auto gone = without(before, now); !gone.empty())
-    parts.push_back(fmt::format("it lacks {}, which was", join(gone)));
+    parts.push_back(fmt::format("it lacks the tested {}", join(gone)));
   return join(parts, "; ");
 }
 

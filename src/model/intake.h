@@ -77,6 +77,9 @@ struct Pairing {
   bool operator==(const Pairing&) const = default;
 };
 
+/// The cause of a failure for want of a fabric test, where the policy requires one.
+inline constexpr const char* kNoPartner = "NoPartner";
+
 struct IntakeFailure {
   Time time;
   IntakeStep step = IntakeStep::Gate;
@@ -126,7 +129,14 @@ struct Intake {
 
   [[nodiscard]] bool isOpen() const { return step != IntakeStep::Done; }
   [[nodiscard]] bool hasPassed() const {
-    return !waived && (step == IntakeStep::Approval || step == IntakeStep::Release || !isOpen());
+    return !waived && (step == IntakeStep::Release || !isOpen() ||
+                       (step == IntakeStep::Approval && !railsAreInDoubt()));
+  }
+  /// The first time that a fabric test ran and did not pass; null if there was none.
+  [[nodiscard]] const IntakeFailure* fabricFailure() const;
+  /// Its fabric test failed before, and could not be run again.
+  [[nodiscard]] bool railsAreInDoubt() const {
+    return !fabricNote.empty() && fabricFailure() != nullptr;
   }
   /// Null if none is under way.
   [[nodiscard]] const Pairing* openPairing() const {

@@ -219,6 +219,7 @@ template <>
 constexpr auto kFields<NodeRequest> = [](auto& request, auto field) {
   field("number", request.number);
   field("action", request.action);
+  field("partner", request.partner);
 };
 
 template <>

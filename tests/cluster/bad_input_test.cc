@@ -81,6 +81,10 @@ TEST_F(BadInput, AWrongPolicyIsRefusedWithItsFieldNamed) {
            {"remediation: {mappings: [{nodeCondition: A}, {nodeCondition: A}]}",
             "spec.remediation.mappings[1]"},
            {"faults: [{code: Xid79}]", "spec.faults[0]"},
+           {"idleChecks: {interval: 20s}", "spec.idleChecks.interval"},
+           {"intake: {gateTimeout: soon}", "spec.intake.gateTimeout"},
+           {"intake: {productionLabels: {role: in production}}", "spec.intake.productionLabels"},
+           {"intake: {stagingLabels: {node role: new}}", "spec.intake.stagingLabels"},
            {"nodeSelector: {pool: training}", "spec.nodeSelector.pool"}}) {
     const auto exit = tryApply(fmt::format(
         "apiVersion: farrier.dev/v1alpha1\nkind: FleetPolicy\nmetadata: {{name: p}}\nspec: {{{}}}",

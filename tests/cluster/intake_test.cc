@@ -49,7 +49,7 @@ TEST_F(Delivery, EndsWithExactlyItsThreeBadNodesHeldEachForItsCause) {
   EXPECT_THAT(farrier({"intake"}).output,
               AllOf(StartsWith("6 nodes: 3 held, 3 released."), HasSubstr("NicMissing")));
   EXPECT_THAT(farrier({"release", "new-2"}).errors, HasSubstr("needs a pass"));
-  EXPECT_THAT(farrier({"certificate", "new-2"}).errors, HasSubstr("has not passed intake"));
+  EXPECT_THAT(farrier({"certificate", "new-2"}).errors, HasSubstr("has no certificate"));
   const std::string serial = get<NodeReport>("new-2").status.gpus.front().serial;
   eventually("the ranking", [&] { return farrier({"gpus"}).output.contains(serial); });
   EXPECT_THAT(farrier({"gpus", serial}).output, HasSubstr("Failed quick"));
@@ -64,6 +64,15 @@ TEST_F(Delivery, EndsWithExactlyItsThreeBadNodesHeldEachForItsCause) {
   inject("new-gpu", "new-2");
   await("new-2", IntakeStep::Done);
   EXPECT_FALSE(get<GpuNode>("new-2").status.rmaSince);
+
+  // Its partners have left, so a node that serves stands in.
+  EXPECT_THAT(farrier({"intake", "retry", "new-4", "--partner", "new-3"}).errors,
+              HasSubstr("must be in service"));
+  inject("heal", "new-4");
+  EXPECT_EQ(farrier({"intake", "retry", "new-4", "--partner", "new-1"}).code, 0);
+  await("new-4", IntakeStep::Done);
+  EXPECT_THAT(intakeOf("new-4").goodRails(), SizeIs(2));
+  EXPECT_THAT(get<Node>("new-1").taints, IsEmpty());
 }
 
 TEST_F(Delivery, ACertificateCarriesTheHistoryOverAndSparesOnlyItsOwnHardware) {

@@ -655,12 +655,22 @@ spec:
                       description: A new node must have them all. Default node-role=staging.
                       minProperties: 1
                       maxProperties: 16
-                      additionalProperties: {type: string}
+                      additionalProperties:
+                        type: string
+                        pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches('^([-a-z0-9.]+/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                          message: each key must be a label's name
                     productionLabels:
                       type: object
                       description: They replace those at its release. Default node-role=production.
                       maxProperties: 16
-                      additionalProperties: {type: string}
+                      additionalProperties:
+                        type: string
+                        pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches('^([-a-z0-9.]+/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'))
+                          message: each key must be a label's name
                     expect:
                       type: object
                       description: What it must have. What is left out is not checked.
@@ -706,8 +716,8 @@ spec:
                         How long a node gets to become healthy and as expected. Default 30m.
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
-                          message: must be a duration such as 90s, 5m or 1h30m
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                          message: must be a duration of 1s or more, such as 90s, 5m or 1h30m
                     framework:
                       type: string
                       description: As in validationTestsProfile. Default builtin.
@@ -783,8 +793,8 @@ spec:
                             How long a node waits for a partner, or stays as one. Default 1h.
                           maxLength: 32
                           x-kubernetes-validations:
-                            - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
-                              message: must be a duration such as 90s, 5m or 1h30m
+                            - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                              message: must be a duration of 1s or more, such as 90s, 5m or 1h30m
                         image:
                           type: string
                           description: An image with ib_write_bw.
@@ -828,18 +838,18 @@ spec:
                       description: Default false.
                     interval:
                       type: string
-                      description: Between a node's checks. Default 24h.
+                      description: Between a node's checks, at least 1m. Default 24h.
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
-                          message: must be a duration such as 90s, 5m or 1h30m
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1m')
+                          message: must be a duration of 1m or more, such as 90s, 5m or 1h30m
                     idleFor:
                       type: string
                       description: How long it must first have had no GPU work. Default 10m.
                       maxLength: 32
                       x-kubernetes-validations:
-                        - rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
-                          message: must be a duration such as 90s, 5m or 1h30m
+                        - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                          message: must be a duration of 1s or more, such as 90s, 5m or 1h30m
                     maxConcurrent:
                       type: integer
                       description: Nodes in a check at once. Default 4.

@@ -113,6 +113,10 @@ spec:
                       type: string
                       description: What to do.
                       enum: [Start, Approve, Retry, Repair, Quarantine, Waive, RMA, ClearRma]
+                    partner:
+                      type: string
+                      description: A node in service to test its rails against.
+                      maxLength: 253
                 acceptedBurnIn:
                   type: object
                   description: >-

@@ -23,8 +23,12 @@ Rota::Place Rota::placeInIntake(const Snapshot& snapshot, const Intake& intake) 
         return contains(good, rail);
       });
   const bool isOnItsWay = step < IntakeStep::Fabric || step == IntakeStep::Repair;
-  if (step == IntakeStep::Fabric)
+  place.onlyListens = step == IntakeStep::Approval && proven;
+  if (step == IntakeStep::Fabric || place.onlyListens)
     place.partner = Partner{snapshot.name, intake.rails, good, proven};
+  const std::string named = snapshot.record->spec.request.value_or(NodeRequest()).partner;
+  if (step == IntakeStep::Fabric && !named.empty() && named != snapshot.name)
+    place.guest = Partner{named, intake.rails, intake.rails, true};
   if (place.partner || (isOnItsWay && !proven && intake.fabricNote.empty()))
     place.delivery = intake.policy;
   if (const Pairing* pairing = intake.openPairing()) {
@@ -81,8 +85,11 @@ std::vector<std::string> Rota::replace(const std::string& node, Entry entry) {
                               (!before.peer.empty() && after.peer.empty());
   const auto delivery =
       deliveries_.find(before.delivery.empty() ? after.delivery : before.delivery);
-  if (freesSomething && delivery != deliveries_.end())
-    std::ranges::copy(delivery->second.partners, std::back_inserter(woken));
+  if (freesSomething && delivery != deliveries_.end()) {
+    std::ranges::copy_if(
+        delivery->second.partners, std::back_inserter(woken),
+        [this](const std::string& name) { return !entries_.at(name).counted().onlyListens; });
+  }
   return woken;
 }
 
@@ -132,14 +139,19 @@ TestLoad Rota::load(const std::string& node) const {
   load.hasSlot = own.runs || contains(nextInLine(own), node);
 
   const auto delivery = deliveries_.find(entry->second.stored.delivery);
-  if (!entry->second.stored.partner || delivery == deliveries_.end()) return load;
+  const Place& stored = entry->second.stored;
+  if (!stored.partner || stored.onlyListens || delivery == deliveries_.end()) return load;
   load.partnersToCome = delivery->second.toCome - (own.partner || own.delivery.empty() ? 0 : 1);
   load.pairsRunning = delivery->second.pairs - (own.peer.empty() ? 0 : 1);
+  const auto offer = [&](const Partner& partner, bool hasPeer) {
+    const bool busy = hasPeer || (listeners_.contains(partner.name) && own.peer != partner.name);
+    (busy ? load.busyPartners : load.freePartners).push_back(&partner);
+  };
+  if (stored.guest && !delivery->second.partners.contains(stored.guest->name))
+    offer(*stored.guest, false);
   for (const std::string& name : delivery->second.partners) {
     const Place& other = entries_.at(name).counted();
-    if (name == node || !other.partner) continue;
-    const bool busy = !other.peer.empty() || (listeners_.contains(name) && own.peer != name);
-    (busy ? load.busyPartners : load.freePartners).push_back(&*other.partner);
+    if (name != node && other.partner) offer(*other.partner, !other.peer.empty());
   }
   return load;
 }

@@ -33,6 +33,10 @@ class Rota {
     /// The policy under which it is, or is to be, a partner for fabric tests.
     std::string delivery;
     std::optional<Partner> partner;
+    /// It has passed and waits for approval, so no other partner is news to it.
+    bool onlyListens = false;
+    /// The partner that a person has named for it.
+    std::optional<Partner> guest;
     /// The node that it has chosen, and the test with which that is to listen.
     std::string peer;
     std::string listener;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decide/checks/verdict.h"
+#include "decide/repair/drain_scope.h"
 
 namespace farrier::decide {
 namespace {
@@ -17,12 +18,10 @@ Decision finish(const Situation& at, GpuTest test, Judgement judgement) {
                  .pod = test.status.pod,
                  .gpus = std::move(judgement.gpus),
                  .finishedAt = at.now};
-  // An index says which GPU is meant only if the test saw each card once.
-  const bool sawEachOnce =
-      at.report != nullptr && test.status.gpus.size() == at.report->status.gpus.size();
   for (const GpuVerdict& result : test.status.gpus) {
-    if (at.report == nullptr || (parseInteger(result.id) && !sawEachOnce)) continue;
-    const Gpu* gpu = gpuWithId(at.report->status.gpus, result.id);
+    const Gpu* gpu = at.report == nullptr
+                         ? nullptr
+                         : gpuTested(at.report->status.gpus, test.status.gpus, result.id);
     if (gpu != nullptr && !gpu->serial.empty()) test.status.serials[result.id] = gpu->serial;
   }
   if (test.spec.onlyListens()) return {.effect = WriteStatus<GpuTest>{std::move(test)}};
@@ -81,6 +80,8 @@ std::string unregisteredGpus(const Node& node) {
 
 std::string obstacleToStart(const Situation& at, const GpuTest& test) {
   if (at.node == nullptr) return fmt::format("there is no node named {}", at.name);
+  // It asks for no GPU, so nothing else keeps it from taking a job's bandwidth.
+  if (test.spec.onlyListens() && gpuHolder(at) != nullptr) return "a job is running on the node";
   if (test.spec.gpus.empty()) return obstacleToPod(at);
   if (auto missing = unregisteredGpus(*at.node); !missing.empty()) return missing;
   for (const std::string& address : test.spec.gpus) {

@@ -81,6 +81,11 @@ const Gpu* gpuWithId(const std::vector<Gpu>& gpus, std::string_view id) {
   return findBy(gpus, [&](const Gpu& gpu) { return slot(gpu.address); }, slot(id));
 }
 
+const Gpu* gpuTested(const std::vector<Gpu>& gpus, const std::vector<GpuVerdict>& results,
+                     std::string_view id) {
+  return parseInteger(id) && results.size() != gpus.size() ? nullptr : gpuWithId(gpus, id);
+}
+
 std::string eventNote(const GpuTest& test) {
   constexpr std::size_t kMaxBytes = 1024;
   std::vector<GpuVerdict> gpus = test.status.gpus;

@@ -76,13 +76,12 @@ Decision blame(Passage& passage, const Evidence& evidence) {
 // A rail that has failed before must not get by for want of a partner. But its partners have often
 // left by the time it is mended, so after a person's retry it is left to a person's approval.
 Decision goUntested(Passage& passage, const std::string& why) {
-  const IntakeFailure* before =
-      findBy(passage.intake.failures, &IntakeFailure::step, IntakeStep::Fabric);
+  const IntakeFailure* before = passage.intake.fabricFailure();
   if (before != nullptr && passage.intake.answersUsed > 0)
     return passage.fail(
         {before->cause, fmt::format("{}; it cannot be tested again, as {}", before->message, why)});
   if (passage.rules.fabric.required)
-    return passage.fail({"NoPartner", "its fabric is not tested, as " + why});
+    return passage.fail({kNoPartner, "its fabric is not tested, as " + why});
   passage.intake.fabricNote =
       fmt::format("The fabric {}was not tested, as {}.",
                   before == nullptr ? "" : "failed before, and this time ", why);
@@ -124,14 +123,21 @@ Decision endPairing(Passage& passage, const GpuTest& ended) {
   return passage.stay(fmt::format("Its fabric test with {} has ended.", pairing.partner));
 }
 
+Decision awaitListener(Passage& passage, const Pairing& pairing) {
+  return passage.stay(fmt::format("Waiting for {} to listen, with GpuTest {}.", pairing.partner,
+                                  pairing.listener()));
+}
+
 Decision followPairing(Passage& passage, const Pairing& pairing) {
   const GpuTest* own = passage.at.test(pairing.test);
   const GpuTest* listener = passage.at.listener;
   if (own != nullptr && own->status.verdict) return endPairing(passage, *own);
   if (own == nullptr && listener != nullptr && listener->status.verdict)
     return endPairing(passage, *listener);
-  if (own != nullptr || (listener != nullptr && listener->status.address.empty()))
+  if (own != nullptr)
     return passage.stay(fmt::format("Testing its rails with {}.", pairing.partner));
+  if (listener != nullptr && listener->status.address.empty())
+    return awaitListener(passage, pairing);
 
   GpuTest test = testFor(passage, pairing);
   if (listener == nullptr) {
@@ -178,7 +184,7 @@ Decision seekPartner(Passage& passage, const std::vector<std::string>& rails) {
   if (free != nullptr && load.listensWith.empty() &&
       load.pairsRunning < passage.rules.fabric.maxPairs) {
     intake.pairings.push_back({free->name, passage.newTestName("fabric")});
-    return passage.stay(fmt::format("Testing its rails with {}.", free->name));
+    return awaitListener(passage, intake.pairings.back());
   }
   constexpr const char* kWaiting = "Waiting for a partner for its fabric test.";
   // Each test that keeps a partner busy has a deadline of its own.
@@ -191,7 +197,7 @@ Decision seekPartner(Passage& passage, const std::vector<std::string>& rails) {
     return passage.stay(kWaiting);
 
   if (!evidence.slowWith.empty()) return blame(passage, evidence);
-  if (inconclusive == 0) return goUntested(passage, "no other node in intake has the same rails");
+  if (inconclusive == 0) return goUntested(passage, "no other node in intake could be its partner");
   const Pairing& last = intake.pairings.back();
   return passage.fail(
       {"Inconclusive", "its fabric test could not run " + last.problem, false, last.test});
@@ -204,7 +210,8 @@ Decision stayForOthers(Passage& passage) {
   const auto unproven =
       load.partnersToCome + std::ssize(load.freePartners) + std::ssize(load.busyPartners) - proven;
   if (!load.listensWith.empty() || (unproven > 0 && proven < kWitnesses && !passage.isOverdue()))
-    return passage.stay("It has passed, and stays as a partner for other nodes' fabric tests.");
+    return passage.stay(
+        "It has passed its tests, and stays as a partner for other nodes' fabric tests.");
   return passage.enter(IntakeStep::Gate, "It has passed its fabric tests.");
 }
 

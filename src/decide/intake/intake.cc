@@ -60,6 +60,8 @@ Decision takeStep(Passage& passage) {
                  : passage.stay(passage.intake.reason);
     // A step of its own, stored first, so that Farrier's untaint is never mistaken for a person's.
     case IntakeStep::Release:
+      if (!passage.at.testLoad.listensWith.empty())
+        return passage.stay("It is released once another node's fabric test with it has ended.");
       return onceConfirmed({.effect = outOfStaging(passage.at, passage.rules.stagingLabels,
                                                    passage.rules.productionLabels)});
     default: return passage.goOn();

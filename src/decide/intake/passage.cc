@@ -22,7 +22,10 @@ IntakeAction nextAnswer(const Passage& passage, const Objection& objection) {
   const auto used = static_cast<std::size_t>(passage.intake.answersUsed);
   const IntakeAction action = used < answers.size() ? answers[used] : IntakeAction::Rma;
   // No vendor takes a server back for a wrong driver or a missing image.
-  return action == IntakeAction::Rma && !objection.isHardware ? IntakeAction::Quarantine : action;
+  if (action == IntakeAction::Rma && !objection.isHardware) return IntakeAction::Quarantine;
+  // The fault may be the partner's, or there may have been no partner.
+  const bool mayBeSound = passage.intake.step == IntakeStep::Fabric && !objection.isHardware;
+  return action == IntakeAction::Repair && mayBeSound ? IntakeAction::Quarantine : action;
 }
 
 }  // namespace
@@ -129,10 +132,7 @@ std::vector<std::string> Passage::unprovenRails() const {
 }
 
 bool Passage::needsApproval() const {
-  const bool railsInDoubt =
-      !intake.fabricNote.empty() &&
-      findBy(intake.failures, &IntakeFailure::step, IntakeStep::Fabric) != nullptr;
-  return rules.needsApproval || at.policy->mode == Mode::Approve || railsInDoubt;
+  return rules.needsApproval || at.policy->mode == Mode::Approve || intake.railsAreInDoubt();
 }
 
 Decision Passage::goOn() {
@@ -155,8 +155,13 @@ Decision Passage::goOn() {
     return enter(IntakeStep::Fabric, "It has passed its burn-in.", std::move(notice));
   if (!needsApproval())
     return onceConfirmed(enter(IntakeStep::Release, "It has passed intake.", std::move(notice)));
-  const auto reason = fmt::format("It has passed intake. {}{}`farrier approve {}` releases it.",
-                                  intake.fabricNote, intake.fabricNote.empty() ? "" : " ", at.name);
+  const auto reason =
+      intake.fabricNote.empty()
+          ? fmt::format("It has passed intake. `farrier approve {}` releases it.", at.name)
+          : fmt::format(
+                "It has passed its burn-in. {0} `farrier intake retry {1} --partner NODE` tests it "
+                "against an idle node, and `farrier approve {1}` releases it as it is.",
+                intake.fabricNote, at.name);
   return enter(IntakeStep::Approval, reason, callPerson("ApprovalNeeded", reason));
 }
 

@@ -80,8 +80,11 @@ void DeliverySite::ask(const Server& server, IntakeAction action) {
   const GpuNode* record = lookUp(world_.truth.records, server.name);
   if (record == nullptr) return;
   world_.say(fmt::format("a person asks for {} on {}", nameOf(action), server.name));
+  const bool namesPartner = action == IntakeAction::Retry && world_.time.chance(0.5);
   const NodeRequest request{record->spec.request.value_or(NodeRequest()).number + 1, action};
-  world_.patch(GpuNode::kResource, {server.name}, {{"spec", {{"request", toJson(request)}}}});
+  Json json = toJson(request);
+  json["partner"] = namesPartner ? Json(anyServer().name) : Json();
+  world_.patch(GpuNode::kResource, {server.name}, {{"spec", {{"request", json}}}});
 }
 
 void DeliverySite::attend(Server& server) {

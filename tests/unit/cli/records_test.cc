@@ -97,6 +97,18 @@ TEST(Ranking, ComparesOnlyLikeWithLikeAndTakesNoSingleRunForATrend) {
   EXPECT_THAT(flagged, ElementsAre("slow is an outlier", "slowing slows"));
 }
 
+TEST(Ranking, NeverPointsAtTheSlotOfAGpuThatHasBeenReplaced) {
+  std::vector fleet{gpuWith("bad", "A", {50}), gpuWith("new", "A", {100}), gpuWith("b", "A", {100}),
+                    gpuWith("c", "A", {100})};
+  fleet[0].placements = {{"n", "a", kEpoch}};
+  EXPECT_TRUE(cli::rank(fleet).front().isOutlier());
+  fleet[1].placements = {{"n", "a", kEpoch + 1h}};
+  for (const cli::GpuRank& each : cli::rank(fleet)) {
+    EXPECT_FALSE(each.isOutlier());
+    EXPECT_EQ(each.removed, each.gpu->serial == "bad");
+  }
+}
+
 TEST(Delivery, HasItsTimeLeftFromTheSlotsAndItsFailuresByCause) {
   const FleetPolicy policy{
       .meta = {"p"},
@@ -142,7 +154,11 @@ TEST(Rma, HasTheEvidenceAndNothingOfAWorkloadOrTheSite) {
   dossier.tests.emplace_back(GpuTest{{"t"}, {.image = "secret", .arguments = {"secret"}}},
                              BurnReport{.gpus = {{"a", "", Verdict::Failed, "memory: bad"}}});
 
+  dossier.tests.back().first.status.serials = {{"a", "S1"}};
+  dossier.tests.back().first.status.finishedAt = kEpoch;
+
   const auto files = cli::filesForVendor(dossier, kEpoch);
+  EXPECT_THAT(files.at("summary.txt"), HasSubstr("GPU a (serial S1) failed a test: memory: bad"));
   for (const auto& [name, content] : files) EXPECT_THAT(content, Not(HasSubstr("secret"))) << name;
   for (const char* part : {"S1", "96.00", "GONE", "79, fallen off", "memory: bad", "Reset, Reboot"})
     EXPECT_THAT(files.at("summary.txt"), HasSubstr(part));

@@ -88,7 +88,7 @@ TEST(Mappings, ThatAreBrokenNameTheirEntryOrLineAndPermitNothing) {
            {"", "is empty"}}) {
     const FleetPolicy policy = withConfigMap(text);
     EXPECT_THAT(policy.problems, Contains(HasSubstr(problem))) << text;
-    EXPECT_EQ(policy.restraint(), "policy p is invalid");
+    EXPECT_THAT(policy.restraint(), StartsWith("policy p is invalid"));
   }
   EXPECT_THAT(
       controller::withMappingsFrom(policyWith("mappingsFrom: {name: m}"), nullptr, "ns").problems,

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "decide/checks/rota.h"
 #include "unit/decide/newcomer.h"
 
 namespace farrier::testing {
@@ -72,6 +73,7 @@ TEST_F(Fabric, ARailThatIsSlowWithTwoGoodPartnersIsBlamed) {
   pass(24h);
   EXPECT_TRUE(staged());
   EXPECT_THAT(intake().reason, HasSubstr("failed before, and this time was not tested"));
+  EXPECT_FALSE(intake().hasPassed());
   ask(IntakeAction::Approve);
   expectInProduction();
 }
@@ -87,12 +89,13 @@ TEST_F(Fabric, ThePolicysOwnRetryDoesNotLetABadRailByForWantOfAPartner) {
 }
 
 TEST_F(Fabric, WithOnlyOnePartnerItSaysThatItCannotTellWhichEnd) {
-  wanted().onFailure = {};
+  wanted().onFailure = {IntakeAction::Repair};
   offer("only", false);
   endBurnIn();
   play("only", Verdict::Failed);
   expectHeld("RailUnclear", "it may be either end");
   EXPECT_EQ(phase(), NodePhase::Quarantined);
+  EXPECT_THAT(remediations, IsEmpty());
 }
 
 TEST_F(Fabric, ANodeWithNoPeerIsNotTestedAndSaysSo) {
@@ -131,6 +134,59 @@ TEST_F(Fabric, ANodeThatListensForAnotherBeginsNoTestAndDoesNotLeave) {
   EXPECT_TRUE(staged());
   testLoad.listensWith.clear();
   expectInProduction();
+}
+
+TEST_F(Fabric, AnApprovedNodeLeavesOnlyOnceItHasDoneListening) {
+  wanted().needsApproval = true;
+  endBurnIn();
+  testLoad.listensWith = "theirs";
+  ask(IntakeAction::Approve);
+  EXPECT_TRUE(staged());
+  testLoad.listensWith.clear();
+  expectInProduction();
+}
+
+TEST_F(World, ANodeThatRunsAJobDoesNotListenForAnother) {
+  testLoad.listensWith = "theirs";
+  tests.push_back({{.name = "theirs", .uid = "t", .createdAt = now}});
+  GpuTestSpec& spec = tests.back().spec;
+  spec.nodeName = "n";
+  spec.framework = "perftest";
+  spec.purpose = TestPurpose::Fabric;
+  spec.rails = {"mlx5_0/1"};
+  settle();
+  EXPECT_THAT(tests.back().status.reason, HasSubstr("a job is running"));
+  pods.clear();
+  settle();
+  EXPECT_THAT(pods, SizeIs(1));
+}
+
+TEST(Partners, AreThoseAtTheTestsTheProvenThatAwaitApprovalAndOneThatAPersonNames) {
+  const FleetPolicy policy{.meta = {"p"}, .intake = {.fabric = {.enable = true}}};
+  const Node node;
+  decide::Rota rota;
+  const auto put = [&](const char* name, IntakeStep step, std::vector<Pairing> pairings) {
+    GpuNode record;
+    record.spec.request = NodeRequest{.partner = "guest"};
+    record.status.intake =
+        Intake{.step = step, .policy = "p", .rails = {"r"}, .pairings = std::move(pairings)};
+    rota.record({.name = name, .node = &node, .record = &record, .policy = &policy});
+  };
+  const auto free = [&] {
+    std::set<std::string> names;
+    for (const decide::Partner* partner : rota.load("seeker").freePartners)
+      names.insert(partner->name);
+    return names;
+  };
+  const Pairing passed{.rails = {{"r", Verdict::Passed}}, .endedAt = kEpoch};
+  put("seeker", IntakeStep::Fabric, {});
+  put("other", IntakeStep::Fabric, {});
+  put("proven", IntakeStep::Approval, {passed});
+  put("untested", IntakeStep::Approval, {});
+  put("held", IntakeStep::Held, {passed});
+  EXPECT_THAT(free(), ElementsAre("guest", "other", "proven"));
+  put("other", IntakeStep::Fabric, {{"guest", "test"}});
+  EXPECT_THAT(free(), ElementsAre("proven"));
 }
 
 }  // namespace

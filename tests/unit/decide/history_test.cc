@@ -23,6 +23,19 @@ TEST_F(World, AGpusRecordGetsItsOwnFaultsRepairsAndTestsAndNoWorkloadsName) {
   EXPECT_THAT(histories["S2"].tests, SizeIs(1));
 }
 
+TEST_F(World, AGpuThatWasPulledStillGetsTheTestThatItFailed) {
+  report.value().status.gpus = {{.address = "a", .serial = "NEW"}};
+  GpuTestStatus& status =
+      tests.emplace_back(Meta{.name = "t", .uid = "t", .createdAt = now}).status;
+  status.verdict = Verdict::Failed;
+  status.finishedAt = now;
+  status.gpus = {{"0", "", Verdict::Failed}};
+  status.serials = {{"0", "OLD"}};
+  settle();
+  EXPECT_THAT(histories["OLD"].tests, SizeIs(1));
+  EXPECT_THAT(histories["NEW"].tests, IsEmpty());
+}
+
 TEST_F(World, AGpusAttemptsFollowItToAnotherNode) {
   histories["S1"] = {
       .serial = "S1",

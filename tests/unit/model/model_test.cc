@@ -29,7 +29,7 @@ TEST(Policy, NamesEachWrongFieldAndThenPermitsNothing) {
           StartsWith("spec.remediation.timeouts.drain"),
           StartsWith("spec.remediation.validationTestsProfile.recipe"),
           StartsWith("spec.remediation.mappings[0].nodeCondition")));
-  EXPECT_EQ(wrong.restraint(), "policy p is invalid");
+  EXPECT_THAT(wrong.restraint(), StartsWith("policy p is invalid (spec."));
 }
 
 TEST(Policy, NamesEachWrongFieldOfIntakeAndIdleChecks) {
@@ -75,7 +75,7 @@ TEST(Policy, PriorityThenNameWinsEvenIfInvalid) {
   EXPECT_EQ(decide::policyFor({}, policies)->meta.name, "a");
   policies["z"] =
       policy(R"({"priority": 1, "nodeSelector": {"matchLabels": {"no key!": "x"}}})", "z");
-  EXPECT_EQ(decide::policyFor({}, policies)->restraint(), "policy z is invalid");
+  EXPECT_THAT(decide::policyFor({}, policies)->restraint(), StartsWith("policy z is invalid"));
 }
 
 TEST(Node, KeepsOnlyGpuResources) {
