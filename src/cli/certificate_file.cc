@@ -107,7 +107,7 @@ Result<Certificate> readCertificate(std::string_view text) {
   if (!file) return fail("it is damaged or cut off: {}", file.error().message);
   if ((*file)["kind"].text() != kKind)
     return fail("it is no certificate: its kind is not {}", kKind);
-  if ((*file)["format"].integer() != kFormat)
+  if ((*file)["format"].number() != kFormat)
     return fail("its format is not {}, the one that this release reads", kFormat);
   const std::string checksum = checksumOf((*file)["certificate"]);
   if (checksum.empty() || checksum != lowercase((*file)["sha256"].text()))

@@ -250,7 +250,11 @@ void runChecks(World& world, const ScenarioOptions& options) {
 Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
                     std::function<void(std::string_view)> tracer) {
   World world(seed, std::move(tracer));
-  (options.checks ? runChecks : runRepairs)(world, options);
+  if (options.checks) {
+    runChecks(world, options);
+  } else {
+    runRepairs(world, options);
+  }
   return {world.referee.broken(), world.referee.counts(), world.time.elapsed()};
 }
 
