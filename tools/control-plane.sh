@@ -4,10 +4,12 @@
 : "${dir:?}" "${address:?}"
 export KUBECONFIG=$dir/admin.kubeconfig KUBECACHEDIR=$dir/cache
 
+listening() { (: <"/dev/tcp/$1/$2") 2>/dev/null; }
+
 # Below the kernel's range for outgoing connections, so that none takes a port during a restart.
 free_port() {
   local port
-  while port=$((20000 + RANDOM % 12000)); (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do :; done
+  while port=$((20000 + RANDOM % 12000)); listening 127.0.0.1 "$port"; do :; done
   echo "$port"
 }
 
@@ -77,6 +79,9 @@ start_etcd() {
 
 # start_apiserver FLAG... Returns once it is ready.
 start_apiserver() {
+  # A killed server leaves /proc before its last thread lets go of the port.
+  local freed_by=$((SECONDS + 10))
+  while listening "$address" "$(cat "$dir/port")" && [ $SECONDS -lt $freed_by ]; do sleep 0.05; done
   start kube-apiserver --etcd-servers="$(cat "$dir/etcd.url")" --secure-port="$(cat "$dir/port")" \
     --bind-address="$address" --advertise-address="$address" --endpoint-reconciler-type=none \
     --tls-cert-file="$dir/api.crt" --tls-private-key-file="$dir/api.key" \
