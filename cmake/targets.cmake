@@ -1,10 +1,9 @@
-# farrier_precompile(TARGET headers...): only in the sanitizer build, since clang-tidy cannot read
-# GCC's precompiled headers, and the other build should still notice a missing include.
+# farrier_precompile(TARGET headers...). clang-tidy reads each file without these, and so still
+# notices a missing include.
 function(farrier_precompile target)
-  if(FARRIER_SANITIZE)
-    target_precompile_headers(${target} PRIVATE
-      <algorithm> <chrono> <expected> <filesystem> <fmt/core.h> <functional> <map> <memory> <set> ${ARGN})
-  endif()
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <chrono> <expected> <filesystem> <fmt/core.h> <functional> <map> <memory>
+    <nlohmann/json.hpp> <ranges> <set> <variant> ${ARGN})
 endfunction()
 
 # farrier_library(NAME deps...): the folder src/NAME, less its main.cc, as the target farrier_NAME.
@@ -22,9 +21,11 @@ function(farrier_program program name)
   farrier_library(${name} ${ARGN})
   add_executable(${program} ${PROJECT_SOURCE_DIR}/src/${name}/main.cc)
   target_link_libraries(${program} PRIVATE farrier_${name})
+  # It only reads the command line, and optimising that library is the build's slowest step.
+  target_compile_options(${program} PRIVATE -Og)
 endfunction()
 
-# farrier_embed_catalog(TARGET): compiles catalog/ into TARGET, for host/catalog.h.
+# farrier_embed_catalog(TARGET): compiles catalog/ into TARGET, for io/catalog.h.
 function(farrier_embed_catalog target)
   set(root ${PROJECT_SOURCE_DIR}/catalog)
   file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.yaml)

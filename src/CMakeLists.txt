@@ -1,10 +1,10 @@
 farrier_library(base fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::re2 cctz)
 target_compile_definitions(farrier_base PUBLIC FARRIER_VERSION="${PROJECT_VERSION}")
 farrier_library(io farrier_base spdlog::spdlog yaml-cpp PkgConfig::httplib prometheus-cpp::core Threads::Threads)
+farrier_embed_catalog(farrier_io)
 farrier_library(model farrier_base)
 farrier_library(kube farrier_io farrier_model CURL::libcurl)
 farrier_library(host farrier_io farrier_model ${CMAKE_DL_LIBS})
-farrier_embed_catalog(farrier_host)
 farrier_library(decide farrier_model)
 
 farrier_program(farrier-agent agent farrier_decide farrier_host farrier_kube)

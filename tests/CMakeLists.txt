@@ -24,7 +24,7 @@ function(farrier_tests folder)
 endfunction()
 
 farrier_tests(unit LIBRARIES farrier_burn farrier_sim rapidcheck)
-farrier_tests(programs LIBRARIES farrier_burn)
+farrier_tests(programs LIBRARIES farrier_burn farrier_controller)
 farrier_tests(cluster LIBRARIES farrier_agent farrier_controller farrier_sim PROPERTIES RESOURCE_LOCK testbed)
 add_dependencies(programs_tests programs)
 add_dependencies(cluster_tests programs)
@@ -34,6 +34,7 @@ if(NVML_INCLUDE_DIR)
   add_library(fake_nvml MODULE nvml/fake_nvml.cc)
   target_include_directories(fake_nvml SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
   add_dependencies(programs_tests fake_nvml)
+  add_dependencies(cluster_tests fake_nvml)
 endif()
 
 # One stand-in for the libraries of CUDA and of HIP.

@@ -18,7 +18,7 @@ controller:
   # Namespaces besides Farrier's own in which it may run Argo Workflows.
   workflowNamespaces: []
   nodeSelector: {}
-  # Added to those of Farrier's two taints and amd-gpu-unhealthy. List your policies' other taints.
+  # Added to those of Farrier's own taints and amd-gpu-unhealthy. List your policies' other taints.
   tolerations: []
   resources:
     requests: {cpu: 50m, memory: 96Mi}
@@ -32,6 +32,8 @@ agent:
   # The same for the GPUs whose PCI addresses are in $FARRIER_GPUS. Empty takes away the means to
   # reset, and repairs then begin with a reboot.
   resetCommand: nsenter --target 1 --mount --pid -- sh -s $FARRIER_GPUS </etc/farrier/reset-gpus.sh
+  # Mounts /sys for writing. Without that, caps on AMD, Intel and CPUs are blocked.
+  writePower: true
   # Fault rules that go before the built-in ones, such as [{xid: 63, action: ResetGpu}].
   rules: []
   # Changes to the sensor rules, such as [{code: PortFlapping, risesBy: 5}].

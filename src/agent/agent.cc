@@ -89,7 +89,8 @@ std::vector<GpuUser> usersOf(const HostSample& sample) {
 
 Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& options,
              Watch watch)
-    : complaints_(client.loop()),
+    : loop_(client.loop()),
+      complaints_(loop_),
       canReset_(!options.resetCommand.empty()),
       reporter_(client, complaints_, options.nodeName),
       observer_(client.loop(), std::move(watch), [this] { report(); }),
@@ -97,13 +98,17 @@ Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& 
               [this] { return present(); }),
       records_(
           client, complaints_, [this](const GpuNode*, const GpuNode* now) { takeRecord(now); },
-          [] {}, kube::byName(options.nodeName)),
+          [this] {
+            if (records_.all().empty()) power_.take(std::nullopt);
+          },
+          kube::byName(options.nodeName)),
       pods_(client, complaints_, [](auto*, auto*) {}, [] {}, "spec.nodeName=" + options.nodeName) {}
 
 void Agent::takeRecord(const GpuNode* stored) {
   const GpuNode record = stored == nullptr ? GpuNode() : *stored;
   overrides_ = record.status.faultOverrides;
   orders_.consider(record);
+  power_.take(record.spec.power);
   host::excuse(observer_.file().state, record.status.excused);
   host::dismiss(observer_.file().state, record.status.dismissed);
   observer_.changed();
@@ -112,8 +117,11 @@ void Agent::takeRecord(const GpuNode* stored) {
 // Only a fresh sample is held against the pods, as an old one shows the processes of those that
 // have since ended.
 void Agent::report() {
-  if (std::exchange(sampleJudged_, observer_.samplesTaken()) != observer_.samplesTaken())
+  if (std::exchange(sampleJudged_, observer_.samplesTaken()) != observer_.samplesTaken()) {
     unclaimed_ = unclaimedUse(observer_.sample(), pods_.all());
+    energy_.add(observer_.sample(), pods_.all(), loop_.monotonic());
+  }
+  power_.update();
   reporter_.update(present());
 }
 
@@ -130,7 +138,8 @@ NodeReportStatus Agent::present() const {
                           .nics = nicsOf(sample),
                           .unclaimedUse = unclaimed_,
                           .blindToProcesses = isBlindToProcesses(sample),
-                          .counters = countersOf(sample)};
+                          .counters = countersOf(sample),
+                          .power = power_.report()};
   const auto callsForReset = [](const Fault& fault) {
     return fault.action == Action::ResetGpu && fault.needsRepair();
   };
@@ -140,7 +149,8 @@ NodeReportStatus Agent::present() const {
 }
 
 ClusterView Agent::clusterView() const {
-  ClusterView view{.overrides = overrides_};
+  ClusterView view{
+      .overrides = overrides_, .power = power_.report(), .joulesByNamespace = energy_.joules()};
   for (const auto& [key, pod] : pods_.all()) {
     view.pods[pod.hostUid()] = pod.meta;
   }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "agent/energy_meter.h"
 #include "agent/metrics.h"
 #include "agent/order_runner.h"
+#include "agent/power_keeper.h"
 #include "agent/reporter.h"
 #include "kube/cache.h"
 
@@ -22,6 +24,7 @@ class Agent {
   void report();
   [[nodiscard]] NodeReportStatus present() const;
 
+  io::Loop& loop_;
   log::Complaints complaints_;
   bool canReset_;
   std::vector<FaultOverride> overrides_;
@@ -29,6 +32,8 @@ class Agent {
   std::int64_t sampleJudged_ = 0;
   Reporter reporter_;
   Observer observer_;
+  PowerKeeper power_{loop_, observer_};
+  EnergyMeter energy_;
   OrderRunner orders_;
   kube::Cache<GpuNode> records_;
   kube::Cache<Pod> pods_;

@@ -58,6 +58,18 @@ void addNode(io::Metrics& page, const HostSample& sample) {
   for (const CpuPackage& cpu : sample.cpus) page.add({{"package", cpu.name}}, cpu.energyJoules);
 }
 
+void addPower(io::Metrics& page, const ClusterView& cluster) {
+  page.family("farrier_power_cap_result",
+              "1 for how each device has taken the cap that it was given.");
+  for (const PowerDevice& device : cluster.power.devices) {
+    if (device.result != CapResult::None)
+      page.add({{"device", device.id}, {"result", std::string(nameOf(device.result))}}, 1);
+  }
+  page.family("farrier_namespace_energy_joules_total",
+              "The GPUs' energy, shared out by the memory that each namespace's pods hold.");
+  for (const auto& [ns, joules] : cluster.joulesByNamespace) page.add({{"namespace", ns}}, joules);
+}
+
 }  // namespace
 
 std::string renderMetrics(const Observer& observer, const ClusterView& cluster) {
@@ -74,6 +86,7 @@ std::string renderMetrics(const Observer& observer, const ClusterView& cluster) 
   addGpuMetrics(page, observer.sample());
   addMemoryMetrics(page, observer.sample(), cluster);
   addNode(page, observer.sample());
+  addPower(page, cluster);
   addXeMetrics(page, observer.sample());
   return page.finish();
 }

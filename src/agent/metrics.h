@@ -10,6 +10,8 @@ struct ClusterView {
   /// By the uid in their cgroups.
   std::map<std::string, Meta> pods;
   std::vector<FaultOverride> overrides;
+  PowerReport power;
+  Readings joulesByNamespace;
 };
 
 /// docs/metrics.md lists the series, whose names and labels are public.

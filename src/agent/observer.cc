@@ -43,16 +43,23 @@ void Observer::takeSample() {
   sampleUnderWay_ = true;
   host_->sample([this] {
     sampleUnderWay_ = false;
-    const bool waiterWantsNext = waiter_.second && waiter_.first > samplesTaken_ + 1;
-    sampling_ = loop_.after(waiterWantsNext ? 0s : interval_, [this] { takeSample(); });
+
+    sampling_ =
+        loop_.after(hurriedTo_ > samplesTaken_ + 1 ? 0s : interval_, [this] { takeSample(); });
     judgeSample();
     if (waiter_.second && waiter_.first <= samplesTaken_) std::exchange(waiter_.second, nullptr)();
   });
 }
 
+std::int64_t Observer::hurry() {
+  hurriedTo_ = samplesTaken_ + (sampleUnderWay_ ? 2 : 1);
+  if (sampling_) takeSample();
+  return hurriedTo_;
+}
+
 io::Handle Observer::afterFreshSample(io::Task task) {
-  waiter_ = {samplesTaken_ + (sampleUnderWay_ ? 2 : 1), std::move(task)};
   host_->searchEveryProcess();
+  waiter_ = {hurry(), std::move(task)};
   if (!sampleUnderWay_) takeSample();
   return io::Handle([this, number = waiter_.first] {
     if (waiter_.first == number) waiter_.second = nullptr;
@@ -100,10 +107,17 @@ void Observer::changed() {
   onChange_();
 }
 
-void Observer::save() {
+bool Observer::save() {
   saving_ = {};
-  if (const auto saved = file_.save(); !saved) return complaints_.add(saved.error().message);
-  saved_ = file_.state;
+  file_.state.historyUnread =
+      file_.isFirstStart() && (follower_.isReplaying() || !logProblem().empty());
+  const auto saved = file_.save();
+  if (saved) {
+    saved_ = file_.state;
+  } else {
+    complaints_.add(saved.error().message);
+  }
+  return saved.has_value();
 }
 
 std::vector<Fault> Observer::faults() const {

@@ -26,6 +26,7 @@ class Observer {
   Observer(io::Loop& loop, Watch watch, io::Task onChange);
 
   [[nodiscard]] host::StateFile& file() { return file_; }
+  [[nodiscard]] host::Host& host() { return *host_; }
   [[nodiscard]] const AgentState& state() const { return file_.state; }
   [[nodiscard]] const HostSample& sample() const { return host_->latestSample(); }
   [[nodiscard]] std::int64_t samplesTaken() const { return samplesTaken_; }
@@ -42,6 +43,10 @@ class Observer {
 
   /// Calls back after a sample that begins now or later.
   io::Handle afterFreshSample(io::Task task);
+  /// Takes the next sample now, unless the GPUs have been let go of. Returns the number of the
+  /// first that begins now or later.
+  std::int64_t hurry();
+  [[nodiscard]] bool isSampling() const { return sampleUnderWay_ || sampling_; }
   /// Stops sampling until a fresh sample is asked for, so that nothing of the agent's has a GPU
   /// open. For just after a sample.
   void letGoOfGpus();
@@ -50,7 +55,8 @@ class Observer {
 
   /// For after a change to the state from outside.
   void changed();
-  void save();
+  /// Returns whether it could.
+  bool save();
 
  private:
   void pollLog();
@@ -72,6 +78,8 @@ class Observer {
   std::int64_t samplesTaken_ = 0;
   std::map<std::pair<std::string, std::string>, Time> lastGood_;
   bool sampleUnderWay_ = false;
+  /// Samples follow each other at once until there have been this many.
+  std::int64_t hurriedTo_ = 0;
   /// Waits for the sample with this number.
   std::pair<std::int64_t, io::Task> waiter_;
   io::Handle polling_;

@@ -7,11 +7,20 @@
 namespace farrier::agent {
 namespace {
 
+/// Less what goes with the next report, and is no reason for one.
+NodeReportStatus withoutTallies(NodeReportStatus status) {
+  status.counters.clear();
+  status.power.watts.reset();
+  return status;
+}
+
 /// What the controller acts on. The rest may flicker, or come in storms.
 NodeReportStatus newsIn(NodeReportStatus status) {
   std::erase_if(status.faults, [](const Fault& fault) { return !takesNodeOut(fault.action); });
   status.unreadable.clear();
   status.nics.clear();
+  status.power.watts.reset();
+  if (status.power.order.empty()) status.power = {};
   status.counters.clear();
   for (Gpu& gpu : status.gpus) gpu = {.address = gpu.address, .driver = gpu.driver};
   for (Fault& fault : status.faults) {
@@ -26,15 +35,17 @@ NodeReportStatus newsIn(NodeReportStatus status) {
 
 void Reporter::update(NodeReportStatus status) {
   wanted_ = std::move(status);
-  // Counters go with the next report, and are no reason for one.
-  if (stored_) stored_->counters = wanted_.counters;
+
   if (due_) schedule();
 }
 
 void Reporter::schedule() {
   if (!stored_ || newsIn(wanted_) != newsIn(*stored_)) return send();
   const bool sameFaults = wanted_.faults.size() == stored_->faults.size();
-  if (wanted_ == *stored_) return sendAt(storedAt_ + kReportInterval);
+  const bool wattsMoved =
+      !wanted_.power.order.empty() && hasMoved(stored_->power.watts, wanted_.power.watts);
+  if (withoutTallies(wanted_) == withoutTallies(*stored_))
+    return sendAt(storedAt_ + (wattsMoved ? 1min : kReportInterval));
   sendAt(storedAt_ + (sameFaults ? countDelay_ : 1s));
 }
 
@@ -72,7 +83,7 @@ void Reporter::sent(const kube::Reply& reply, const NodeReportStatus& status) {
   }
   backoff_.reset();
   stored_ = status;
-  stored_->counters = wanted_.counters;
+
   storedAt_ = client_.loop().monotonic();
   schedule();
 }

@@ -5,6 +5,7 @@
 
 #include <cctype>
 #include <charconv>
+#include <cmath>
 
 namespace farrier {
 
@@ -47,6 +48,13 @@ std::optional<std::int64_t> parseInteger(std::string_view text, int base) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
   if (error != std::errc{} || end != text.end()) return std::nullopt;
   return value;
+}
+
+std::optional<double> parseDecimal(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool whole = error == std::errc() && end == text.data() + text.size();
+  return whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 std::string printable(std::string_view text) {

@@ -22,6 +22,9 @@ bool consume(std::string_view& text, std::string_view prefix);
 /// The whole of `text` as an integer. Base 16 allows a leading 0x.
 std::optional<std::int64_t> parseInteger(std::string_view text, int base = 10);
 
+/// The whole of `text` as a finite number.
+std::optional<double> parseDecimal(std::string_view text);
+
 /// Valid UTF-8 on one line: control characters and broken bytes become escapes such as \x1b.
 std::string printable(std::string_view text);
 

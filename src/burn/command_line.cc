@@ -21,12 +21,8 @@ std::string rcclIsNccl(const std::string& name) {
   return lowercase(name) == "rccl" ? "nccl" : name;
 }
 
-void addSuiteFlags(CLI::App& command, Options& options) {
+void addDeviceFlags(CLI::App& command, Options& options) {
   Selection& selection = options.suite.selection;
-  command.option_defaults()->group("The built-in tests");
-  command.add_option("--recipe-yaml", options.recipeYaml, "A recipe's text, in place of a file");
-  io::addDuration(command, "--duration", options.duration, "Stretch or shrink the recipe to this");
-  command.get_option("--duration")->envname("FARRIER_BURN_DURATION")->default_str("");
   command
       .add_option_function<std::string>(
           "--device-type", [&](const std::string& type) { selection.cpu = type == "cpu"; },
@@ -43,11 +39,19 @@ void addSuiteFlags(CLI::App& command, Options& options) {
   command
       .add_option("--gpu", selection.gpus, "Test only the device with this PCI address or index")
       ->allow_extra_args(false);
+  io::addHostFlags(command, options.suite.host);
+}
+
+void addSuiteFlags(CLI::App& command, Options& options) {
+  command.option_defaults()->group("The built-in tests");
+  command.add_option("--recipe-yaml", options.recipeYaml, "A recipe's text, in place of a file");
+  io::addDuration(command, "--duration", options.duration, "Stretch or shrink the recipe to this");
+  command.get_option("--duration")->envname("FARRIER_BURN_DURATION")->default_str("");
   command
       .add_option("--ignore-fault", options.suite.ignoredFaults,
                   "Report a fault with this code, but fail no GPU for it")
       ->allow_extra_args(false);
-  io::addHostFlags(command, options.suite.host);
+  addDeviceFlags(command, options);
 }
 
 void addToolFlags(CLI::App& command, Options& options) {
@@ -105,6 +109,18 @@ CLI::App& addRunCommand(CLI::App& cli, Options& options) {
   return command;
 }
 
+CLI::App& addSweepCommand(CLI::App& cli, Options& options) {
+  CLI::App& command = *cli.add_subcommand(
+      "sweep", "Measure speed and draw under lower power caps, for the strategy Efficient");
+  command.add_option("--steps", options.sweep.steps, "How many caps to try")
+      ->check(CLI::Range(2, 32))
+      ->capture_default_str();
+  io::addDuration(command, "--step-duration", options.sweep.eachStep, "Of the load under each cap");
+  io::addOutputFlag(command, options.json);
+  addDeviceFlags(command, options);
+  return command;
+}
+
 }  // namespace
 
 int runProgram(int argc, char** argv) {
@@ -114,6 +130,7 @@ int runProgram(int argc, char** argv) {
   io::CommandLine cli("farrier-burn", "Loads GPUs with work and verifies every result.");
   cli.require_subcommand(1);
   const CLI::App& run = addRunCommand(cli, options);
+  const CLI::App& sweep = addSweepCommand(cli, options);
   CLI::App& parse =
       *cli.add_subcommand("parse", "Judge the saved output of a vendor's tool. Exits as run does");
   parse.add_option("--framework", options.framework, "Whose output it is")
@@ -132,6 +149,7 @@ int runProgram(int argc, char** argv) {
 
   return cli.run(argc, argv, [&]() -> Result<int> {
     if (run) return runCommand(options);
+    if (sweep) return sweepCommand(options);
     if (parse) return parseCommand(options, name);
     if (recipes) return recipesCommand(name);
     if (const auto copied = copyProgramTo(name); !copied) return std::unexpected(copied.error());

@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/table.h"
 #include "base/text.h"
 #include "burn/report.h"
 #include "burn/report_text.h"
+#include "io/yaml.h"
 #include "model/test_recipes.h"
 
 namespace farrier::burn {
@@ -73,6 +76,21 @@ Result<int> runCommand(const Options& options) {
   std::ignore =
       leaveVerdict(options, {.message = shorten(printable(report.error().message), 1000)});
   return std::unexpected(report.error());
+}
+
+Result<int> sweepCommand(const Options& options) {
+  const auto sweep = runSweep(options.sweep, options.suite);
+  if (!sweep) return std::unexpected(sweep.error());
+  Json entry{{"name", sweep->model}};
+  for (const auto& [cap, speed, draw] : sweep->curve.points) {
+    entry["curve"].push_back(
+        {{"capWatts", std::llround(cap)},
+         {"drawWatts", std::llround(draw)},
+         {"speed", std::round(1000 * speed / sweep->curve.points.back().speed) / 1000}});
+  }
+  fmt::print("{}",
+             options.json ? dump(entry, 2) + "\n" : io::toYaml({{"models", Json::array({entry})}}));
+  return 0;
 }
 
 Result<int> parseCommand(const Options& options, const std::string& file) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "burn/suite/suite.h"
+#include "burn/suite/sweep.h"
 #include "burn/tools/tools.h"
 
 /// The commands of farrier-burn. Those with a verdict return `exitStatusOf` it.
@@ -17,6 +17,7 @@ struct Options {
   std::optional<std::int64_t> timeoutSeconds;
 
   SuiteOptions suite;
+  SweepOptions sweep;
   ToolRun tool;
   std::string baselinesFile;
   std::optional<double> minBandwidth;
@@ -26,6 +27,8 @@ struct Options {
 };
 
 Result<int> runCommand(const Options& options);
+/// Prints an entry for a policy's power.models.
+Result<int> sweepCommand(const Options& options);
 /// A file named - is standard input.
 Result<int> parseCommand(const Options& options, const std::string& file);
 /// Lists the built-in recipes, or checks and prints the one that is named.

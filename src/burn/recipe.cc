@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "burn/settings.h"
+#include "io/catalog.h"
 #include "io/file.h"
 #include "model/test_recipes.h"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr std::size_t kMaxSteps = 100;
 
 std::string_view textOf(const BuiltInRecipe& recipe) {
-  return catalogFile(fmt::format("recipes/{}.yaml", recipe.name));
+  return io::catalogFile(fmt::format("recipes/{}.yaml", recipe.name));
 }
 
 template <NamedEnum E>

@@ -1,7 +1,6 @@
 #include "burn/settings.h"
 
 #include "base/text.h"
-#include "host/catalog.h"
 #include "io/yaml.h"
 
 namespace farrier::burn {
@@ -29,11 +28,6 @@ void allowOnly(const Field& map, const std::vector<std::string>& known) {
     if (findBy(known, lowercase, lowercase(key)) == nullptr)
       member.complain("no such field; the choices are " + join(known));
   }
-}
-
-std::string_view catalogFile(std::string_view name) {
-  const auto files = host::builtInCatalog();
-  return std::ranges::find(files, name, &host::CatalogFile::name)->text;
 }
 
 }  // namespace farrier::burn

@@ -14,7 +14,4 @@ Result<> readSettings(std::string_view yaml, const std::function<void(const Fiel
 /// Complains of each member of a map that is not one of `known`, and names those.
 void allowOnly(const Field& map, const std::vector<std::string>& known);
 
-/// The text of a file of the built-in catalog, by its path there.
-std::string_view catalogFile(std::string_view name);
-
 }  // namespace farrier::burn

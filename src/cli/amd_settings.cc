@@ -229,10 +229,14 @@ Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingLi
   for (const std::string& path : spec.unread())
     out.notes.push_back(path + ": Farrier has no such setting.");
 
-  const auto written = JsonDocument::parse(dump(out.policy)).value_or(JsonDocument());
+  return checked(std::move(out));
+}
+
+Result<Imported> checked(Imported imported) {
+  const auto written = JsonDocument::parse(dump(imported.policy)).value_or(JsonDocument());
   if (const auto problems = fromJson<FleetPolicy>(written.root()).problems; !problems.empty())
     return fail("it would make an invalid policy: {}", join(problems, "; "));
-  return out;
+  return imported;
 }
 
 Imported observingPolicy(const std::string& name) {

@@ -21,6 +21,9 @@ struct Imported {
   const MappingList* source = nullptr;
 };
 
+/// Refuses a policy that the controller would.
+Result<Imported> checked(Imported imported);
+
 /// With the one of `lists` that it names, or the only one.
 Result<Imported> importDeviceConfig(JsonView config, const std::vector<MappingList>& lists);
 Imported importMappings(const MappingList& list);

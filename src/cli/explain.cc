@@ -49,6 +49,7 @@ Json asJson(const Story& story) {
   if (!status.history.empty()) json["history"] = toJson(status.history);
   if (status.intake) json["intake"] = toJson(*status.intake);
   if (status.idleCheck) json["idleCheck"] = toJson(*status.idleCheck);
+  if (status.power) json["power"] = toJson(*status.power);
   if (status.rmaSince) json["rmaSince"] = formatTime(*status.rmaSince);
   if (story.test) json["test"] = namedStatus(*story.test);
   for (const Remediation& incident : story.incidents)

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/amd_test_runner.h"
+#include "cli/joulie_values.h"
 #include "io/file.h"
 #include "io/yaml.h"
 
@@ -31,6 +32,7 @@ class Collector {
   std::vector<std::pair<std::string, JsonView>> configs;
   std::vector<MappingList> lists;
   std::optional<RunnerConfig> runner;
+  std::vector<JsonView> joulieValues;
   std::vector<std::string> notes;
 
  private:
@@ -57,11 +59,15 @@ class Collector {
       if (!list) return fail("{}: {}", where, list.error().message);
       if (!list->root().isList()) return fail("{} is not a list of mappings", where);
       return addList(list->root(), where, name);
+    } else if (isJoulieValues(document)) {
+      joulieValues.push_back(document);
     } else if (kind == "acceptancecertificate") {
       return fail("{} is a certificate; use `farrier certificate NODE --import`", file);
     } else if (kind.empty()) {
       return fail(
-          "{} is no DeviceConfig, mapping ConfigMap, list of mappings or test runner config", file);
+          "{} is no DeviceConfig, mapping ConfigMap, list of mappings or test runner config, nor "
+          "Joulie's values",
+          file);
     } else {
       notes.push_back(
           fmt::format("{} {}: it holds no repair settings.", document["kind"].text(), name));
@@ -105,8 +111,16 @@ Result<std::string> importSettings(const std::vector<InputFile>& files) {
   for (const InputFile& file : files) {
     if (const auto added = found.add(file); !added) return std::unexpected(added.error());
   }
-  if (found.configs.empty() && found.lists.empty() && !found.runner)
-    return fail("found no DeviceConfig, mappings or test runner config");
+  const bool hasAmdSettings = !found.configs.empty() || !found.lists.empty() || found.runner;
+  if (!found.joulieValues.empty()) {
+    // One policy wins a node, so two would not add up.
+    if (hasAmdSettings)
+      return fail(
+          "import Joulie's values by themselves, and add their power section to the other policy");
+    const auto imported = importJoulieValues(found.joulieValues);
+    return imported ? Result<std::string>(render(*imported)) : std::unexpected(imported.error());
+  }
+  if (!hasAmdSettings) return fail("found no DeviceConfig, mappings or test runner config");
 
   std::vector<Imported> policies;
   for (const auto& [file, config] : found.configs) {

@@ -11,8 +11,8 @@ struct InputFile {
   std::string text;
 };
 
-/// The settings of AMD's GPU Operator as FleetPolicy YAML, headed by comments on what could not be
-/// carried over. The files hold DeviceConfigs, mappings or a test runner's config.
+/// Other tools' settings as FleetPolicy YAML, headed by comments on what could not be carried over.
+/// The files hold AMD's DeviceConfigs, mappings or test runner's config, or Joulie's Helm values.
 Result<std::string> importSettings(const std::vector<InputFile>& files);
 
 /// `farrier import`. A file named - is standard input.

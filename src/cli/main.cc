@@ -6,6 +6,7 @@
 #include "cli/gpus.h"
 #include "cli/import.h"
 #include "cli/inspect.h"
+#include "cli/power.h"
 #include "cli/rma.h"
 #include "cli/scan.h"
 #include "cli/status.h"
@@ -217,11 +218,15 @@ int run(int argc, char** argv) {
       *cli.add_subcommand("report", "Show the full report of a test. Exits as test does");
   reportCommand.add_option("NAME", node, "A GpuTest, or a node for its latest")->required();
   RecordCommands recordCommands(cli);
-  CLI::App& importCommand =
-      *cli.add_subcommand("import", "Print a FleetPolicy made from AMD's GPU Operator's settings");
+  CLI::App& powerCommand = *cli.add_subcommand(
+      "power", "Show the nodes' watts and caps, the budgets, and pods on the wrong profile");
+  powerCommand.add_option("NODE", node, "Only this node, with each of its devices");
+  CLI::App& importCommand = *cli.add_subcommand(
+      "import", "Print a FleetPolicy made from the settings of AMD's GPU Operator or of Joulie");
   importCommand
       .add_option("FILE", files,
-                  "A DeviceConfig, mappings or the test runner's config; - for standard input")
+                  "A DeviceConfig, mappings, the test runner's config or Joulie's Helm values; - "
+                  "for standard input")
       ->required();
   CLI::App& scanCommand =
       *cli.add_subcommand("scan",
@@ -231,7 +236,7 @@ int run(int argc, char** argv) {
       "inspect", "Show this host's GPUs, NICs and faults, with no cluster. Exits as scan does");
   io::addHostFlags(inspectCommand, host);
   for (CLI::App* command : {&statusCommand, &explainCommand, &scanCommand, &inspectCommand,
-                            &testCommand, &reportCommand})
+                            &testCommand, &reportCommand, &powerCommand})
     io::addOutputFlag(*command, json);
   explainCommand.add_option("NODE", node, "The node's name")->required();
   scanCommand
@@ -256,6 +261,7 @@ int run(int argc, char** argv) {
     if (explainCommand) return explain(**cluster, node, json);
     if (testCommand) return test(loop, **cluster, *spec, testOptions.noWait, json);
     if (reportCommand) return report(**cluster, node, json);
+    if (powerCommand) return showPower(**cluster, node, json);
     if (recordCommands.wasGiven()) return recordCommands.run(**cluster);
     if (control) return print(control(**cluster));
     return status(**cluster, json);

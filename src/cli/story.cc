@@ -89,6 +89,12 @@ void tellChecks(Page& page, const IdleCheck& check) {
   }
 }
 
+void tellPower(Page& page, const PowerTwin& twin) {
+  page.heading(fmt::format("Power ({})", nameOf(twin.profile)));
+  page.line("  {}", twin.reason);
+  for (const std::string& problem : twin.problems) page.line("  {}", problem);
+}
+
 void tellCause(Page& page, const Cause& cause) {
   page.line("  Cause: {}. {}", cause.title, cause.message);
   if (cause.code == decide::kIdleCheckFailed || cause.code == decide::kIntakeFailed) {
@@ -149,6 +155,7 @@ std::string tell(const Story& story, Time now) {
   tellPresent(page, story, now);
   if (const auto& intake = story.record.status.intake) tellIntake(page, *intake);
   if (const auto& check = story.record.status.idleCheck) tellChecks(page, *check);
+  if (const auto& twin = story.record.status.power) tellPower(page, *twin);
   if (!story.incidents.empty()) tellIncident(page, story.incidents.front(), story.test);
   if (story.report && !story.report->status.faults.empty()) {
     page.heading(fmt::format("Open faults, as the agent reported at {}",

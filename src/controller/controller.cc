@@ -26,18 +26,25 @@ struct Controller::Turn {
   void end(kube::WorkQueue::Outcome outcome) { std::exchange(done, nullptr)(outcome); }
 };
 
-Controller::Controller(kube::Client& client, const kube::Dial& dial, const Options& options)
+Controller::Controller(kube::Client& client, const kube::Dial& dial, const Options& options,
+                       Extender* extender)
     : loop_(client.loop()),
+      extender_(extender),
       complaints_(loop_),
       events_(client, complaints_, "farrier.dev/controller", options.identity),
       webhook_(loop_, complaints_, dial, options.webhookUrl),
       store_(client, complaints_, options.ns,
              {.onNodeChanged = [this](const std::string& node) { touch(node); },
               .onAllChanged = [this] { touchAll(); },
-              .onDemand = [this] { hurryChecks(); }}),
+              .onDemand = [this] { hurryChecks(); },
+              .onPerformanceDemand = [this] { power_.planSoon(); }}),
       errands_(client, dial, options.ns, [this](const std::string& node) { nodes_.add(node); }),
       executor_(client, store_, errands_,
                 {options.ns, options.testImage, options.ownImage, options.imagePullSecrets}),
+      power_(loop_, dial, store_, executor_,
+             {.wake = [this](const std::string& node) { nodes_.add(node); },
+              .announce = std::bind_front(&Controller::announce, this, PowerBudget::kResource),
+              .failed = std::bind_front(&Controller::failure, this)}),
       nodes_(loop_, kNodesAtOnce,
              [this](const auto& node, Done done) { return beginTurn(node, std::move(done)); }),
       policies_(loop_, 1,
@@ -47,7 +54,7 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
 // The ledger is brought up to date here and not in the node's turn, so that every limit is counted
 // in full before the first decision after a start or a change of policy.
 void Controller::touch(const std::string& node) {
-  const decide::Snapshot snapshot = store_.snapshot(node);
+  decide::Snapshot snapshot = store_.snapshot(node);
   const decide::Standing standing = decide::standingOf(snapshot);
   const bool takesWorkUnfit =
       (standing.faultSince && !standing.tainted) ||
@@ -55,6 +62,10 @@ void Controller::touch(const std::string& node) {
   nodes_.add(node, takesWorkUnfit || rota_.checking().contains(node));
   wake(ledger_.record(node, standing));
   wake(rota_.record(snapshot));
+  const Intake* intake = snapshot.openIntake();
+  if (intake != nullptr && intake->step == IntakeStep::Queue) snapshot.testLoad = rota_.load(node);
+  power_.note(snapshot);
+  if (extender_ != nullptr) extender_->follow(snapshot);
   const bool tripped = store_.fleet() != nullptr && !store_.fleet()->status.breakers.empty();
   if (fleetDue_ || (!standing.faultSince && !tripped)) return;
   fleetDue_ = loop_.after(kFleetDelay, [this] {
@@ -64,6 +75,8 @@ void Controller::touch(const std::string& node) {
 }
 
 void Controller::touchAll() {
+  power_.followPolicies();
+  if (extender_ != nullptr) extender_->followAll(store_);
   for (const std::string& node : store_.nodeNames()) touch(node);
   for (const auto& [name, policy] : store_.policies()) policies_.add(name);
   fleet_.add(FleetState::kName);
@@ -95,7 +108,9 @@ void Controller::decideAndAct(Turn& turn) {
   if (snapshot.node != nullptr && snapshot.idleCheck() != nullptr &&
       snapshot.idleCheck()->idleSince)
     snapshot.waiting = store_.waitlist().firstFor(*snapshot.node, now);
+  snapshot.power = power_.note(snapshot);
   const decide::Decision decision = decide::decideNode(snapshot, now);
+  power_.claim(turn.node, decision);
   wake(rota_.claim(snapshot, decision));
   wake(ledger_.claim(turn.node, decision));
 

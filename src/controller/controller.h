@@ -1,6 +1,8 @@
 #pragma once
 
 #include "controller/executor.h"
+#include "controller/extender.h"
+#include "controller/power_desk.h"
 #include "controller/webhook.h"
 #include "decide/checks/rota.h"
 #include "decide/repair/ledger.h"
@@ -25,7 +27,9 @@ struct Options {
 /// and a new one carries on from what is stored.
 class Controller {
  public:
-  Controller(kube::Client& client, const kube::Dial& dial, const Options& options);
+  /// `extender`, if there is one, is kept up with the fleet.
+  Controller(kube::Client& client, const kube::Dial& dial, const Options& options,
+             Extender* extender = nullptr);
 
   [[nodiscard]] const Store& store() const { return store_; }
 
@@ -47,6 +51,7 @@ class Controller {
 
   io::Loop& loop_;
   Time startedAt_ = loop_.now();
+  Extender* extender_;
   log::Complaints complaints_;
   kube::EventRecorder events_;
   Webhook webhook_;
@@ -55,6 +60,7 @@ class Controller {
   Store store_;
   Errands errands_;
   Executor executor_;
+  PowerDesk power_;
   kube::WorkQueue nodes_;
   kube::WorkQueue policies_;
   kube::WorkQueue fleet_;

@@ -17,19 +17,31 @@ std::string uniqueIdentity(io::Loop& loop) {
 }
 
 void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
-           io::Published& published) {
+           io::Published& published, Extender& extender) {
   // Each term has a controller of its own, so a new leader starts from fresh lists.
   std::optional<Controller> controller;
   const kube::Dial dial = std::bind_front(kube::makeCurlTransport, std::ref(loop));
+  log::Complaints complaints(loop);
+  // The scheduler may ask any replica, so one that does not lead keeps caches too.
+  std::optional<Store> standby;
+  const auto standBy = [&] {
+    if (options.listen.empty()) return;
+    standby.emplace(
+        client, complaints, options.controller.ns,
+        Store::Listener{[&](const std::string& node) { extender.follow(standby->snapshot(node)); },
+                        [&] { extender.followAll(*standby); }, [] {}, [] {}});
+  };
   const auto setLeading = [&](bool leading) {
     log::info(leading ? "deciding for the fleet" : "no longer the leader");
     controller.reset();
-    if (leading) controller.emplace(client, dial, options.controller);
+    standby.reset();
+    if (leading) controller.emplace(client, dial, options.controller, &extender);
+    if (!leading) standBy();
   };
-  log::Complaints complaints(loop);
   std::optional<kube::LeaderElection> election;
   if (options.leaderElect) {
     log::info("waiting to be the leader");
+    standBy();
     election.emplace(
         client, complaints,
         kube::LeaderElection::Options{{.name = kLeaseName, .ns = options.controller.ns},
@@ -54,7 +66,7 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
     if (election) election->resign([&] { stopped = true; });
   });
   loop.runUntil([&] {
-    published.ready = !controller || controller->store().synced();
+    published.ready = controller ? controller->store().synced() : !standby || standby->synced();
     return stopped;
   });
 }
@@ -67,6 +79,8 @@ std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
       {FleetPolicy::kResource, {"update"}, "status"},
       {FleetState::kResource, {"list", "watch", "create"}},
       {FleetState::kResource, {"update"}, "status"},
+      {PowerBudget::kResource, {"list", "watch"}},
+      {PowerBudget::kResource, {"update"}, "status"},
       {.resource = ConfigMap::kResource, .verbs = {"list", "watch"}, .ns = ns},
       {.resource = kSecret, .verbs = {"get"}, .ns = ns},
       {.resource = argo::kTemplate, .verbs = {"get"}, .ns = ns},
@@ -106,11 +120,12 @@ Result<int> runDaemon(DaemonOptions options) {
   const auto connection = kube::Connection::open(loop, options.connection);
   if (!connection) return std::unexpected(connection.error());
   io::Published published;
-  const auto health = io::serveStatus(options.listen, published);
+  Extender extender([&loop] { return loop.now(); });
+  const auto health = io::serveStatus(options.listen, published, extender.routes());
   if (!health) return std::unexpected(health.error());
   if (!kube::awaitAccess(loop, **connection, needs(options.controller.ns, options.leaderElect)))
     return 1;
-  serve(loop, (*connection)->client(), options, published);
+  serve(loop, (*connection)->client(), options, published, extender);
   return 0;
 }
 

@@ -116,6 +116,19 @@ io::Handle Executor::run(const decide::WriteOrders& update, Job job) {
                         std::move(job.done));
 }
 
+// A merge patch would keep what the last order had and this one leaves out.
+io::Handle Executor::run(const decide::WritePowerOrder& update, Job job) {
+  const GpuNode* stored = store_.cache<GpuNode>().find(update.record.key());
+  Json order = update.order ? toJson(*update.order) : Json();
+  const Json last = stored != nullptr && stored->spec.power && update.order
+                        ? toJson(*stored->spec.power)
+                        : Json();
+  for (const auto& field : last.items()) order.emplace(field.key(), nullptr);
+  return write<GpuNode>(
+      kube::mergePatch(GpuNode::kResource, update.record, {{"spec", {{"power", order}}}}),
+      update.record, std::move(job.done));
+}
+
 // A refusal is no failure of the work: it is a fact for the next decision.
 io::Handle Executor::run(const decide::Evict& evict, Job job) {
   struct Batch {
@@ -221,6 +234,10 @@ io::Handle Executor::execute(const std::string& node, const decide::Effect& effe
 
 io::Handle Executor::writeStatus(const FleetPolicy& policy, Done done) {
   return run(decide::WriteStatus<FleetPolicy>{policy}, {.done = std::move(done)});
+}
+
+io::Handle Executor::writeStatus(const PowerBudget& budget, Done done) {
+  return run(decide::WriteStatus<PowerBudget>{budget}, {.done = std::move(done)});
 }
 
 void Executor::noteAttempt(const std::string& node, const std::string& uid, std::string refusal) {

@@ -17,6 +17,7 @@ class Executor {
 
   io::Handle execute(const std::string& node, const decide::Effect& effect, Done done);
   io::Handle writeStatus(const FleetPolicy& policy, Done done);
+  io::Handle writeStatus(const PowerBudget& budget, Done done);
   /// Creates the FleetState instead, if it has no uid.
   io::Handle writeStatus(const FleetState& fleet, Done done);
 
@@ -32,6 +33,7 @@ class Executor {
   io::Handle run(const decide::MarkNode& marks, Job job);
   io::Handle run(const decide::SetCondition& set, Job job);
   io::Handle run(const decide::WriteOrders& update, Job job);
+  io::Handle run(const decide::WritePowerOrder& update, Job job);
   io::Handle run(const decide::Evict& evict, Job job);
   io::Handle run(const decide::StartTestPod& start, Job job);
   io::Handle run(const decide::KeepReport& keep, Job job);

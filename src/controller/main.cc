@@ -13,8 +13,9 @@ int run(int argc, char** argv) {
                  "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
   cli.add_option("--namespace", options.controller.ns, "For test pods and the Lease")
       ->capture_default_str();
-  cli.add_option("--listen", options.listen,
-                 "HOST:PORT for /metrics, /healthz and /readyz. Default: none");
+  cli.add_option(
+      "--listen", options.listen,
+      "HOST:PORT for /metrics, /healthz, /readyz and the scheduler extender. Default: none");
   cli.add_option(
       "--own-image", options.controller.ownImage,
       "An image with farrier-burn on its PATH, to copy it from. Default: the test image");

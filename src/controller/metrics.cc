@@ -58,6 +58,56 @@ void addChecks(const Store& store, const std::vector<const GpuNode*>& records, T
   }
 }
 
+void addTwins(const Store& store, io::Metrics& page) {
+  using Labels = io::Metrics::Labels;
+  const auto family = [&](const char* name, const char* help, const auto& add) {
+    page.family(name, help);
+    for (const auto& [node, record] : store.cache<GpuNode>().all()) {
+      if (const auto& twin = record.status.power) add(Labels::value_type("node", node), *twin);
+    }
+  };
+  family("farrier_node_power_watts",
+         "What a node draws, the sum of its limits in force, and of its default ones.",
+         [&](const auto& node, const PowerTwin& twin) {
+           page.add({node, {"kind", "measured"}}, twin.measuredWatts);
+           page.add({node, {"kind", "capped"}}, twin.cappedWatts);
+           page.add({node, {"kind", "rated"}}, twin.ratedWatts);
+         });
+  family("farrier_node_power_profile", "1 for each node's power profile.",
+         [&](const auto& node, const PowerTwin& twin) {
+           page.add({node, {"profile", std::string(nameOf(twin.profile))}}, 1);
+         });
+  family("farrier_node_power_cap_result", "1 for the worst result among a node's caps.",
+         [&](const auto& node, const PowerTwin& twin) {
+           page.add({node, {"result", std::string(nameOf(twin.capResult))}}, 1);
+         });
+  family("farrier_node_power_stale", "1 while a node's agent cannot vouch for its limits.",
+         [&](const auto& node, const PowerTwin& twin) {
+           page.add({node}, twin.agentReporting ? 0 : 1);
+         });
+  family("farrier_node_power_measured", "0 while a node's source gives no watts.",
+         [&](const auto& node, const PowerTwin& twin) {
+           page.add({node, {"source", twin.source}}, twin.measuredWatts ? 1 : 0);
+         });
+}
+
+void addBudgets(const Store& store, io::Metrics& page) {
+  const auto& budgets = store.cache<PowerBudget>().all();
+  page.family("farrier_power_budget_state", "1 for the state that each budget is in.");
+  for (const auto& [name, budget] : budgets)
+    page.add({{"budget", name}, {"state", std::string(nameOf(budget.status.state))}}, 1);
+  page.family("farrier_power_budget_watts",
+              "What a budget allows, its nodes' limits and draw, and by how much it is missed.");
+  for (const auto& [name, budget] : budgets) {
+    const PowerBudgetStatus& status = budget.status;
+    if (status.nodes == 0) continue;
+    page.add({{"budget", name}, {"kind", "allowed"}}, budget.watts);
+    page.add({{"budget", name}, {"kind", "limit"}}, status.limitWatts);
+    page.add({{"budget", name}, {"kind", "measured"}}, status.measuredWatts);
+    page.add({{"budget", name}, {"kind", "short"}}, status.shortWatts);
+  }
+}
+
 }  // namespace
 
 std::string renderMetrics(const Store* store, Time now) {
@@ -68,7 +118,7 @@ std::string renderMetrics(const Store* store, Time now) {
 
   std::vector<const GpuNode*> records;
   for (const auto& [name, record] : store->cache<GpuNode>().all()) {
-    if (!record.status.nodeDeletedAt) records.push_back(&record);
+    if (!record.status.nodeDeletedAt && !record.status.isPowerOnly()) records.push_back(&record);
   }
   page.family("farrier_node_phase", "1 for the phase that each GPU node is in.");
   for (const GpuNode* record : records) {
@@ -86,6 +136,8 @@ std::string renderMetrics(const Store* store, Time now) {
     if (record->spec.hold) page.add({{"node", record->meta.name}}, 1);
   }
   addFleet(*store, page);
+  addTwins(*store, page);
+  addBudgets(*store, page);
   addChecks(*store, records, now, page);
   page.family("farrier_node_report_timestamp_seconds",
               "When the node's agent last reported, or else when the node was first seen.");

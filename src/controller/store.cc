@@ -19,6 +19,12 @@ const std::string& nameIn(const T* before, const T* after) {
   return (after != nullptr ? after : before)->meta.name;
 }
 
+int waitsForPerformance(const Pod* pod) {
+  const bool waits =
+      pod != nullptr && pod->nodeName.empty() && !pod->terminating && !pod->isFinished();
+  return waits && pod->load.performance ? 1 : 0;
+}
+
 template <class Map>
 void addKeys(const Map& map, std::set<std::string>& keys) {
   for (const auto& [key, value] : map) keys.insert(key);
@@ -43,12 +49,14 @@ Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownN
   open<GpuTest>(complaints, [this](auto* before, auto* after) { onTest(before, after); });
   open<Pod>(complaints, [this](auto* before, auto* after) { onPod(before, after); });
   open<FleetPolicy>(complaints, [this](auto*, auto*) { resolvePolicies(); });
-  open<FleetState>(complaints, [this](const FleetState* before, const FleetState* after) {
+  const auto onFleetWide = [this](const auto* before, const auto* after) {
     const bool onlyStatus = before != nullptr && after != nullptr &&
                             before->meta.uid == after->meta.uid &&
                             before->meta.generation == after->meta.generation;
     if (synced_ && !onlyStatus) listener_.onAllChanged();
-  });
+  };
+  open<FleetState>(complaints, onFleetWide);
+  open<PowerBudget>(complaints, onFleetWide);
   const auto onConfigMap = [this](const ConfigMap* before, const ConfigMap* after) {
     const auto usesIt = [&](const auto& entry) {
       const auto& source = entry.second.remediation.mappingsFrom;
@@ -93,6 +101,9 @@ void Store::noteDemand(const std::string& name, std::vector<Demand> demands) {
 
 void Store::onPod(const Pod* before, const Pod* after) {
   refile(pods_, before, after);
+  const int more = waitsForPerformance(after) - waitsForPerformance(before);
+  waitingPerformancePods_ += more;
+  if (more != 0 && synced_) listener_.onPerformanceDemand();
   const Pod& pod = *(after != nullptr ? after : before);
   const bool waits = after != nullptr && after->demand;
   const bool isOwnTest = pod.test && pod.meta.ns == ownNamespace_;

@@ -4,6 +4,7 @@
 
 #include "controller/queues.h"
 #include "model/config_map.h"
+#include "model/power_budget.h"
 
 namespace farrier::controller {
 
@@ -12,11 +13,13 @@ class Store {
  public:
   struct Listener {
     std::function<void(const std::string& node)> onNodeChanged;
-    /// When a policy or a person's word on the fleet changes, and first when every kind has been
-    /// listed.
+    /// When a policy, a budget or a person's word on the fleet changes, and first when every kind
+    /// has been listed.
     io::Task onAllChanged;
     /// When GPU work begins to wait for a node, or changes as it waits.
     io::Task onDemand;
+    /// When the number of performance pods that wait for a node changes.
+    io::Task onPerformanceDemand;
   };
 
   Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
@@ -29,6 +32,7 @@ class Store {
     return cache<FleetState>().find(FleetState::kName);
   }
   [[nodiscard]] const decide::Waitlist& waitlist() const { return waitlist_; }
+  [[nodiscard]] std::int64_t waitingPerformancePods() const { return waitingPerformancePods_; }
   /// Every node that any object names.
   [[nodiscard]] std::set<std::string> nodeNames() const;
   /// Its pointers last until the loop's next turn.
@@ -78,11 +82,13 @@ class Store {
   Index tests_;
   Index pods_;
   decide::Waitlist waitlist_;
+  std::int64_t waitingPerformancePods_ = 0;
   /// From when a policy first asks for idle checks.
   std::optional<Queues> queues_;
   template <class... T>
   using Caches = std::tuple<std::unique_ptr<kube::Cache<T>>...>;
-  Caches<FleetPolicy, FleetState, ConfigMap, Node, NodeReport, GpuNode, Remediation, GpuTest, Pod>
+  Caches<FleetPolicy, FleetState, PowerBudget, ConfigMap, Node, NodeReport, GpuNode, Remediation,
+         GpuTest, Pod>
       caches_;
 };
 

@@ -51,6 +51,12 @@ struct WriteOrders {
   std::vector<Order> orders;
 };
 
+/// An unset order removes the last.
+struct WritePowerOrder {
+  Meta record;
+  std::optional<PowerOrder> order;
+};
+
 struct Evict {
   std::vector<Meta> pods;
   std::optional<std::int64_t> graceSeconds;
@@ -124,12 +130,13 @@ struct UpdateRecords {
   GpuNode then;
 };
 
-using Effect = std::variant<MarkNode, SetCondition, WriteOrders, Evict, StartTestPod, KeepReport,
-                            LookUpBmc, PowerCycle, LookUpTemplate, StartWorkflow, SteerWorkflow,
-                            StopWorkflow, UpdateRecords, Create<GpuNode>, Create<Remediation>,
-                            Create<GpuTest>, WriteStatus<GpuNode>, WriteStatus<Remediation>,
-                            WriteStatus<GpuTest>, Delete<GpuNode>, Delete<NodeReport>,
-                            Delete<Remediation>, Delete<GpuTest>, Delete<Pod>>;
+using Effect =
+    std::variant<MarkNode, SetCondition, WriteOrders, WritePowerOrder, Evict, StartTestPod,
+                 KeepReport, LookUpBmc, PowerCycle, LookUpTemplate, StartWorkflow, SteerWorkflow,
+                 StopWorkflow, UpdateRecords, Create<GpuNode>, Create<Remediation>, Create<GpuTest>,
+                 WriteStatus<GpuNode>, WriteStatus<Remediation>, WriteStatus<GpuTest>,
+                 Delete<GpuNode>, Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>,
+                 Delete<Pod>>;
 
 /// An Event about the node, for once the effect has succeeded.
 struct Notice {

@@ -10,6 +10,8 @@
 #include "decide/lifecycle/marks.h"
 #include "decide/lifecycle/record.h"
 #include "decide/lifecycle/tidy.h"
+#include "decide/power/power_node.h"
+#include "decide/power/stages.h"
 #include "decide/repair/repair.h"
 
 namespace farrier::decide {
@@ -18,6 +20,9 @@ Decision decideNode(Snapshot snapshot, Time now) {
   const bool involved = snapshot.isGpuNode() || snapshot.record != nullptr ||
                         (snapshot.node != nullptr && !snapshot.node->taintedFor.empty());
   const Situation situation(std::move(snapshot), now);
+  const bool hasTwin = situation.record != nullptr && situation.record->status.power;
+  if (isCpuNode(situation) && (situation.power != nullptr || hasTwin))
+    return keepCpuNode(situation);
   if (!involved) return runTests(situation);
 
   // The first with something to write has the turn, so each may count on those before it: no taint
@@ -29,6 +34,8 @@ Decision decideNode(Snapshot snapshot, Time now) {
                                releaseOnRequest,
                                keepRecord,
                                keepMarks,
+                               orderPower,
+                               markPower,
                                clearCommandLabels,
                                takeIn,
                                repair,
@@ -39,6 +46,7 @@ Decision decideNode(Snapshot snapshot, Time now) {
                                mirrorChecks,
                                restrainWorkflows,
                                keepHistory,
+                               keepTwin,
                                tidy};
   Decision idle;
   for (const auto stage : kStages) {

@@ -97,6 +97,8 @@ struct Outside {
   std::optional<WorkflowState> workflow;
 };
 
+struct PowerEntry;
+
 /// All that a decision about one node may rest on. A pointer is null where there is no such object.
 struct Snapshot {
   std::string name;
@@ -121,6 +123,8 @@ struct Snapshot {
   const GpuTest* listener = nullptr;
   /// When this controller began to decide. A job may have come and gone unseen before that.
   Time watchedSince;
+  /// Null where no policy or budget takes an interest in the node's power.
+  const PowerEntry* power = nullptr;
 
   [[nodiscard]] const Intake* openIntake() const {
     return record == nullptr ? nullptr : record->status.openIntake();

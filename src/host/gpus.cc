@@ -2,18 +2,15 @@
 
 #include "base/text.h"
 #include "host/amd/topology.h"
-#include "host/catalog.h"
 #include "host/pci.h"
+#include "io/catalog.h"
 #include "io/yaml.h"
 
 namespace farrier::host {
 namespace {
 
 JsonView catalog() {
-  static const JsonDocument kModels = [] {
-    const auto files = builtInCatalog();
-    return io::parseYaml(std::ranges::find(files, "gpus.yaml", &CatalogFile::name)->text).value();
-  }();
+  static const JsonDocument kModels = io::parseYaml(io::catalogFile("gpus.yaml")).value();
   return kModels.root();
 }
 

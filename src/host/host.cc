@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include "host/gpus.h"
+#include "host/knobs.h"
 #include "host/sensors/sampler.h"
 
 namespace farrier::host {
@@ -9,7 +10,8 @@ namespace {
 class RealHost final : public Host {
  public:
   RealHost(io::Loop& loop, io::Path root, Vendors vendors, WatchReadable watchReadable)
-      : root_(std::move(root)),
+      : loop_(loop),
+        root_(std::move(root)),
         vendors_(std::move(vendors)),
         watchReadable_(std::move(watchReadable)),
         sampler_(loop, root_, vendors_) {}
@@ -41,12 +43,25 @@ class RealHost final : public Host {
     for (const auto& [name, vendor] : vendors_) vendor->letGo();
   }
 
+  void watchKnobs(bool wanted) override { sampler_.watchKnobs(wanted); }
+
+  io::Handle write(std::vector<KnobSetting> settings, Written done) override {
+    auto failures = std::make_shared<std::vector<std::optional<WriteFailure>>>();
+    return loop_.offload(
+        [failures, settings = std::move(settings), sample = sampler_.share(), vendors = vendors_] {
+          for (const KnobSetting& setting : settings)
+            failures->push_back(writeKnob(setting, *sample, vendors));
+        },
+        [failures, done = std::move(done)] { done(std::move(*failures)); });
+  }
+
  private:
   void closeLog() {
     wakeUp_ = {};
     log_ = {};
   }
 
+  io::Loop& loop_;
   io::Path root_;
   Vendors vendors_;
   WatchReadable watchReadable_;

@@ -29,6 +29,13 @@ class Host {
   virtual void searchEveryProcess() = 0;
   /// Closes whatever of its own has a GPU open, until the next sample.
   virtual void letGoOfGpus() = 0;
+
+  /// Whether samples are to have the knobs of the clocks, which are many.
+  virtual void watchKnobs(bool wanted) = 0;
+  /// For each setting in order, unset if it was written.
+  using Written = std::function<void(std::vector<std::optional<WriteFailure>>)>;
+  /// Writes caps and knobs that the latest sample has. One that fails does not stop the rest.
+  virtual io::Handle write(std::vector<KnobSetting> settings, Written done) = 0;
 };
 
 /// Calls back whenever a descriptor is readable.

@@ -3,9 +3,9 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "host/catalog.h"
 #include "host/kernel_log/pattern.h"
 #include "host/sensors/sensor_rules.h"
+#include "io/catalog.h"
 #include "io/file.h"
 #include "io/yaml.h"
 
@@ -69,7 +69,7 @@ Result<> addRules(std::string_view yaml, const std::string& file, Rules& rules) 
 
 Result<Rules> loadRules(const std::vector<std::string>& files) {
   Rules rules;
-  for (const auto& [name, text] : builtInCatalog()) {
+  for (const auto& [name, text] : io::builtInCatalog()) {
     if (!name.starts_with("rules/")) continue;
     if (auto added = addRules(text, fmt::format("catalog/{}", name), rules); !added)
       return std::unexpected(added.error());

@@ -28,7 +28,7 @@ StateFile StateFile::inMemory(const std::optional<AgentState>& stored, const std
                               std::function<Result<>(const AgentState&)> keep) {
   StateFile file;
   file.keep_ = std::move(keep);
-  file.firstStart_ = !stored;
+  file.firstStart_ = !stored || stored->historyUnread;
   file.state = stored.value_or(AgentState{.version = AgentState::kVersion, .bootId = bootId});
   enterBoot(file.state, bootId);
   return file;
@@ -61,7 +61,7 @@ Result<StateFile> StateFile::open(const io::Path& root, const std::string& bootI
 
 Result<> StateFile::save() {
   auto saved = keep_(state);
-  if (saved) firstStart_ = false;
+  if (saved) firstStart_ = state.historyUnread;
   return saved;
 }
 

@@ -19,7 +19,7 @@ class StateFile {
 
   AgentState state;
 
-  /// True until the first save: whatever is in the log then is history.
+  /// True until a save that follows a reading of the log: whatever was in it then is history.
   [[nodiscard]] bool isFirstStart() const { return firstStart_; }
   Result<> save();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
 
@@ -28,8 +29,24 @@ class Published {
   std::string metrics_;
 };
 
-/// Serves /metrics, /healthz and /readyz on its own threads until the handle goes.
+struct HttpReply {
+  int status = 200;
+  /// JSON, or for a failure the cause in plain text.
+  std::string body;
+};
+
+/// What a program serves besides its status. Both are called on the server's threads.
+struct Routes {
+  /// By path, given the request's body.
+  std::map<std::string, std::function<HttpReply(std::string_view)>> posts;
+  /// By the start of the path, given the rest of it.
+  std::map<std::string, std::function<HttpReply(std::string_view)>> gets;
+  std::size_t maxBodyBytes = 4096;
+};
+
+/// Serves /metrics, /healthz, /readyz and `routes` on its own threads until the handle goes.
 /// `address` is HOST:PORT, or :PORT for every interface; an empty one serves nothing.
-Result<Handle> serveStatus(const std::string& address, const Published& published);
+Result<Handle> serveStatus(const std::string& address, const Published& published,
+                           const Routes& routes = {});
 
 }  // namespace farrier::io

@@ -9,13 +9,6 @@
 namespace farrier::kube {
 namespace {
 
-std::string escaped(std::string_view text) {
-  if (text.empty()) return {};
-  const std::unique_ptr<char, decltype(&curl_free)> result(
-      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
-  return result.get();
-}
-
 std::string parameter(std::string_view name, std::string_view value) {
   return value.empty() ? "" : fmt::format("&{}={}", name, escaped(value));
 }
@@ -46,6 +39,13 @@ Json deleteOptions(const Meta& object, std::optional<std::int64_t> graceSeconds)
 }
 
 }  // namespace
+
+std::string escaped(std::string_view text) {
+  if (text.empty()) return {};
+  const std::unique_ptr<char, decltype(&curl_free)> result(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+  return result.get();
+}
 
 std::string byName(std::string_view name) {
   return fmt::format("metadata.name={}", name);

@@ -15,6 +15,9 @@ struct Query {
   std::string ns;
 };
 
+/// For a part of a path or a query.
+std::string escaped(std::string_view text);
+
 /// The field selector for one object.
 std::string byName(std::string_view name);
 

@@ -14,11 +14,18 @@ struct AgentState {
   std::string bootId;
   /// The last record of this boot's log that `faults` accounts for.
   std::optional<std::int64_t> cursor;
+  /// It was saved before the log had first been read, so all that is in the log is still history.
+  bool historyUnread = false;
   std::vector<Fault> faults;
   /// Orders that must never be carried out again.
   std::vector<OrderResult> orders;
   /// A boot in which `orders` was lost, so that no order can be known to be new.
   std::string ordersLostInBoot;
+
+  /// The last that it was given, to carry out after a reboot without waiting for the API.
+  std::optional<PowerOrder> powerOrder;
+  /// By knob, from before the first write until it has been put back.
+  std::map<std::string, Original> originals;
 
   /// The addresses at which a GPU is expected.
   std::vector<std::string> knownGpus;

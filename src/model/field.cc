@@ -90,6 +90,14 @@ void Field::readInteger(std::int64_t& target, std::int64_t least, std::int64_t m
        fmt::format("a whole number from {} to {}", least, most));
 }
 
+void Field::readNumber(std::optional<double>& target, double least, double most) const {
+  if (!exists()) return;
+  const auto parsed = parseDecimal(text());
+  if (parsed < least || parsed > most)
+    return reject(fmt::format("a number from {} to {}", least, most));
+  target = parsed;
+}
+
 void Field::readDuration(Duration& target, Duration atLeast) const {
   auto parsed = parseDuration(text());
   if (parsed < atLeast) parsed.reset();

@@ -50,6 +50,7 @@ class Field {
   void readText(std::string& target) const;
   void readTruth(bool& target) const;
   void readInteger(std::int64_t& target, std::int64_t least, std::int64_t most = 1'000'000) const;
+  void readNumber(std::optional<double>& target, double least, double most) const;
   void readDuration(Duration& target, Duration atLeast = 1s) const;
 
   /// The paths below this one that no reader has asked for.

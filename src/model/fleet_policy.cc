@@ -183,6 +183,7 @@ FleetPolicy fromJson<FleetPolicy>(JsonView json) {
                      .remediation = readRemediation(spec["remediation"]),
                      .intake = readIntake(spec["intake"]),
                      .idleChecks = readIdleChecks(spec["idleChecks"]),
+                     .power = readPower(spec["power"]),
                      .status = fromJson<FleetPolicyStatus>(json["status"])};
   spec["priority"].readInteger(policy.priority, INT32_MIN, INT32_MAX);
   spec["mode"].read(policy.mode, parseEnum<Mode>(spec["mode"].text()), "Observe, Approve or Auto");

@@ -8,6 +8,7 @@
 #include "model/check_policy.h"
 #include "model/fault.h"
 #include "model/mapping.h"
+#include "model/power_policy.h"
 #include "model/selector.h"
 #include "model/window.h"
 
@@ -152,6 +153,7 @@ struct FleetPolicy {
   RemediationPolicy remediation;
   IntakePolicy intake;
   IdleCheckPolicy idleChecks;
+  PowerPolicy power;
   std::vector<FaultOverride> faults;
   /// What is wrong with the spec, each naming its field. A policy with any permits nothing.
   std::vector<std::string> problems;

@@ -9,6 +9,7 @@
 #include "model/fault.h"
 #include "model/idle_check.h"
 #include "model/intake.h"
+#include "model/power.h"
 
 namespace farrier {
 
@@ -122,6 +123,7 @@ struct GpuNodeSpec {
   std::optional<NodeRequest> request;
   /// From a certificate that a person imported.
   std::optional<BurnIn> acceptedBurnIn;
+  std::optional<PowerOrder> power;
 
   bool operator==(const GpuNodeSpec&) const = default;
 };
@@ -169,6 +171,11 @@ struct GpuNodeStatus {
   /// A hash of what the GpuRecords have been told, and the uids of the tests that they hold.
   std::string recorded;
   std::vector<std::string> recordedTests;
+  /// Set while a policy or a budget takes an interest in the node's power.
+  std::optional<PowerTwin> power;
+
+  /// The record of a node with no GPU, which is kept only for its power.
+  [[nodiscard]] bool isPowerOnly() const { return power && reason.empty(); }
 
   /// Null unless the node is in intake.
   [[nodiscard]] const Intake* openIntake() const {

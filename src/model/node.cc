@@ -80,6 +80,26 @@ std::optional<std::int64_t> parseCount(std::string_view quantity) {
   return std::nullopt;
 }
 
+double amountOf(JsonView quantity) {
+  constexpr std::array<std::pair<std::string_view, double>, 11> kSuffixes{{{"u", 1e-6},
+                                                                           {"m", 1e-3},
+                                                                           {"k", 1e3},
+                                                                           {"M", 1e6},
+                                                                           {"G", 1e9},
+                                                                           {"T", 1e12},
+                                                                           {"P", 1e15},
+                                                                           {"Ki", 0x1p10},
+                                                                           {"Mi", 0x1p20},
+                                                                           {"Gi", 0x1p30},
+                                                                           {"Ti", 0x1p40}}};
+  const std::string_view text = quantity.text();
+  for (const auto& [suffix, factor] : kSuffixes) {
+    if (text.ends_with(suffix))
+      return parseDecimal(text.substr(0, text.size() - suffix.size())).value_or(0) * factor;
+  }
+  return quantity.number().value_or(parseDecimal(text).value_or(0));
+}
+
 bool Node::isTainted() const {
   if (own.taints.empty()) return hasTaint(kTaintKey);
   return std::ranges::all_of(own.taints, [this](const std::string& key) { return hasTaint(key); });
@@ -122,13 +142,23 @@ std::string_view Node::label(std::string_view key) const {
   return found == labels.end() ? std::string_view() : found->second;
 }
 
+std::string_view Node::rack() const {
+  const std::string_view ours = label("farrier.dev/rack");
+  return ours.empty() ? label("joulie.io/rack") : ours;
+}
+
+bool Node::isReserved() const {
+  return label("farrier.dev/power-reserved") == "true" || label("joulie.io/reserved") == "true";
+}
+
 bool Node::advertisesGpus() const {
   constexpr std::array<std::string_view, 4> kGpuLabels{
       "nvidia.com/gpu.present", "feature.node.kubernetes.io/amd-gpu",
       "feature.node.kubernetes.io/amd-vgpu", "intel.feature.node.kubernetes.io/gpu"};
-  return !capacity.empty() || std::ranges::any_of(kGpuLabels, [&](std::string_view key) {
-    return label(key) == "true";
-  });
+  const auto saysYes = [&](std::string_view key) { return label(key) == "true"; };
+  const auto isThere = [&](std::string_view key) { return !label(key).empty(); };
+  return !capacity.empty() || std::ranges::any_of(kGpuLabels, saysYes) ||
+         std::ranges::any_of(kGpuModelLabels, isThere);
 }
 
 template <>
@@ -142,7 +172,8 @@ Node fromJson<Node>(JsonView json) {
             .systemUuid = status["nodeInfo"]["systemUUID"].string(),
             .capacity = readGpuResources(status["capacity"]),
             .allocatable = readGpuResources(status["allocatable"]),
-            .cordoned = json["spec"]["unschedulable"].isTrue()};
+            .cordoned = json["spec"]["unschedulable"].isTrue(),
+            .cores = amountOf(status["capacity"]["cpu"])};
   // Marks that were written before they were listed.
   if (!node.taintedFor.empty() && !metadata["annotations"][kMarksAnnotation].exists())
     node.own.taints = {std::string(kTaintKey)};

@@ -27,6 +27,13 @@ inline constexpr std::string_view kAbortLabel = "operator.amd.com/gpu-abort-work
 inline constexpr std::array<std::string_view, 2> kAutoscalerAnnotations{
     "cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"};
 
+/// The first of these that a Node has names its GPUs.
+inline constexpr std::array<std::string_view, 8> kGpuModelLabels{
+    "joulie.io/gpu.product",         "joulie.io/hw.gpu-model",
+    "nvidia.com/gpu.product",        "amd.com/gpu.product-name",
+    "beta.amd.com/gpu.product-name", "amd.com/gpu.product",
+    "gpu.intel.com/product",         "amd.com/gpu.family"};
+
 /// Sentences with the command that ends a repair, and with those that end a quarantine.
 std::string howToRelease(std::string_view nodeName);
 std::string howToEndQuarantine(std::string_view nodeName);
@@ -42,6 +49,9 @@ GpuResources readGpuResources(JsonView quantities);
 
 /// A whole, non-negative Kubernetes quantity as the API server writes it, such as "8" or "1k".
 std::optional<std::int64_t> parseCount(std::string_view quantity);
+
+/// Any quantity, such as "250m" or "64Gi"; 0 if it is none.
+double amountOf(JsonView quantity);
 
 struct Taint {
   std::string key;
@@ -99,6 +109,7 @@ struct Node {
   GpuResources capacity;
   GpuResources allocatable;
   bool cordoned = false;
+  double cores = 0;
 
   /// With every taint that Farrier gave it, or else with Farrier's usual one, whoever set that.
   [[nodiscard]] bool isTainted() const;
@@ -113,6 +124,10 @@ struct Node {
   [[nodiscard]] bool isTrue(std::string_view conditionType) const;
   [[nodiscard]] const NodeCondition* condition(std::string_view type) const;
   [[nodiscard]] std::string_view phaseLabel() const { return label(kPhaseLabel); }
+  /// Empty if no label names one.
+  [[nodiscard]] std::string_view rack() const;
+  /// A label asks that its power be left alone.
+  [[nodiscard]] bool isReserved() const;
   /// By a GPU resource, or a label of a vendor's discovery tools.
   [[nodiscard]] bool advertisesGpus() const;
 };

@@ -7,6 +7,7 @@
 
 #include "model/fault.h"
 #include "model/meta.h"
+#include "model/power.h"
 
 namespace farrier {
 
@@ -94,6 +95,7 @@ struct NodeReportStatus {
   bool blindToProcesses = false;
   /// The error counters that are not zero, by "DEVICE COUNTER". A change alone sends no report.
   std::map<std::string, double> counters;
+  PowerReport power;
 
   /// The GPUs that a test pod can be given, which leaves out those passed to virtual machines.
   [[nodiscard]] std::int64_t testableGpus() const {

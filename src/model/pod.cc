@@ -20,14 +20,34 @@ JsonView controllerOf(JsonView metadata) {
   return {};
 }
 
-// The outermost job that names itself, since a JobSet's pods also belong to several Jobs.
+/// The outermost first, since a JobSet's pods also belong to several Jobs.
+constexpr std::array kJobLabels{"jobset.sigs.k8s.io/jobset-name",
+                                "training.kubeflow.org/job-name",
+                                "volcano.sh/job-name",
+                                "leaderworkerset.sigs.k8s.io/name",
+                                "ray.io/cluster",
+                                "batch.kubernetes.io/job-name"};
+
+bool isInGang(JsonView metadata) {
+  constexpr std::array<std::string_view, 4> kServices{"", "ReplicaSet", "StatefulSet", "DaemonSet"};
+  return !contains(kServices, controllerOf(metadata)["kind"].text()) ||
+         std::ranges::any_of(kJobLabels,
+                             [&](const char* label) { return metadata["labels"][label].exists(); });
+}
+
+std::optional<Time> placedAt(JsonView status) {
+  for (const JsonView condition : status["conditions"].items()) {
+    if (condition["type"].text() == "PodScheduled" && condition["status"].text() == "True")
+      return parseTime(condition["lastTransitionTime"].text());
+  }
+  return std::nullopt;
+}
+
 std::string jobOf(JsonView metadata) {
   const auto named = [&](JsonView name) {
     return fmt::format("{}/{}", metadata["namespace"].text(), name.text());
   };
-  for (const char* label :
-       {"jobset.sigs.k8s.io/jobset-name", "training.kubeflow.org/job-name", "volcano.sh/job-name",
-        "leaderworkerset.sigs.k8s.io/name", "ray.io/cluster", "batch.kubernetes.io/job-name"}) {
+  for (const char* label : kJobLabels) {
     if (const JsonView name = metadata["labels"][label]; name.exists()) return named(name);
   }
   const JsonView owner = controllerOf(metadata);
@@ -98,8 +118,11 @@ Pod fromJson<Pod>(JsonView json) {
                         metadata["annotations"]["kubernetes.io/config.mirror"].exists(),
           .labelledFarrier = metadata["labels"][kPartOfLabel].text() == "farrier",
           .usesGpu = asksForGpu(json),
-          .manifestHash = metadata["annotations"]["kubernetes.io/config.mirror"].string()};
+          .manifestHash = metadata["annotations"]["kubernetes.io/config.mirror"].string(),
+          .load = readPodLoad(json),
+          .placedAt = placedAt(json["status"])};
   if (pod.usesGpu) pod.job = jobOf(metadata);
+  pod.inGang = pod.usesGpu && isInGang(metadata);
   if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);
   // A gated pod waits for its queue, and not yet for a node.
   const bool waits = pod.nodeName.empty() && !pod.terminating && !pod.isFinished() &&

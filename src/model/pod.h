@@ -6,6 +6,7 @@
 
 #include "base/enum.h"
 #include "model/meta.h"
+#include "model/pod_load.h"
 
 namespace farrier {
 
@@ -52,6 +53,10 @@ struct Pod {
   std::optional<TestPodDetails> test;
   /// Set while it waits for a node with GPUs.
   std::shared_ptr<const Demand> demand;
+  PodLoad load;
+  /// Its job's pods work in step, unlike the replicas of a service.
+  bool inGang = false;
+  std::optional<Time> placedAt;
 
   [[nodiscard]] bool isFinished() const { return phase >= PodPhase::Succeeded; }
   /// As the host's cgroups know it.

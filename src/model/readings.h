@@ -48,6 +48,10 @@ struct Power {
   Reading defaultWatts;
   Reading drawWatts;
   bool controllable = false;
+  /// Where the limit that was set can differ from the one in force.
+  Reading setWatts;
+  /// What takes a new limit, in microwatts; empty where NVML does.
+  std::string capFile;
 };
 
 struct PcieLink {
@@ -126,6 +130,34 @@ struct CpuPackage {
   Reading shortTermCapWatts;
   Reading maxWatts;
   Reading energyJoules;
+  Reading energyRangeJoules;
+  Reading drawWatts;
+  /// Empty unless its limit is enabled and can be written.
+  std::string capFile;
+};
+
+/// Something that governs a clock. Knobs and caps are named DEVICE/WHAT, as in policy0/governor.
+struct Knob {
+  /// Unset for a lock of NVIDIA's, which cannot be read.
+  std::optional<std::string> value;
+  std::string file;
+  /// A governor's names, or what a switch takes for off and on, or the least and most of a range.
+  std::vector<std::string> choices;
+};
+
+struct KnobSetting {
+  std::string knob;
+  /// For a cap, in watts.
+  std::string value;
+
+  [[nodiscard]] std::string device() const { return knob.substr(0, knob.find('/')); }
+  [[nodiscard]] std::string what() const { return knob.substr(knob.find('/') + 1); }
+};
+
+struct WriteFailure {
+  std::string message;
+  /// The host does not allow it, so it is no mishap.
+  bool blocked = false;
 };
 
 /// One process's share of one GPU's memory.
@@ -180,6 +212,8 @@ struct HostSample {
   std::optional<ProcessSearch> search;
   std::vector<DmemRegion> dmem;
   std::vector<SourceState> sources;
+  /// Read only while a power order needs them.
+  std::map<std::string, Knob> knobs;
 
   [[nodiscard]] const GpuState* gpu(const std::string& address) const {
     const auto found = std::ranges::find(gpus, address, &Gpu::address);

@@ -29,6 +29,7 @@ constexpr auto kFields<Power> = [](auto& power, auto field) {
   field("defaultWatts", power.defaultWatts);
   field("drawWatts", power.drawWatts);
   field("controllable", power.controllable);
+  field("setWatts", power.setWatts);
 };
 
 template <>

@@ -8,6 +8,7 @@
 #include "model/gpu_record.h"
 #include "model/gpu_test.h"
 #include "model/node_report.h"
+#include "model/power_fields.h"
 #include "model/remediation.h"
 #include "model/test_result_fields.h"
 
@@ -94,6 +95,7 @@ constexpr auto kFields<NodeReportStatus> = [](auto& status, auto field) {
   field("unclaimedUse", status.unclaimedUse);
   field("blindToProcesses", status.blindToProcesses);
   field("counters", status.counters);
+  field("power", status.power);
 };
 
 template <>
@@ -101,9 +103,12 @@ constexpr auto kFields<AgentState> = [](auto& state, auto field) {
   field("version", state.version);
   field("bootId", state.bootId);
   field("cursor", state.cursor);
+  field("historyUnread", state.historyUnread);
   field("faults", state.faults);
   field("orders", state.orders);
   field("ordersLostInBoot", state.ordersLostInBoot);
+  field("powerOrder", state.powerOrder);
+  field("originals", state.originals);
   field("knownGpus", state.knownGpus);
   field("portsSeenUp", state.portsSeenUp);
   field("mostPortsUp", state.mostPortsUp);
@@ -230,6 +235,7 @@ constexpr auto kFields<GpuNodeSpec> = [](auto& spec, auto field) {
   field("retry", spec.retry);
   field("request", spec.request);
   field("acceptedBurnIn", spec.acceptedBurnIn);
+  field("power", spec.power);
 };
 
 template <>
@@ -351,6 +357,7 @@ constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("serials", status.serials);
   field("recorded", status.recorded);
   field("recordedTests", status.recordedTests);
+  field("power", status.power);
 };
 
 template <>
@@ -564,6 +571,7 @@ template GpuNode fromJson(JsonView);
 template GpuRecord fromJson(JsonView);
 template GpuTest fromJson(JsonView);
 template NodeReport fromJson(JsonView);
+template PowerBudgetStatus fromJson(JsonView);
 template Remediation fromJson(JsonView);
 
 template Json toJson(const AgentState&);
@@ -582,6 +590,10 @@ template Json toJson(const IdleCheck&);
 template Json toJson(const Intake&);
 template Json toJson(const NodeRequest&);
 template Json toJson(const NodeReportStatus&);
+template Json toJson(const PowerBudgetStatus&);
+template Json toJson(const PowerOrder&);
+template Json toJson(const PowerReport&);
+template Json toJson(const PowerTwin&);
 template Json toJson(const RemediationSpec&);
 template Json toJson(const RemediationStatus&);
 

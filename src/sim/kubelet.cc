@@ -94,7 +94,9 @@ void Kubelet::keepNodeStatus() {
   const Meta node{.name = name_};
   Json body{{"status", nodeStatus(current.second)}};
   if (!registered_)
-    body["metadata"]["labels"] = {{"pool", "sim"}, {"kubernetes.io/hostname", name_}};
+    body["metadata"]["labels"] = {{"pool", "sim"},
+                                  {"kubernetes.io/hostname", name_},
+                                  {"farrier.dev/rack", isNew_ ? "new" : vendor_.name}};
   if (!registered_ && isNew_) {
     body["metadata"]["labels"].update({{"pool", "delivery"}, {"node-role", "staging"}});
     body["spec"]["taints"].push_back({{"key", kIntakeTaintKey}, {"effect", "NoSchedule"}});

@@ -17,6 +17,8 @@ class Kubelet {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Machine& machine() const { return machine_; }
 
+  [[nodiscard]] const Vendor& vendor() const { return vendor_; }
+
   void tick(const std::vector<const SimPod*>& pods);
 
  private:

@@ -6,15 +6,19 @@
 #include "model/node.h"
 #include "sim/job.h"
 #include "sim/kubelet.h"
+#include "sim/meter.h"
 
 namespace farrier::sim {
 namespace {
 
+constexpr const char* kUsualTelemetry = "127.0.0.1:18080";
+
 class Fleet {
  public:
-  Fleet(kube::Client& client, const LiveOptions& options)
+  Fleet(kube::Client& client, const LiveOptions& options, Meter& meter)
       : client_(client),
         options_(options),
+        meter_(meter),
         complaints_(client.loop()),
         pods_(client, complaints_, [](auto*, auto*) {}, [this] { tick(); }) {}
 
@@ -53,10 +57,20 @@ class Fleet {
     for (const auto& [key, pod] : pods_.all()) byNode[pod.nodeName].push_back(&pod);
     for (Kubelet& kubelet : kubelets_) kubelet.tick(byNode[kubelet.name()]);
     for (Job& job : jobs_) job.tick(pods_);
+    if (ticks_++ % 3 != 0) return;
+    const auto works = [](const SimPod* pod) {
+      return pod->usesGpu && pod->phase == PodPhase::Running;
+    };
+    for (const Kubelet& kubelet : kubelets_) {
+      meter_.read(kubelet.machine(), kubelet.vendor(), options_.gpus,
+                  std::ranges::any_of(byNode[kubelet.name()], works), client_.loop().now());
+    }
   }
 
   kube::Client& client_;
   const LiveOptions& options_;
+  Meter& meter_;
+  std::int64_t ticks_ = 0;
   log::Complaints complaints_;
   kube::Cache<SimPod> pods_;
   std::list<Kubelet> kubelets_;
@@ -76,7 +90,16 @@ Result<int> runLive(const LiveOptions& options) {
                                       {Pod::kResource, {"patch"}, "status"}};
   if (!kube::awaitAccess(loop, **connection, needs)) return 1;
 
-  Fleet fleet((*connection)->client(), options);
+  Meter meter(loop.now());
+  io::Published status;
+  status.ready = true;
+  const auto server = io::serveStatus(options.listen.empty() ? kUsualTelemetry : options.listen,
+                                      status, meter.routes());
+  if (!server && !options.listen.empty()) return std::unexpected(server.error());
+  // Several simulators may play one cluster's nodes.
+  if (!server) log::warning("no telemetry is served: " + server.error().message);
+
+  Fleet fleet((*connection)->client(), options, meter);
   for (int index = 0; index < options.nodes; ++index) {
     const auto added = fleet.addNode(static_cast<std::size_t>(index));
     if (!added) return std::unexpected(added.error());

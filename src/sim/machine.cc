@@ -45,16 +45,19 @@ const std::array<Vendor, 3> kVendors{{
      "NVRM: Xid (PCI:0000:{0:02x}:00): 13, pid=4242, name=python3, Graphics Exception: ESR "
      "0x404490=0x80000001",
      "NVRM: Xid (PCI:0000:{0:02x}:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the "
-     "bus."},
+     "bus.",
+     700},
     {"amd", "amd.com/gpu", "0x1002", "0x74a1", "0x120000", "amdgpu",
      "amdgpu 0000:{0:02x}:00.0: amdgpu: [gfxhub0] no-retry page fault (src_id:0 ring:24 vmid:3 "
      "pasid:32770)",
      "amdgpu 0000:{0:02x}:00.0: amdgpu: socket: 0, die: 1, 1 new uncorrectable hardware errors "
-     "detected in umc block"},
+     "detected in umc block",
+     750},
     {"intel", "gpu.intel.com/xe", "0x8086", "0xe211", "0x030000", "xe",
      "xe 0000:{0:02x}:00.0: [drm] GT0: Engine reset: engine_class=ccs, logical_mask: 0x1, guc_id=7",
      "xe 0000:{0:02x}:00.0: [drm] *ERROR* CRITICAL: Xe has declared device 0000:{0:02x}:00.0 as "
-     "wedged."},
+     "wedged.",
+     200},
 }};
 
 Result<> Machine::build(const Vendor& vendor, int gpus) const {
@@ -103,6 +106,16 @@ Result<> Machine::addGpu(const Vendor& vendor, int index) const {
                                        {"vbios_version", "113-SIM-102"}});
       !written)
     return written;
+  const auto rated = fmt::format("{:.0f}", vendor.ratedWatts * 1e6);
+  // NVIDIA's limits are NVML's, for which there is no stand-in here.
+  if (auto written = vendor.name == "nvidia"
+                         ? Result<>()
+                         : writeAll(hwmon(index), {{"power1_cap", rated},
+                                                   {"power1_cap_default", rated},
+                                                   {"power1_cap_max", rated},
+                                                   {"power1_cap_min", "0"}});
+      !written)
+    return written;
   std::error_code error;
   std::filesystem::create_directories(root_ / "sys/bus/pci/drivers" / vendor.driver, error);
   std::filesystem::create_symlink(io::Path("../../drivers") / vendor.driver, device / "driver",
@@ -112,6 +125,12 @@ Result<> Machine::addGpu(const Vendor& vendor, int index) const {
 }
 
 Result<> Machine::boot() const {
+  for (int gpu = 0; io::exists(hwmon(gpu) / "power1_cap"); ++gpu) {
+    if (auto reset = io::replaceFile(hwmon(gpu) / "power1_cap",
+                                     io::readValue(hwmon(gpu) / "power1_cap_max") + "\n");
+        !reset)
+      return reset;
+  }
   const auto logged =
       io::writeFile(root_ / "dev/kmsg", "5,0,0,-;Linux version 6.12.0 (simulated)\n");
   if (!logged) return logged;

@@ -17,6 +17,7 @@ struct Vendor {
   /// Kernel messages, with the GPU's bus number to fill in.
   std::string_view applicationError;
   std::string_view hardwareError;
+  double ratedWatts = 0;
 };
 
 extern const std::array<Vendor, 3> kVendors;
@@ -50,7 +51,7 @@ class Machine {
   [[nodiscard]] Result<> build(const Vendor& vendor, int gpus) const;
   /// Gives it two rails, an address on them, and a stand-in for ib_write_bw.
   [[nodiscard]] Result<> cable(std::string_view address) const;
-  /// A new boot id, and a new kernel log.
+  /// A new boot id, a new kernel log, and no power cap.
   [[nodiscard]] Result<> boot() const;
 
   [[nodiscard]] Result<> inject(Injection injection) const;
@@ -65,6 +66,7 @@ class Machine {
   [[nodiscard]] std::string resetCommand() const;
 
   [[nodiscard]] const io::Path& root() const { return root_; }
+  [[nodiscard]] io::Path hwmon(int gpu) const { return gpuFolder(gpu) / "hwmon/hwmon0"; }
   /// A file of the simulator's own, such as agent.log.
   [[nodiscard]] io::Path file(std::string_view name) const { return root_ / "sim" / name; }
 

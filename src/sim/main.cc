@@ -1,6 +1,7 @@
 #include "io/command_line.h"
 #include "sim/live.h"
 #include "sim/machine.h"
+#include "sim/power/report.h"
 #include "sim/replay/command.h"
 #include "sim/run/command.h"
 
@@ -25,6 +26,8 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
                   "With the rights of kubelets and a job controller");
   live.add_option("--agent-kubeconfig", options.agentKubeconfig,
                   "For the agents. Default: the same");
+  live.add_option("--listen", options.listen,
+                  "HOST:PORT for /telemetry/NODE. Default: 127.0.0.1:18080, if it is free");
   live.add_option("--nodes", options.nodes, "NVIDIA, AMD and Intel in turn")
       ->check(CLI::Range(0, 200))
       ->capture_default_str();
@@ -60,6 +63,8 @@ CLI::App& addRun(CLI::App& cli, RunOptions& options) {
       ->capture_default_str();
   run.add_flag("--checks", options.scenario.checks,
                "Run a delivery and idle checks, in place of a busy fleet's repairs");
+  run.add_flag("--power", options.scenario.power, "Add power caps and budgets to the repairs")
+      ->excludes("--checks");
   io::addDuration(run, "--duration", options.scenario.turmoil,
                   "For how long things go wrong, before the fleet may settle");
   return run;
@@ -95,6 +100,68 @@ CLI::App& addReplay(CLI::App& cli, ReplayOptions& options) {
   return replay;
 }
 
+struct PowerCommand {
+  StudyOptions study;
+  std::string csvFile;
+  std::string svgFile;
+  bool json = false;
+
+  [[nodiscard]] Result<int> run() const {
+    const auto found = runStudy(study);
+    if (!found) return std::unexpected(found.error());
+    fmt::print("{}", json ? studyJson(*found) : studyText(*found));
+    for (const auto& [file, render] : {std::pair(csvFile, studyCsv), {svgFile, studySvg}}) {
+      const auto written = file.empty()
+                               ? Result<>()
+                               : io::writeFile(std::filesystem::absolute(file), render(*found));
+      if (!written) return std::unexpected(written.error());
+    }
+    return 0;
+  }
+};
+
+CLI::App& addPower(CLI::App& cli, PowerCommand& command) {
+  CLI::App& power =
+      *cli.add_subcommand("power", "Compare power strategies on simulated hardware and jobs");
+  StudyOptions& study = command.study;
+  CLI::Option* joulie =
+      power.add_flag("--joulie", study.joulie, "Run the scenario of Joulie's published benchmark");
+  const auto add = [&](const char* name, auto& target, const char* help) {
+    return power.add_option(name, target, help)->capture_default_str()->excludes(joulie);
+  };
+  add("--model", study.model, "A GPU of the catalog's");
+  add("--nodes", study.plant.nodes, "GPU nodes")->check(CLI::Range(1, 5000));
+  add("--gpus", study.plant.gpusPerNode, "On each node")->check(CLI::IsMember({1, 2, 4, 8, 16}));
+  add("--other-watts", study.plant.otherWatts, "Of a node's fans and NICs")
+      ->check(CLI::Range(0, 100'000));
+  add("--thermal", study.plant.inletCelsius, "Throttle GPUs as air at this temperature would")
+      ->check(CLI::Range(0, 60));
+  add("--budget", study.budgetPercent, "Per cent of the sum of all limits; 0 for none")
+      ->check(CLI::Range(0, 100));
+  add("--policy", study.policyFiles, "Files of FleetPolicies, in place of the three strategies")
+      ->default_str("");
+  CLI::Option* trace =
+      add("--trace", study.traceFile,
+          "A CSV of jobs: submit, duration, gpus, and optionally class and workload");
+  add("--load", study.loadPercent, "Per cent of the GPUs that generated jobs ask for")
+      ->check(CLI::Range(1, 200))
+      ->excludes(trace);
+  add("--performance", study.performancePercent, "Per cent of those jobs")
+      ->check(CLI::Range(0, 100))
+      ->excludes(trace);
+  add("--workloads", study.workloads,
+      "Of vit, bert, resnet, speech, recommender and decode. Default: all")
+      ->delimiter(',')
+      ->default_str("");
+  io::addDuration(power, "--duration", study.length, "What is measured");
+  power.get_option("--duration")->excludes(joulie);
+  power.add_option("--seed", study.seed, "For the generated jobs")->capture_default_str();
+  power.add_option("--csv", command.csvFile, "Also write the figures to this file");
+  power.add_option("--svg", command.svgFile, "Also write a chart of the watts to this file");
+  io::addOutputFlag(power, command.json);
+  return power;
+}
+
 int run(int argc, char** argv) {
   LiveOptions options{.bin = std::filesystem::read_symlink("/proc/self/exe").parent_path()};
   std::string node;
@@ -114,6 +181,8 @@ int run(int argc, char** argv) {
   ReplayOptions replayOptions;
   const CLI::App& runCommand = addRun(cli, runOptions);
   const CLI::App& replayCommand = addReplay(cli, replayOptions);
+  PowerCommand power;
+  const CLI::App& powerCommand = addPower(cli, power);
   const CLI::App& demo = *cli.add_subcommand("demo", "Tell the demo's story with no Kubernetes");
   inject.add_option("NODE", node, "Such as nvidia-1")->required();
   auto* named = inject.add_option("FAULT", fault, "One of those below");
@@ -123,6 +192,7 @@ int run(int argc, char** argv) {
   return cli.run(argc, argv, [&]() -> Result<int> {
     if (runCommand) return runSeeds(runOptions);
     if (replayCommand) return runReplay(replayOptions);
+    if (powerCommand) return power.run();
     if (demo) return tellDemo();
     options.dir = std::filesystem::absolute(options.dir);
     if (live) return runLive(options);

@@ -13,6 +13,8 @@ struct LiveOptions {
   io::Path dir;
   /// Where the shipped programs are.
   io::Path bin;
+  /// For /telemetry/NODE. Empty tries the usual port on loopback.
+  std::string listen;
   int nodes = 8;
   /// New servers, each given by its flaw or as "ok".
   std::vector<std::string> delivery;

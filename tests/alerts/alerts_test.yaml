@@ -225,3 +225,45 @@ tests:
       - eval_time: 60m
         expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierIdleCheckOverdue",alertstate="firing"})'
         exp_samples: [{labels: '{node="a",severity="info"}', value: 1}]
+  - name: FarrierCapNotApplied
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_power_cap_result{node="a",result="contended"}', values: 1x20}
+      - {series: 'farrier_node_power_cap_result{node="b",result="applied"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 14m, expr: 'ALERTS{alertname="FarrierCapNotApplied",alertstate="firing"}'}
+      - eval_time: 15m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierCapNotApplied",alertstate="firing"})'
+        exp_samples: [{labels: '{node="a",severity="warning"}', value: 1}]
+  - name: FarrierPowerTwinStale
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_power_stale{node="a"}', values: 1x20}
+      - {series: 'farrier_node_power_stale{node="rebooted"}', values: 1x8 0x12}
+    promql_expr_test:
+      - {eval_time: 14m, expr: 'ALERTS{alertname="FarrierPowerTwinStale",alertstate="firing"}'}
+      - eval_time: 15m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierPowerTwinStale",alertstate="firing"})'
+        exp_samples: [{labels: '{node="a",severity="warning"}', value: 1}]
+  - name: FarrierPowerDataMissing
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_power_measured{node="a",source="prometheus"}', values: 0x20}
+      - {series: 'farrier_node_power_measured{node="b",source="agent"}', values: 1x20}
+      - {series: 'farrier_node_power_measured{node="silent",source="agent"}', values: 0x20}
+      - {series: 'farrier_node_power_stale{node="silent"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 14m, expr: 'ALERTS{alertname="FarrierPowerDataMissing",alertstate="firing"}'}
+      - eval_time: 15m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierPowerDataMissing",alertstate="firing"})'
+        exp_samples: [{labels: '{node="a",source="prometheus",severity="warning"}', value: 1}]
+  - name: FarrierPowerBudgetNotMet
+    interval: 1m
+    input_series:
+      - {series: 'farrier_power_budget_state{budget="a",state="Unmet"}', values: 1x5}
+      - {series: 'farrier_power_budget_state{budget="b",state="Met"}', values: 1x5}
+    promql_expr_test:
+      - {eval_time: 1m, expr: 'ALERTS{alertname="FarrierPowerBudgetNotMet",alertstate="firing"}'}
+      - eval_time: 2m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierPowerBudgetNotMet",alertstate="firing"})'
+        exp_samples: [{labels: '{budget="a",severity="critical"}', value: 1}]

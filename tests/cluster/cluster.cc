@@ -8,6 +8,7 @@
 #include "model/fleet_policy.h"
 #include "model/fleet_state.h"
 #include "model/gpu_record.h"
+#include "model/power_budget.h"
 
 namespace farrier::testing {
 namespace {
@@ -30,8 +31,9 @@ Cluster::Cluster() : api(loop, must(kube::loadConfig({.kubeconfig = kubeconfig("
     must(api.call(kube::remove(resource, {.ns = ns}, 0)));
   };
   for (const Resource& resource :
-       {FleetPolicy::kResource, FleetState::kResource, Node::kResource, NodeReport::kResource,
-        GpuNode::kResource, Remediation::kResource, GpuTest::kResource, GpuRecord::kResource}) {
+       {FleetPolicy::kResource, FleetState::kResource, PowerBudget::kResource, Node::kResource,
+        NodeReport::kResource, GpuNode::kResource, Remediation::kResource, GpuTest::kResource,
+        GpuRecord::kResource}) {
     clear(resource);
   }
   for (const char* ns : {"default", "farrier-system"}) {

@@ -8,10 +8,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 namespace {
 
 std::array<char, 8> gpus{};
+std::array<unsigned, 8> cuts{};
 
 unsigned indexOf(nvmlDevice_t device) {
   return static_cast<unsigned>(reinterpret_cast<char*>(device) - gpus.data());
@@ -41,6 +43,14 @@ nvmlReturn_t give(nvmlDevice_t device, T* out, Value value) {
 
 nvmlReturn_t giveText(char* out, unsigned length, const char* text) {
   std::snprintf(out, length, "%s", text);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t record(nvmlDevice_t device, const char* what, unsigned first, unsigned second) {
+  const char* file = std::getenv("FAKE_NVML_LOG");
+  if (file != nullptr)
+    std::ofstream(file, std::ios::app)
+        << indexOf(device) << ' ' << what << ' ' << first << ' ' << second << '\n';
   return NVML_SUCCESS;
 }
 
@@ -183,4 +193,30 @@ nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsign
   out[0] = {.pid = 41, .usedGpuMemory = static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE)};
   out[1] = {.pid = 42, .usedGpuMemory = 30ULL << 30U};
   return give(device, count, indexOf(device) == 0 ? 2 : 0);
+}
+
+// What is set goes to the file that FAKE_NVML_LOG names. The enforced limit stays the BMC's.
+nvmlReturn_t nvmlDeviceGetPowerManagementLimit(nvmlDevice_t device, unsigned* out) {
+  return give(device, out, 700'000 - cuts.at(indexOf(device)));
+}
+nvmlReturn_t nvmlDeviceSetPowerManagementLimit(nvmlDevice_t device, unsigned limit) {
+  if (has(device, "virtual")) return NVML_ERROR_NO_PERMISSION;
+  cuts.at(indexOf(device)) = 700'000 - limit;
+  return record(device, "limit", limit, 0);
+}
+nvmlReturn_t nvmlDeviceGetSupportedMemoryClocks(nvmlDevice_t device, unsigned* count,
+                                                unsigned* out) {
+  out[0] = 2619;
+  return give(device, count, 1);
+}
+nvmlReturn_t nvmlDeviceGetSupportedGraphicsClocks(nvmlDevice_t device, unsigned memory,
+                                                  unsigned* count, unsigned* out) {
+  for (unsigned step = 0; step < 110; ++step) out[step] = 1980 - (15 * step);
+  return memory == 2619 ? give(device, count, 110) : NVML_ERROR_NOT_FOUND;
+}
+nvmlReturn_t nvmlDeviceSetGpuLockedClocks(nvmlDevice_t device, unsigned low, unsigned high) {
+  return record(device, "lock", low, high);
+}
+nvmlReturn_t nvmlDeviceResetGpuLockedClocks(nvmlDevice_t device) {
+  return record(device, "unlock", 0, 0);
 }

@@ -59,6 +59,32 @@ class BurnOnStandIn : public Burning {
   io::Path second;
 };
 
+TEST_F(BurnOnStandIn, ASweepGivesACurveAndPutsTheLimitBackHoweverItEnds) {
+  installRocm6();
+  const io::Path cap = host.write(second / "hwmon/hwmon3/power1_cap", "700000000\n");
+  const auto sweep = [&](const char* duration) {
+    return io::Command{.argv = {program("farrier-burn"), "sweep", "--host-root", host.path, "--gpu",
+                                kSecond, "--steps=2", "-o", "json", "--step-duration", duration},
+                       .environment = environment,
+                       .timeout = 200s};
+  };
+  const io::Exit whole = must(io::run(sweep("3s")));
+  ASSERT_EQ(whole.code, 0) << whole.errors;
+  EXPECT_THAT(json(whole.output)["curve"].source(),
+              AllOf(HasSubstr(R"([{"capWatts":350,"drawWatts":612)"),
+                    HasSubstr(R"({"capWatts":700,"drawWatts":612,"speed":1.0}])")));
+  EXPECT_EQ(io::readValue(cap), "700000000");
+
+  auto stopped = must(io::Child::start(sweep("3s"), dir.path / "log"));
+  eventually("the lower cap", [&] { return io::readValue(cap) == "350000000"; });
+  stopped.stop(SIGTERM);
+  EXPECT_EQ(io::readValue(cap), "700000000");
+
+  host.write("var/lib/farrier/state.json",
+             R"({"version": 1, "originals": {"x/cap": {"value": "750"}}})");
+  EXPECT_THAT(must(io::run(sweep("3s"))).errors, HasSubstr("farrier-agent holds this node's caps"));
+}
+
 TEST_F(BurnOnStandIn, CudaRunsEveryFormat) {
   install("cuda", {"libcuda.so.1", "libcudart.so.13", "libnvrtc.so.13", "libcublas.so.13",
                    "libcublasLt.so.13"});

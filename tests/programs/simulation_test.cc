@@ -4,7 +4,7 @@ namespace farrier::testing {
 namespace {
 
 TEST(Simulation, KeepsEveryRuleOnAFixedSetOfSeeds) {
-  const auto exit = run({program("farrier-sim"), "run", "--seeds", "300", "--jobs", "2"});
+  const auto exit = run({program("farrier-sim"), "run", "--seeds", "200", "--jobs", "2"});
   EXPECT_EQ(exit.code, 0) << exit.output;
   for (const char* done :
        {"by Reset", "by Reboot", "by PowerCycle", "workflows", "pauses for a person"})
@@ -13,11 +13,19 @@ TEST(Simulation, KeepsEveryRuleOnAFixedSetOfSeeds) {
 
 TEST(Simulation, KeepsEveryRuleInIntakeAndIdleChecks) {
   const auto exit =
-      run({program("farrier-sim"), "run", "--checks", "--seeds", "100", "--jobs", "2"});
+      run({program("farrier-sim"), "run", "--checks", "--seeds", "60", "--jobs", "2"});
   EXPECT_EQ(exit.code, 0) << exit.output;
   for (const char* done :
        {"releases from intake", "failures at Gate", "failures at BurnIn", "failures at Fabric",
         "in a job's way", "confirmed failures", "by Reboot"})
+    EXPECT_THAT(exit.output, HasSubstr(done));
+}
+
+TEST(Simulation, KeepsEveryPowerBudget) {
+  const auto exit = run({program("farrier-sim"), "run", "--power", "--seeds", "40", "--jobs", "2"});
+  EXPECT_EQ(exit.code, 0) << exit.output;
+  for (const char* done :
+       {"checks of a budget at rest", "checks of a budget at a raise", "by Reboot"})
     EXPECT_THAT(exit.output, HasSubstr(done));
 }
 

@@ -895,6 +895,372 @@ spec:
                       description: >-
                         Whether a confirmed failure starts a repair, where remediation is enabled.
                         Default true.
+                power:
+                  type: object
+                  description: >-
+                    Power caps and governors. A PowerBudget can lower only the nodes for which this
+                    is enabled.
+                  properties:
+                    enable:
+                      type: boolean
+                      description: Default false.
+                    strategy:
+                      type: string
+                      description: >-
+                        Default None, which caps only for budgets, or Static if performanceShare or
+                        eco is given.
+                      enum: [None, Static, QueueAware, Efficient]
+                    performanceShare:
+                      type: string
+                      description: >-
+                        The performance nodes under Static (default 50%), or the least under
+                        QueueAware (60%).
+                      maxLength: 4
+                      pattern: ^(100|[1-9]?[0-9])%$
+                    queue:
+                      type: object
+                      description: For QueueAware.
+                      properties:
+                        podsPerNode:
+                          type: integer
+                          description: >-
+                            Performance pods, running or waiting, for each performance node. Default
+                            10.
+                          minimum: 1
+                          maximum: 1000000
+                        minNodes:
+                          type: integer
+                          description: The fewest performance nodes. Default 1.
+                          minimum: 0
+                          maximum: 1000000
+                        maxNodes:
+                          type: integer
+                          description: The most.
+                          minimum: 0
+                          maximum: 1000000
+                    maxSlowdown:
+                      type: string
+                      description: How much longer Efficient may make a job take. Default 10%.
+                      maxLength: 4
+                      pattern: ^(100|[1-9]?[0-9])%$
+                    hostWatts:
+                      type: number
+                      description: >-
+                        For Efficient, what a busy node draws besides its GPUs. Default 125 for each
+                        GPU.
+                      minimum: 1
+                      maximum: 100000
+                    performance:
+                      type: object
+                      description: For every GPU node that is not eco. By default nothing is set.
+                      properties:
+                        gpuCapWatts:
+                          type: number
+                          description: For each GPU. With gpuCapPercent too, the lower holds.
+                          minimum: 1
+                          maximum: 100000
+                        gpuCapPercent:
+                          type: number
+                          description: Of the GPU's default limit.
+                          minimum: 1
+                          maximum: 100
+                        gpuGovernor:
+                          type: string
+                          description: A preset for its clocks.
+                          enum: [auto, sustained, efficient, low, peak]
+                        gpuClockPercent:
+                          type: integer
+                          description: The ceiling of the preset efficient. Default 80.
+                          minimum: 1
+                          maximum: 100
+                        cpuCapWatts:
+                          type: number
+                          description: For each CPU package.
+                          minimum: 1
+                          maximum: 100000
+                        cpuCapPercent:
+                          type: number
+                          description: Of the package's rated watts.
+                          minimum: 1
+                          maximum: 100
+                        cpuGovernor:
+                          type: string
+                          description: A preset for cpufreq.
+                          enum: [performance, balanced, efficiency]
+                        cpuBoost:
+                          type: boolean
+                          description: Turns boost on or off.
+                    eco:
+                      type: object
+                      description: For eco nodes. By default their GPUs are capped at 60 %.
+                      properties:
+                        gpuCapWatts:
+                          type: number
+                          description: For each GPU. With gpuCapPercent too, the lower holds.
+                          minimum: 1
+                          maximum: 100000
+                        gpuCapPercent:
+                          type: number
+                          description: Of the GPU's default limit.
+                          minimum: 1
+                          maximum: 100
+                        gpuGovernor:
+                          type: string
+                          description: A preset for its clocks.
+                          enum: [auto, sustained, efficient, low, peak]
+                        gpuClockPercent:
+                          type: integer
+                          description: The ceiling of the preset efficient. Default 80.
+                          minimum: 1
+                          maximum: 100
+                        cpuCapWatts:
+                          type: number
+                          description: For each CPU package.
+                          minimum: 1
+                          maximum: 100000
+                        cpuCapPercent:
+                          type: number
+                          description: Of the package's rated watts.
+                          minimum: 1
+                          maximum: 100
+                        cpuGovernor:
+                          type: string
+                          description: A preset for cpufreq.
+                          enum: [performance, balanced, efficiency]
+                        cpuBoost:
+                          type: boolean
+                          description: Turns boost on or off.
+                    sustainedOnlyMultiGpu:
+                      type: boolean
+                      description: >-
+                        Holds the preset sustained only while a pod with two GPUs or more runs.
+                    models:
+                      type: array
+                      description: >-
+                        What differs by GPU model. The entry whose name has the most words wins.
+                      maxItems: 64
+                      items:
+                        type: object
+                        required: [name]
+                        properties:
+                          name:
+                            type: string
+                            description: >-
+                              Words that the model's name must all have, such as H100 NVL.
+                            maxLength: 128
+                            minLength: 1
+                          performance:
+                            type: object
+                            description: Overrides power.performance.
+                            properties:
+                              gpuCapWatts:
+                                type: number
+                                description: For each GPU. With gpuCapPercent too, the lower holds.
+                                minimum: 1
+                                maximum: 100000
+                              gpuCapPercent:
+                                type: number
+                                description: Of the GPU's default limit.
+                                minimum: 1
+                                maximum: 100
+                              gpuGovernor:
+                                type: string
+                                description: A preset for its clocks.
+                                enum: [auto, sustained, efficient, low, peak]
+                              gpuClockPercent:
+                                type: integer
+                                description: The ceiling of the preset efficient. Default 80.
+                                minimum: 1
+                                maximum: 100
+                              cpuCapWatts:
+                                type: number
+                                description: For each CPU package.
+                                minimum: 1
+                                maximum: 100000
+                              cpuCapPercent:
+                                type: number
+                                description: Of the package's rated watts.
+                                minimum: 1
+                                maximum: 100
+                              cpuGovernor:
+                                type: string
+                                description: A preset for cpufreq.
+                                enum: [performance, balanced, efficiency]
+                              cpuBoost:
+                                type: boolean
+                                description: Turns boost on or off.
+                          eco:
+                            type: object
+                            description: Overrides power.eco.
+                            properties:
+                              gpuCapWatts:
+                                type: number
+                                description: For each GPU. With gpuCapPercent too, the lower holds.
+                                minimum: 1
+                                maximum: 100000
+                              gpuCapPercent:
+                                type: number
+                                description: Of the GPU's default limit.
+                                minimum: 1
+                                maximum: 100
+                              gpuGovernor:
+                                type: string
+                                description: A preset for its clocks.
+                                enum: [auto, sustained, efficient, low, peak]
+                              gpuClockPercent:
+                                type: integer
+                                description: The ceiling of the preset efficient. Default 80.
+                                minimum: 1
+                                maximum: 100
+                              cpuCapWatts:
+                                type: number
+                                description: For each CPU package.
+                                minimum: 1
+                                maximum: 100000
+                              cpuCapPercent:
+                                type: number
+                                description: Of the package's rated watts.
+                                minimum: 1
+                                maximum: 100
+                              cpuGovernor:
+                                type: string
+                                description: A preset for cpufreq.
+                                enum: [performance, balanced, efficiency]
+                              cpuBoost:
+                                type: boolean
+                                description: Turns boost on or off.
+                          curve:
+                            type: array
+                            description: For Efficient, as `farrier-burn sweep` prints it.
+                            maxItems: 64
+                            items:
+                              type: object
+                              required: [capWatts, speed]
+                              properties:
+                                capWatts:
+                                  type: number
+                                  description: The cap.
+                                  minimum: 1
+                                  maximum: 100000
+                                speed:
+                                  type: number
+                                  description: Work in a unit of time, in any unit.
+                                  minimum: 0
+                                  exclusiveMinimum: true
+                                drawWatts:
+                                  type: number
+                                  description: "The mean draw. Default: the cap."
+                                  minimum: 1
+                                  maximum: 100000
+                            minItems: 2
+                    cpuNodes:
+                      type: object
+                      description: For the selected nodes that have no GPU.
+                      properties:
+                        enable:
+                          type: boolean
+                          description: Default false.
+                        performance:
+                          type: object
+                          description: By default nothing is set.
+                          properties:
+                            cpuCapWatts:
+                              type: number
+                              description: For each CPU package.
+                              minimum: 1
+                              maximum: 100000
+                            cpuCapPercent:
+                              type: number
+                              description: Of the package's rated watts.
+                              minimum: 1
+                              maximum: 100
+                            cpuGovernor:
+                              type: string
+                              description: A preset for cpufreq.
+                              enum: [performance, balanced, efficiency]
+                            cpuBoost:
+                              type: boolean
+                              description: Turns boost on or off.
+                        eco:
+                          type: object
+                          description: By default their CPUs are capped at 60 %.
+                          properties:
+                            cpuCapWatts:
+                              type: number
+                              description: For each CPU package.
+                              minimum: 1
+                              maximum: 100000
+                            cpuCapPercent:
+                              type: number
+                              description: Of the package's rated watts.
+                              minimum: 1
+                              maximum: 100
+                            cpuGovernor:
+                              type: string
+                              description: A preset for cpufreq.
+                              enum: [performance, balanced, efficiency]
+                            cpuBoost:
+                              type: boolean
+                              description: Turns boost on or off.
+                    prometheus:
+                      type: object
+                      description: Measurements from Prometheus.
+                      required: [url]
+                      properties:
+                        url:
+                          type: string
+                          description: Such as http://prometheus-operated.monitoring:9090.
+                          maxLength: 2048
+                          pattern: ^https?://[^@?#\s]+$
+                        preset:
+                          type: string
+                          description: >-
+                            Where the nodes' watts come from. Default otel, or custom with a query,
+                            or the agent if only the facility's queries are given.
+                          enum: [otel, kepler, kepler-legacy, custom]
+                        scope:
+                          type: string
+                          description: CPUs and GPUs, or the whole server. Default components.
+                          enum: [components, host]
+                        window:
+                          type: string
+                          description: Of the presets' rates. Default 5m.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('10s')
+                              message: must be a duration of 10s or more, such as 90s, 5m or 1h30m
+                        interval:
+                          type: string
+                          description: Between queries. Default 30s.
+                          maxLength: 32
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')
+                              message: must be a duration of 1s or more, such as 90s, 5m or 1h30m
+                        query:
+                          type: string
+                          description: For the preset custom, every node's watts.
+                          maxLength: 4096
+                        nodeLabel:
+                          type: string
+                          description: The label that names a series' node. Default node.
+                          maxLength: 253
+                        temperatureQuery:
+                          type: string
+                          description: Degrees Celsius by node, by rack, or as one series for all.
+                          maxLength: 4096
+                        rackQuery:
+                          type: string
+                          description: Watts by rack.
+                          maxLength: 4096
+                        rackLabel:
+                          type: string
+                          description: The label that names a series' rack. Default rack.
+                          maxLength: 253
+                    rackWatts:
+                      type: number
+                      description: The watts at which a rack's supply stress is 100. Default 50000.
+                      minimum: 1
+                      maximum: 10000000000
             status:
               type: object
               description: Written by the controller.

@@ -182,6 +182,46 @@ spec:
                           hive:
                             type: string
                             description: As in the NodeReport.
+                power:
+                  type: object
+                  description: What the agent is to set. The controller writes it.
+                  properties:
+                    id:
+                      type: string
+                      description: The agent's report names it once it has been carried out.
+                    gpuCapWatts:
+                      type: number
+                      description: For each GPU. With gpuCapPercent too, the lower holds.
+                    gpuCapPercent:
+                      type: number
+                      description: Of the GPU's default limit.
+                    gpuGovernor:
+                      type: string
+                      description: A preset for its clocks.
+                      enum: [auto, sustained, efficient, low, peak]
+                    gpuClockPercent:
+                      type: integer
+                      description: The ceiling of the preset efficient. Default 80.
+                    cpuCapWatts:
+                      type: number
+                      description: For each CPU package.
+                    cpuCapPercent:
+                      type: number
+                      description: Of the package's rated watts.
+                    cpuGovernor:
+                      type: string
+                      description: A preset for cpufreq.
+                      enum: [performance, balanced, efficiency]
+                    cpuBoost:
+                      type: boolean
+                      description: Turns boost on or off.
+                    since:
+                      type: string
+                      description: When the first of the unanswered orders was given.
+                      format: date-time
+                    earlierWatts:
+                      type: number
+                      description: The most that earlier unanswered orders allow.
             status:
               type: object
               description: Written by the controller.
@@ -608,3 +648,75 @@ spec:
                   type: array
                   description: The uids of the GpuTests that they hold.
                   items: {type: string}
+                power:
+                  type: object
+                  description: The node's power. What is unknown is absent.
+                  properties:
+                    profile:
+                      type: string
+                      description: A draining node becomes eco when its performance pods have ended.
+                      enum: [none, performance, draining, eco, efficient]
+                    reason:
+                      type: string
+                      description: Why its caps are as they are.
+                    problems:
+                      type: array
+                      description: >-
+                        What keeps a cap, a governor or a measurement from being as the policy has
+                        it.
+                      items:
+                        type: string
+                    capResult:
+                      type: string
+                      description: The worst among its devices.
+                      enum: [none, applied, blocked, error, contended]
+                    agentReporting:
+                      type: boolean
+                      description: Its agent vouches for the limits.
+                    model:
+                      type: string
+                      description: Of its GPUs.
+                    gpus:
+                      type: integer
+                      description: Physical devices.
+                    rack:
+                      type: string
+                      description: From the label farrier.dev/rack or joulie.io/rack.
+                    gpuRatedWatts:
+                      type: number
+                      description: The sum of the GPUs' default limits.
+                    cpuRatedWatts:
+                      type: number
+                      description: The sum of the CPUs' default limits.
+                    ratedWatts:
+                      type: number
+                      description: Both together.
+                    cappedWatts:
+                      type: number
+                      description: The sum of the limits in force.
+                    source:
+                      type: string
+                      description: Of the measurement.
+                      enum: [agent, prometheus]
+                    measuredWatts:
+                      type: number
+                      description: What it draws, to within a tenth.
+                    measuredAt:
+                      type: string
+                      description: When that last moved.
+                      format: date-time
+                    trendWattsPerMinute:
+                      type: number
+                      description: How fast it moved.
+                    headroomPercent:
+                      type: number
+                      description: The share of cappedWatts that it does not draw.
+                    coolingStress:
+                      type: number
+                      description: From 0 to 100.
+                    supplyStress:
+                      type: number
+                      description: Its rack's draw, from 0 to 100.
+                    estimatedPue:
+                      type: number
+                      description: From the cooling stress.

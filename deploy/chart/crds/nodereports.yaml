@@ -221,3 +221,68 @@ spec:
                   description: The error counters that are not zero, by device and name.
                   maxProperties: 256
                   additionalProperties: {type: number}
+                power:
+                  type: object
+                  description: Power limits, and what came of the last order.
+                  properties:
+                    order:
+                      type: string
+                      description: The last that has been carried out and read back.
+                    watts:
+                      type: number
+                      description: What the GPUs and the CPUs draw.
+                    devices:
+                      type: array
+                      description: Each GPU power domain and CPU package.
+                      maxItems: 512
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: A PCI address, or a name such as package-0.
+                          controllable:
+                            type: boolean
+                            description: Its limit can be set.
+                          result:
+                            type: string
+                            description: Of its cap.
+                            enum: [none, applied, blocked, error, contended]
+                          message:
+                            type: string
+                            description: Why it is not as asked.
+                          askedWatts:
+                            type: number
+                            description: The order's cap, clamped to its range.
+                          limitWatts:
+                            type: number
+                            description: In force.
+                          originalWatts:
+                            type: number
+                            description: Its setting without Farrier.
+                          defaultWatts:
+                            type: number
+                            description: Its default limit.
+                          minWatts:
+                            type: number
+                            description: The lowest that it takes.
+                          maxWatts:
+                            type: number
+                            description: The highest that it takes.
+                    governors:
+                      type: array
+                      description: Each GPU's governor, and the CPUs'.
+                      maxItems: 512
+                      items:
+                        type: object
+                        properties:
+                          id:
+                            type: string
+                            description: A PCI address, or cpu.
+                          result:
+                            type: string
+                            description: Of its preset.
+                            enum: [none, applied, blocked, error, contended]
+                          message:
+                            type: string
+                            description: Why it is not as asked.

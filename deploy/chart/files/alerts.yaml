@@ -118,6 +118,37 @@ groups:
           summary: "Farrier has been paused for over 4 hours."
           runbook_url: docs/runbooks/FarrierFleetPaused.md
 
+  - name: farrier-power
+    rules:
+      - alert: FarrierCapNotApplied
+        expr: max by (node) (farrier_node_power_cap_result{result=~"blocked|error|contended"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A power cap on {{ $labels.node }} is not in force."
+          runbook_url: docs/runbooks/FarrierCapNotApplied.md
+      - alert: FarrierPowerTwinStale
+        expr: max by (node) (farrier_node_power_stale) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The power limits of {{ $labels.node }} are not known, so its budgets count it in full."
+          runbook_url: docs/runbooks/FarrierPowerTwinStale.md
+      - alert: FarrierPowerDataMissing
+        expr: max by (node, source) (farrier_node_power_measured) == 0 unless on (node) farrier_node_power_stale == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The source {{ $labels.source }} gives no watts for {{ $labels.node }}."
+          runbook_url: docs/runbooks/FarrierPowerDataMissing.md
+      - alert: FarrierPowerBudgetNotMet
+        expr: max by (budget) (farrier_power_budget_state{state=~"Unmet|Lowering|Invalid"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The nodes of power budget {{ $labels.budget }} may draw more than it allows."
+          runbook_url: docs/runbooks/FarrierPowerBudgetNotMet.md
+
   - name: farrier-silence
     rules:
       # No alert is not proof of health, so silence has alerts of its own.

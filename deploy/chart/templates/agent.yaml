@@ -62,7 +62,7 @@ spec:
             runAsUser: 0
             readOnlyRootFilesystem: true
           volumeMounts:
-            - {name: sys, mountPath: /host/sys, readOnly: true}
+            - {name: sys, mountPath: /host/sys, readOnly: {{ not .Values.agent.writePower }}}
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: kmsg, mountPath: /host/dev/kmsg, readOnly: true}
             - {name: state, mountPath: /host/var/lib/farrier}

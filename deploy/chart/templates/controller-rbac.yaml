@@ -12,7 +12,7 @@ metadata:
   name: farrier-controller
   labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
 rules:
-  - {apiGroups: [farrier.dev], resources: [fleetpolicies], verbs: [list, watch]}
+  - {apiGroups: [farrier.dev], resources: [fleetpolicies, powerbudgets], verbs: [list, watch]}
   # It cannot end a pause, or reset a breaker.
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [list, watch, create]}
   - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [list, watch, delete]}
@@ -25,7 +25,7 @@ rules:
   - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list, watch]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch]}
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status]
+    resources: [fleetpolicies/status, powerbudgets/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status]
     verbs: [update]
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}

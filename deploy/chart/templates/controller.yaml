@@ -19,6 +19,7 @@ spec:
       tolerations:
         - {key: farrier.dev/unhealthy, operator: Exists, effect: NoSchedule}
         - {key: farrier.dev/intake, operator: Exists, effect: NoSchedule}
+        - {key: farrier.dev/power-cap, operator: Exists, effect: NoSchedule}
         - {key: amd-gpu-unhealthy, operator: Exists, effect: NoSchedule}
         {{- range .Values.controller.tolerations }}
         - {{ toJson . }}
@@ -53,3 +54,15 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+---
+# For kube-scheduler's extender. Every replica answers.
+apiVersion: v1
+kind: Service
+metadata:
+  name: farrier-controller
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
+spec:
+  selector: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}

@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
+    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -16,7 +16,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
+    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
 ---
@@ -28,7 +28,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
+    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}

@@ -4,6 +4,7 @@
 #include "burn/device/numbers.h"
 #include "burn/settings.h"
 #include "host/sensors/probe.h"
+#include "io/catalog.h"
 
 namespace farrier::burn {
 namespace {
@@ -48,7 +49,7 @@ Result<Baselines> parseBaselines(std::string_view yaml) {
 }
 
 Result<Baselines> loadBaselines(const std::string& file) {
-  auto builtIn = parseBaselines(catalogFile("baselines.yaml"));
+  auto builtIn = parseBaselines(io::catalogFile("baselines.yaml"));
   if (file.empty() || !builtIn) return builtIn;
   const auto text = io::readFile(file, kMaxSettingsBytes);
   if (!text) return std::unexpected(text.error());

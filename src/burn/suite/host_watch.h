@@ -26,6 +26,10 @@ class HostWatch {
   /// Takes the next sample now instead of in its turn.
   void hurry();
 
+  io::Handle write(std::vector<KnobSetting> settings, host::Host::Written done) {
+    return host_->write(std::move(settings), std::move(done));
+  }
+
   /// Only a sample that a GPU spends wholly under load adds to its exposure.
   void setLoaded(std::set<std::string> addresses);
   /// Since the start.

@@ -172,17 +172,6 @@ void runCompute(Rig& rig, const RecipeStep& step) {
   }
 }
 
-/// The first of the formats that draw the most power which the GPU offers.
-Format hottestFormat(Rig& rig, Slot& slot) {
-  for (const Format format : {Format::Bf16, Format::Fp16}) {
-    if (hasResult(slot, fmt::format("compute/{}", nameOf(format)))) return format;
-    Task task = rig.taskFor(slot, Load::Offer, 0s);
-    task.format = format;
-    if (rig.run({{&slot, task}}).front().notOffered.empty()) return format;
-  }
-  return Format::Fp32;
-}
-
 void runHeat(Rig& rig, const RecipeStep& step) {
   Race race(rig, "heat");
   auto assignments = assign(rig, rig.active(), Load::Compute, step.duration);
@@ -218,6 +207,17 @@ void runPcie(Rig& rig, const RecipeStep& step) {
 }
 
 }  // namespace
+
+/// The first of the formats that draw the most power which the GPU offers.
+Format hottestFormat(Rig& rig, Slot& slot) {
+  for (const Format format : {Format::Bf16, Format::Fp16}) {
+    if (hasResult(slot, fmt::format("compute/{}", nameOf(format)))) return format;
+    Task task = rig.taskFor(slot, Load::Offer, 0s);
+    task.format = format;
+    if (rig.run({{&slot, task}}).front().notOffered.empty()) return format;
+  }
+  return Format::Fp32;
+}
 
 void runStep(Rig& rig, const RecipeStep& step) {
   if (step.test == Test::Compute) return runCompute(rig, step);

@@ -11,6 +11,9 @@ inline constexpr Duration kSecondChanceTime = 500ms;
 /// Past this, the noise has averaged out, and a short repeat would hide what only heat brings out.
 inline constexpr Duration kLongMeasurement = 30s;
 
+/// The format in which the device draws the most.
+Format hottestFormat(Rig& rig, Slot& slot);
+
 void runStep(Rig& rig, const RecipeStep& step);
 void runLinks(Rig& rig, const RecipeStep& step);
 

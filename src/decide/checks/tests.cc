@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decide/checks/verdict.h"
+#include "decide/power/stages.h"
 #include "decide/repair/drain_scope.h"
 
 namespace farrier::decide {
@@ -110,6 +111,7 @@ Attempt lastAttempt(const Situation& at, const std::string& uid) {
 Decision start(const Situation& at, const GpuTest& test) {
   if (const auto obstacle = obstacleToStart(at, test); !obstacle.empty())
     return wait(at, test, test.status, obstacle);
+  if (awaitsCaps(at)) return wait(at, test, test.status, "the node's power caps are changing");
   const Attempt last = lastAttempt(at, test.meta.uid);
   Decision decision = wait(
       at, test, test.status,

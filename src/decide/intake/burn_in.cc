@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "decide/intake/passage.h"
+#include "decide/power/stages.h"
 
 namespace farrier::decide {
 namespace {
@@ -41,6 +42,9 @@ Decision awaitBurnIn(Passage& passage) {
     return passage.wait(fmt::format("for its turn: maxConcurrent allows only {} in burn-in at once",
                                     counted(passage.rules.maxConcurrent, "node")));
   }
+  if (const auto budget = budgetInTheWay(at); !budget.empty())
+    return passage.wait(fmt::format("for its full watts, for which budget {} has no room", budget));
+  if (awaitsCaps(at)) return {};
   const GpuTestSpec spec = passage.rules.test.specFor({});
   passage.intake.burnIn = BurnIn{.test = passage.newTestName("burn-in"),
                                  .recipe = spec.recipe,
@@ -64,6 +68,12 @@ Decision burnIn(Passage& passage) {
   if (test != nullptr && test->status.verdict) return judge(passage, run, *test);
   if (passage.usableCertificate() != nullptr)
     return passage.enter(IntakeStep::Gate, "A certificate has been imported for it.");
+
+  if (const auto budget = budgetInTheWay(at); !budget.empty()) {
+    const auto reason =
+        fmt::format("Budget {} needs the watts of its burn-in, which is to begin again.", budget);
+    return passage.enter(IntakeStep::Queue, reason, Notice{false, "BurnInGaveWay", reason});
+  }
 
   if (test != nullptr && test->status.phase == TestPhase::Running)
     return passage.stay(

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decide/lifecycle/marks.h"
+#include "decide/power/stages.h"
 #include "decide/repair/drain_scope.h"
 #include "decide/repair/steps.h"
 
@@ -168,6 +169,8 @@ Decision waitToSettle(Progress& repair) {
 Decision settle(Progress& repair) {
   if (auto move = setback(repair)) return *move;
   if (!hasSettled(repair)) return waitToSettle(repair);
+  // The caps that were lifted for its test go back on first.
+  if (awaitsCaps(repair.at)) return {};
   return onceConfirmed(repair.enter(
       Step::Release,
       fmt::format("The fault stayed gone for {}.", formatDuration(repair.at.rules().settleTime))));

@@ -36,6 +36,7 @@ void readPower(Probe& probe, const io::Path& hwmon, GpuState& gpu) {
     power.minWatts = probe.number(hwmon / "power1_cap_min", kMicrowatts, Need::Optional);
   power.controllable = power.capWatts && isWritable(hwmon / "power1_cap") &&
                        (!power.maxWatts || power.minWatts < power.maxWatts);
+  power.capFile = hwmon / "power1_cap";
   // After a fatal RAS error the read succeeds, with 0.
   const char* draw = io::exists(hwmon / "power1_average") ? "power1_average" : "power1_input";
   power.drawWatts = unlessZero(probe.number(hwmon / draw, kMicrowatts));

@@ -15,6 +15,7 @@ void readLimit(Probe& probe, const io::Path& hwmon, GpuState& gpu) {
     if (!unlessZero(watts)) continue;
     gpu.power.capWatts = watts;
     gpu.power.controllable = isWritable(hwmon / name);
+    gpu.power.capFile = hwmon / name;
     // Battlemage's rated power, where it has the file, is a false 35 W.
     if (!gpu.deviceId.starts_with("e2")) {
       gpu.power.defaultWatts = unlessZero(

@@ -1,6 +1,7 @@
 #include "host/node/platform.h"
 
 #include "base/text.h"
+#include "host/sensors/hwmon.h"
 
 namespace farrier::host {
 namespace {
@@ -21,7 +22,9 @@ void readMemoryErrors(Probe& probe, HostSample& sample) {
 
 CpuPackage readPackage(Probe& probe, const io::Path& zone, std::string name) {
   CpuPackage cpu{.name = std::move(name),
-                 .energyJoules = probe.number(zone / "energy_uj", kMicrojoules)};
+                 .energyJoules = probe.number(zone / "energy_uj", kMicrojoules),
+                 .energyRangeJoules =
+                     probe.number(zone / "max_energy_range_uj", kMicrojoules, Need::Optional)};
   for (const std::string constraint : {"constraint_0", "constraint_1"}) {
     const auto watts = [&](const char* suffix) {
       return unlessZero(parseNumber(probe.label(zone / (constraint + suffix))).value_or(0) /
@@ -32,11 +35,22 @@ CpuPackage readPackage(Probe& probe, const io::Path& zone, std::string name) {
     if (kind != "long_term") continue;
     cpu.capWatts = watts("_power_limit_uw");
     cpu.maxWatts = watts("_max_power_uw");
+    const io::Path limit = zone / (constraint + "_power_limit_uw");
+    if (cpu.capWatts && isWritable(limit) && probe.label(zone / "enabled") != "0")
+      cpu.capFile = limit;
   }
   return cpu;
 }
 
 }  // namespace
+
+void addDraw(const HostSample& previous, double seconds, CpuPackage& cpu) {
+  const CpuPackage* before = findBy(previous.cpus, &CpuPackage::name, cpu.name);
+  if (before == nullptr || !before->energyJoules || !cpu.energyJoules || seconds <= 0) return;
+  double joules = *cpu.energyJoules - *before->energyJoules;
+  if (joules < 0) joules += cpu.energyRangeJoules.value_or(0);
+  if (joules > 0 && joules / seconds <= kMicrowatts.highest) cpu.drawWatts = joules / seconds;
+}
 
 void readPlatform(Probe& probe, const HostSample& /*previous*/, HostSample& sample) {
   sample.uptimeSeconds = parseNumber(split(probe.label(probe.root() / "proc/uptime"), ' ').front());

@@ -31,6 +31,15 @@ class Nvidia final : public Vendor {
     if (!sample->gpus.empty()) merge(std::move(sample->gpus.front()), gpu);
   }
 
+  std::optional<WriteFailure> set(const KnobSetting& setting) override {
+    if (command_.argv.back() == "none") return WriteFailure{"NVML is turned off", true};
+    const auto answer = ask(fmt::format("{}={}", setting.knob, setting.value));
+    if (!answer) return WriteFailure{"NVML: " + printable(answer.error().message)};
+    const auto& failures = answer->sources.at(0).unreadable;
+    if (failures.empty()) return std::nullopt;
+    return WriteFailure{"NVML: " + failures.front().cause, failures.front().absent};
+  }
+
   void letGo() override {
     const std::scoped_lock lock(mutex_);
     if (trouble_.empty()) helper_.reset();
@@ -54,7 +63,7 @@ class Nvidia final : public Vendor {
     gpu = std::move(fromNvml);
   }
 
-  Result<HostSample> ask(const std::string& address) {
+  Result<HostSample> ask(const std::string& question) {
     const std::scoped_lock lock(mutex_);
     const auto now = std::chrono::steady_clock::now();
     // A helper that cannot be killed is not joined by another.
@@ -62,7 +71,7 @@ class Nvidia final : public Vendor {
       return fail("{}", trouble_);
     if (!std::exchange(trouble_, {}).empty() || !helper_) helper_.emplace(command_);
 
-    const auto line = helper_->ask(address, kAnswerDeadline);
+    const auto line = helper_->ask(question, kAnswerDeadline);
     const auto answer = JsonDocument::parse(line.value_or("")).value_or(JsonDocument());
     if (line && answer["sources"].exists()) return fromJson<HostSample>(answer.root());
     trouble_ = line ? answer["error"].string() : "its helper process " + line.error().message;

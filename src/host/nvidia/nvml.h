@@ -31,4 +31,7 @@ std::string describeStatus(int status);
 HostSample readGpu(const Nvml& nvml, abi::Device device, ReadInProgress& progress,
                    const std::set<std::string>& hanging);
 
+/// Sets a cap, or sets or lifts the lock of a clock. Returns NVML's status.
+int setKnob(const Nvml& nvml, abi::Device device, const KnobSetting& setting);
+
 }  // namespace farrier::host::nvidia

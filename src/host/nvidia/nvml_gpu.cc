@@ -85,7 +85,8 @@ void readPower(Reader& nvml) {
   power.drawWatts = unlessZero(nvml.number("GetPowerUsage", 1000));
   // The enforced limit is lower than the one set where the BMC imposes its own.
   power.capWatts = unlessZero(nvml.number("GetEnforcedPowerLimit", 1000));
-  if (!power.capWatts) power.capWatts = unlessZero(nvml.number("GetPowerManagementLimit", 1000));
+  power.setWatts = unlessZero(nvml.number("GetPowerManagementLimit", 1000));
+  if (!power.capWatts) power.capWatts = power.setWatts;
   power.defaultWatts = unlessZero(nvml.number("GetPowerManagementDefaultLimit", 1000));
   unsigned lowest = 0;
   unsigned highest = 0;

@@ -58,6 +58,24 @@ class Helper {
     return failure("its calls for this GPU hang");
   }
 
+  HostSample set(const KnobSetting& setting) {
+    if (!devices_.contains(setting.device())) findDevices();
+    if (!devices_.contains(setting.device())) return failure("it does not list this GPU");
+    const int status = setKnob(nvml_, devices_.at(setting.device()), setting);
+    if (status == abi::kSuccess) return {.sources = {{}}};
+    HostSample refusal = failure(describeStatus(status));
+    refusal.sources.front().unreadable.front().absent = status == abi::kNotSupported ||
+                                                        status == abi::kNoPermission ||
+                                                        status == abi::kFunctionNotFound;
+    return refusal;
+  }
+
+  HostSample answer(const std::string& line) {
+    const auto equals = line.find('=');
+    return equals == std::string::npos ? read(line)
+                                       : set({line.substr(0, equals), line.substr(equals + 1)});
+  }
+
  private:
   using Calls = std::vector<std::shared_ptr<ReadInProgress>>;
 
@@ -120,8 +138,8 @@ void serveIfHelper(std::span<char*> argv) {
   if (argv.size() < 2 || std::string_view(argv[1]) != kHelperFlag) return;
   const auto nvml = Nvml::load({argv.begin() + 2, argv.end()});
   Helper helper(nvml.value_or(Nvml()));
-  for (std::string address; std::getline(std::cin, address);) {
-    const Json answer = nvml ? toJson(helper.read(address)) : Json{{"error", nvml.error().message}};
+  for (std::string line; std::getline(std::cin, line);) {
+    const Json answer = nvml ? toJson(helper.answer(line)) : Json{{"error", nvml.error().message}};
     std::cout << dump(answer) << '\n' << std::flush;
   }
   // Not exit, whose clean-up would wait for the calls that are stuck.

@@ -10,7 +10,7 @@ inline constexpr const char* kHelperFlag = "--nvml-helper";
 /// in NVML is not its own. Call this first in main: in a helper it never returns.
 ///
 /// The helper's arguments are the libraries to try. It answers each PCI address on its standard
-/// input with one line of JSON.
+/// input with one line of JSON, and so too each KNOB=VALUE to set.
 void serveIfHelper(std::span<char*> argv);
 
 }  // namespace farrier::host::nvidia

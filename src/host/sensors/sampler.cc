@@ -4,6 +4,7 @@
 #include "host/amd/gpu.h"
 #include "host/gpus.h"
 #include "host/intel/gpu.h"
+#include "host/knobs.h"
 #include "host/memory/cgroup.h"
 #include "host/memory/processes.h"
 #include "host/node/nics.h"
@@ -63,6 +64,7 @@ void merge(HostSample& sample, HostSample part) {
   append(sample.dmem, part.dmem);
   append(sample.sources, part.sources);
   sample.hostErrors.merge(part.hostErrors);
+  sample.knobs.merge(part.knobs);
   if (part.uptimeSeconds) sample.uptimeSeconds = part.uptimeSeconds;
   if (part.search) sample.search = std::move(part.search);
 }
@@ -112,6 +114,9 @@ void Sampler::readDevices(HostSample inventory, bool everyProcess, io::Task done
   std::vector<Job> jobs{jobFor("nics", readNics, latest_),
                         jobFor("platform", readPlatform, latest_)};
   for (const GpuState& gpu : gpus) jobs.push_back(gpuJob(gpu, seconds));
+  if (watchesKnobs_)
+    jobs.push_back(
+        {{"clocks"}, [gpus](Probe& probe, HostSample& part) { readKnobs(probe, gpus, part); }});
   // NVML knows its own holders, so a host with only NVIDIA GPUs is spared the search of /proc.
   if (gpus.empty() ||
       std::ranges::any_of(gpus, [](const GpuState& gpu) { return gpu.vendor != "nvidia"; })) {
@@ -124,11 +129,12 @@ void Sampler::readDevices(HostSample inventory, bool everyProcess, io::Task done
                     }});
   }
 
-  workers_.run(std::move(jobs), [this, inventory = std::move(inventory),
+  workers_.run(std::move(jobs), [this, seconds, inventory = std::move(inventory),
                                  done = std::move(done)](std::vector<HostSample> parts) mutable {
     for (HostSample& part : parts) merge(inventory, std::move(part));
     for (const auto& [name, vendor] : vendors_) vendor->relate(inventory.gpus);
     for (GpuState& gpu : inventory.gpus) addMemoryFromCgroups(inventory, gpu);
+    for (CpuPackage& cpu : inventory.cpus) addDraw(*latest_, seconds, cpu);
     inventory.time = loop_.now();
     latest_ = std::make_shared<HostSample>(std::move(inventory));
     done();

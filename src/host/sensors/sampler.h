@@ -18,7 +18,11 @@ class Sampler {
   /// Has the next sample look at every process for GPU holders, and not only at some in turn.
   void searchEveryProcess() { searchesEveryProcess_ = true; }
 
+  void watchKnobs(bool wanted) { watchesKnobs_ = wanted; }
+
   [[nodiscard]] const HostSample& latest() const { return *latest_; }
+  /// For a worker, which may outlast it.
+  [[nodiscard]] std::shared_ptr<const HostSample> share() const { return latest_; }
 
  private:
   void readDevices(HostSample inventory, bool everyProcess, io::Task done);
@@ -29,6 +33,7 @@ class Sampler {
   std::shared_ptr<const HostSample> latest_ = std::make_shared<HostSample>();
   Duration latestAt_{};
   bool searchesEveryProcess_ = false;
+  bool watchesKnobs_ = false;
   Workers workers_;
 };
 

@@ -24,6 +24,11 @@ class Vendor {
   virtual void read(Probe& probe, const GpuTarget& target, GpuState& gpu,
                     std::vector<MemoryHolder>& holders) = 0;
 
+  /// Sets a cap or a clock that has no file in sysfs.
+  virtual std::optional<WriteFailure> set(const KnobSetting& /*setting*/) {
+    return WriteFailure{"the driver has no such control", true};
+  }
+
   /// Fills in what follows only from all the host's GPUs together.
   virtual void relate(std::vector<GpuState>& /*gpus*/) const {}
   /// Closes what it keeps open between reads, which would block a reset. No read may be running.

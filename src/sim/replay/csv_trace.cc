@@ -1,98 +1,18 @@
 // A site's own faults, as a spreadsheet or a script writes them.
 #include <re2/re2.h>
 
-#include <ranges>
-
 #include "base/text.h"
 #include "host/rules.h"
+#include "sim/csv.h"
 #include "sim/replay/trace.h"
 
 namespace farrier::sim {
 namespace {
 
 constexpr Duration kUsualLength = 24h;
-constexpr std::size_t kMaxColumns = 256;
 
 constexpr std::array<std::string_view, 6> kColumns{"node",  "start",  "end",
                                                    "fault", "action", "cure"};
-
-using Row = std::vector<std::string>;
-
-/// Reads records as RFC 4180 has them, and counts lines.
-class CsvReader {
- public:
-  explicit CsvReader(std::string_view text) : rest_(text) {}
-
-  [[nodiscard]] bool atEnd() const { return rest_.empty(); }
-  /// Where the record last read began.
-  [[nodiscard]] std::size_t line() const { return line_; }
-
-  Result<Row> next(char separator) {
-    line_ = nextLine_;
-    Row row(1);
-    bool quoted = false;
-    while (!rest_.empty()) {
-      const bool endsLine = consume(rest_, "\r\n") || consume(rest_, "\r") || consume(rest_, "\n");
-      if (endsLine) ++nextLine_;
-      if (endsLine && !quoted) break;
-      if (endsLine) continue;
-      take(separator, quoted, row);
-      if (row.size() > kMaxColumns) return fail("there are more than {} columns", kMaxColumns);
-    }
-    if (quoted) return fail("a quotation mark is never closed");
-    for (std::string& cell : row) cell = std::string(trim(cell));
-    return row;
-  }
-
- private:
-  void take(char separator, bool& quoted, Row& row) {
-    const char c = rest_.front();
-    rest_.remove_prefix(1);
-    const bool doubled = c == '"' && quoted && consume(rest_, "\"");
-    if (c == '"' && !doubled && (quoted || trim(row.back()).empty())) {
-      quoted = !quoted;
-    } else if (c == separator && !quoted) {
-      row.emplace_back();
-    } else {
-      row.back() += c;
-    }
-  }
-
-  std::string_view rest_;
-  std::size_t line_ = 0;
-  std::size_t nextLine_ = 1;
-};
-
-struct Header {
-  char separator = ',';
-  Row names;
-
-  [[nodiscard]] std::string cell(const Row& row, std::string_view name) const {
-    const auto column = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-    return column < std::min(names.size(), row.size()) ? row[column] : "";
-  }
-};
-
-/// Passes over a title, and leaves `reader` after the header.
-Result<Header> findHeader(CsvReader& reader) {
-  for (int skipped = 0; skipped < 20 && !reader.atEnd(); ++skipped) {
-    for (const char separator : {',', ';', '\t'}) {
-      CsvReader trial = reader;
-      Row names = trial.next(separator).value_or(Row());
-      for (std::string& name : names) name = lowercase(name);
-      if (!contains(names, "node") || !contains(names, "start")) continue;
-      for (const std::string_view name : kColumns) {
-        if (std::ranges::count(names, name) > 1)
-          return fail("line {}: two columns are named {}", trial.line(), name);
-      }
-      reader = trial;
-      return Header{separator, std::move(names)};
-    }
-    if (!reader.next(',')) break;
-  }
-  return fail(
-      "line 1: expected a header with the columns node and start, such as node,start,end,fault");
-}
 
 /// Year first, or seconds or milliseconds since 1970. With no zone it is UTC.
 std::optional<Time> parseMoment(const std::string& text) {
@@ -184,10 +104,7 @@ Result<> readKind(const Header& header, const Row& row, PastFault& fault) {
 }
 
 Result<PastFault> readFault(const Header& header, const Row& row) {
-  if (std::ranges::any_of(row | std::views::drop(header.names.size()),
-                          [](const auto& cell) { return !cell.empty(); }))
-    return fail("it has more cells than the header; put quotation marks round text with a '{}'",
-                header.separator);
+  if (const auto fits = header.fits(row); !fits) return std::unexpected(fits.error());
   PastFault fault{.node = header.cell(row, "node")};
   if (fault.node.empty()) return fail("node is empty");
   const std::string start = header.cell(row, "start");
@@ -246,7 +163,7 @@ class Gaps {
 
 Result<Trace> parseCsvTrace(std::string_view text) {
   CsvReader reader(text);
-  const auto header = findHeader(reader);
+  const auto header = findHeader(reader, kColumns, "node,start,end,fault");
   if (!header) return std::unexpected(header.error());
   Trace trace;
   Gaps gaps;

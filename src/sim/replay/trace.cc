@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/text.h"
+#include "sim/csv.h"
 
 namespace farrier::sim {
 namespace {
@@ -29,9 +29,7 @@ Result<> checkLimits(const std::vector<PastFault>& faults) {
 }  // namespace
 
 Result<Trace> parseTrace(std::string_view text) {
-  if (text.contains('\0'))
-    return fail("it is not UTF-8 text; save it as that, not as UTF-16 or a workbook");
-  consume(text, "\xEF\xBB\xBF");
+  if (const auto plain = requireText(text); !plain) return std::unexpected(plain.error());
   auto trace = trim(text).starts_with('[') ? parseEventTrace(text) : parseCsvTrace(text);
   if (!trace) return trace;
   std::ranges::sort(trace->faults, {}, [](const PastFault& fault) {

@@ -2,6 +2,7 @@
 
 #include "sim/run/delivery.h"
 #include "sim/run/people.h"
+#include "sim/run/power_site.h"
 
 namespace farrier::sim {
 namespace {
@@ -225,14 +226,20 @@ void settle(World& world, Staff& people) {
 }
 
 void runRepairs(World& world, const ScenarioOptions& options) {
-  world.weather = drawWeather(world.time);
+  // A budget's time to land is a promise for fair weather.
+  if (!options.power || world.time.chance(0.5)) world.weather = drawWeather(world.time);
   People people(world);
+  world.hasPower = options.power;
   world.start(options.nodes);
+  std::optional<PowerSite> power;
+  if (options.power) power.emplace(world);
   runFor(world, 2min);
   Turmoil turmoil(world, people);
   runFor(world, options.turmoil);
   turmoil.stop();
+  if (power) power->relent();
   if (world.referee.broken().empty()) settle(world, people);
+  if (power) power->expectRestored();
 }
 
 // Rule 11 is a promise about seconds, so half of the seeds have the fair weather that can keep it.

@@ -13,6 +13,8 @@ struct ScenarioOptions {
   Duration turmoil = 2h;
   /// Half of the nodes are a delivery, and jobs leave the nodes idle at times.
   bool checks = false;
+  /// The repairs take place under power caps and budgets.
+  bool power = false;
 };
 
 struct Outcome {

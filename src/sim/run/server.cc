@@ -61,6 +61,22 @@ class Server::MemoryHost final : public host::Host {
   [[nodiscard]] const HostSample& latestSample() const override { return latest_; }
   void searchEveryProcess() override {}
   void letGoOfGpus() override {}
+  void watchKnobs(bool /*wanted*/) override {}
+
+  io::Handle write(std::vector<KnobSetting> settings, Written done) override {
+    std::vector<std::optional<WriteFailure>> failures;
+    for (const KnobSetting& setting : settings) {
+      failures.push_back(server_.refusesCaps ? std::optional(WriteFailure{"it is locked", true})
+                                             : std::nullopt);
+      for (const std::size_t gpu : allGpus()) {
+        if (server_.refusesCaps || setting.device() != address(gpu)) continue;
+        const double watts = parseDecimal(setting.value).value_or(0);
+        const double raise = watts - std::exchange(server_.capWatts.at(gpu), watts);
+        if (raise > 0 && server_.onRaise) server_.onRaise(raise);
+      }
+    }
+    return loop_.after(5ms, [failures, done = std::move(done)] { done(failures); });
+  }
 
  private:
   Server& server_;
@@ -119,6 +135,8 @@ void Server::boot() {
   faultyAt_ = faultyAt();
   up_ = true;
   ++boots_;
+  ++lapses;
+  capWatts.fill(bootWatts);
   log_.clear();
   loggedFaults_.clear();
   reportStatus();
@@ -132,6 +150,7 @@ void Server::crashAgent(Duration downtime) {
 
 void Server::startAgent() {
   if (!up_) return;
+  ++agentStarts;
   static const host::Rules kRules = host::loadRules({}).value_or(host::Rules());
   agent_ = std::make_unique<AgentProcess>(stage_.time, stage_.api, stage_.weather, "agent", skew_);
   const auto keep = [this](const AgentState& state) {
@@ -165,6 +184,8 @@ io::Handle Server::runCommand(const io::Command& command,
   const bool fails = failsResets;
   return time.after(time.between(2s, 40s), [this, gpus, fails, done = std::move(done)] {
     if (!fails) treat(Rung::Reset, gpus);
+    for (const std::size_t gpu : gpus) capWatts.at(gpu) = bootWatts;
+    ++lapses;
     done(io::Exit{fails ? 1 : 0, "", "simulated"});
   });
 }
@@ -272,6 +293,13 @@ HostSample Server::sample(Time now) const {
                             .serial = fmt::format("S{}-{}-{}", index_, gpu, gpu == 0 ? swaps : 0),
                             .hive = hiveOf(vendor, gpu)}});
     const std::string& holder = holders.at(gpu);
+    if (stage_.hasPower)
+      sample.gpus.back().power = {capWatts.at(gpu),
+                                  kLeastWatts,
+                                  kRatedWatts,
+                                  kRatedWatts,
+                                  holder.empty() ? 70 : capWatts.at(gpu),
+                                  true};
     if (holder.empty()) continue;
     sample.holders.push_back({.gpu = address(gpu),
                               .pid = 4242,

@@ -55,6 +55,7 @@ class Server {
   [[nodiscard]] std::string uuid() const { return fmt::format("{:032x}", 0xabc000 + index_); }
   [[nodiscard]] static std::string address(std::size_t gpu);
   [[nodiscard]] const std::optional<AgentState>& disk() const { return disk_; }
+  [[nodiscard]] bool hasAgent() const { return agent_ != nullptr; }
   /// When a fault that calls for repair last showed; now if one still does.
   [[nodiscard]] Time faultyAt() const;
 
@@ -72,6 +73,18 @@ class Server {
   bool hasBadRail = false;
   /// How often its first GPU has been replaced.
   std::int64_t swaps = 0;
+
+  static constexpr double kRatedWatts = 700;
+  static constexpr double kLeastWatts = 200;
+  /// What its own start-up sets.
+  double bootWatts = kRatedWatts;
+  std::array<double, kGpus> capWatts{};
+  bool refusesCaps = false;
+  /// How often a boot or a reset has made it forget its caps, and its agent has started.
+  std::int64_t lapses = 0;
+  std::int64_t agentStarts = 0;
+  /// Called when the agent has raised a cap by this many watts.
+  std::function<void(double)> onRaise;
 
  private:
   class MemoryHost;

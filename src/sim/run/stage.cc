@@ -21,8 +21,9 @@ void mirror(const ApiServer::Change& change, Objects<T>& objects) {
 }  // namespace
 
 void Truth::apply(const ApiServer::Change& change) {
-  std::apply([&](auto&... kinds) { (mirror(change, kinds), ...); },
-             std::tie(nodes, pods, policies, fleets, reports, records, remediations, tests));
+  std::apply(
+      [&](auto&... kinds) { (mirror(change, kinds), ...); },
+      std::tie(nodes, pods, policies, fleets, reports, records, remediations, tests, budgets));
 }
 
 const Remediation* Truth::openRemediation(const std::string& node) const {

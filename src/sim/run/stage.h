@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decide/snapshot.h"
+#include "model/power_budget.h"
 #include "sim/memory/link.h"
 
 namespace farrier::sim {
@@ -29,6 +30,7 @@ struct Truth {
   Objects<GpuNode> records;
   Objects<Remediation> remediations;
   Objects<GpuTest> tests;
+  Objects<PowerBudget> budgets;
 
   void apply(const ApiServer::Change& change);
 
@@ -62,6 +64,8 @@ class Stage {
 
   VirtualTime time;
   Weather weather;
+  /// Whether the servers' GPUs show a power limit.
+  bool hasPower = false;
   Truth truth;
   ApiServer api;
   /// Each hears of every write, when `truth` already shows it. None may write.

@@ -22,6 +22,12 @@ class World : public Stage {
   /// As on SIGTERM: it gives up the Lease first.
   void stopController(std::size_t replica);
 
+  [[nodiscard]] bool hasLeader() const {
+    return std::ranges::any_of(replicas_, [](const auto& replica) {
+      return replica && replica->controller && replica->controller->store().synced();
+    });
+  }
+
   Servers servers;
   Referee referee{*this, servers};
   CheckReferee checkReferee{*this, servers, referee};

@@ -2,6 +2,7 @@
 
 #include "base/codec.h"
 #include "base/text.h"
+#include "controller/power_desk.h"
 #include "decide/history.h"
 
 namespace farrier::testing {
@@ -130,7 +131,7 @@ void World::apply(const decide::MarkNode& marks) {
   const bool wasOurs = !target.taintedFor.empty();
   for (const Taint& taint : target.taints)
     EXPECT_TRUE(contains(marks.taints, taint) || contains(target.own.taints, taint.key) ||
-                taint.key == kIntakeTaintKey)
+                taint.key == kIntakeTaintKey || taint.key == kPowerTaintKey)
         << "rule 9";
   marks.applyTo(target);
   ++nodeWrites;
@@ -162,6 +163,31 @@ void World::apply(const decide::WriteOrders& write) {
     if (order.action == OrderAction::Reboot) expectDrained();
     orderIds.insert(order.id);
   }
+}
+
+void World::apply(const decide::WritePowerOrder& write) {
+  record.value().spec.power = write.order;
+  record.value().meta.resourceVersion = std::to_string(++serial_);
+  const bool permitted = policy && policy->restraintOn("power", policy->power.enable).empty();
+  EXPECT_TRUE(permitted || write.order.value_or(PowerOrder()).settings.isEmpty()) << "rule 1";
+}
+
+const decide::PowerEntry* World::planPower() {
+  if (agentSetsCaps && record && report) {
+    const PowerOrder order = record->spec.power.value_or(PowerOrder());
+    report->status.power.order = order.id;
+    for (PowerDevice& gpu : report->status.power.devices) {
+      gpu.askedWatts = gpu.wattsFor(order.settings.gpuCap);
+      gpu.limitWatts = gpu.askedWatts ? gpu.askedWatts : gpu.originalWatts;
+      gpu.result = gpu.askedWatts ? CapResult::Applied : CapResult::None;
+    }
+  }
+  std::map<std::string, FleetPolicy> policies;
+  if (policy) policies[policy->meta.name] = *policy;
+  power_.record(snapshot(), decide::powerNodeOf(snapshot(), budgets, controller::gpuModels(),
+                                                fromPrometheus, now));
+  power_.replan({{}, policies, budgets, controller::gpuModels()}, now);
+  return power_.find("n");
 }
 
 void World::apply(const decide::Evict& evict) {
@@ -201,6 +227,7 @@ void World::apply(const decide::Create<T>& create) {
   T object = create.object;
   object.meta.uid = fmt::format("uid-{}", ++serial_);
   object.meta.createdAt = now;
+  object.meta.resourceVersion = std::to_string(serial_);
   if constexpr (std::is_same_v<T, GpuNode>) {
     record = object;
   } else if constexpr (std::is_same_v<T, GpuTest>) {
@@ -234,7 +261,9 @@ void World::apply(const decide::Delete<T>& deletion) {
 
 bool World::step() {
   if (agentAlive && report) report->status.updatedAt = now;
-  last = decide::decideNode(snapshot(), now);
+  decide::Snapshot seen = snapshot();
+  seen.power = planPower();
+  last = decide::decideNode(seen, now);
   if (!last.effect) return false;
   ++writes;
   std::visit([this](const auto& effect) { this->apply(effect); }, last.effect.value());

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "decide/node.h"
+#include "decide/power/ledger.h"
 #include "support/helpers.h"
 #include "support/manual_loop.h"
 
@@ -71,6 +72,10 @@ class World : public ::testing::Test {
   std::map<std::string, GpuHistory> histories;
   FleetState fleet;
   bool agentAlive = true;
+  decide::Budgets budgets;
+  decide::Measurement fromPrometheus;
+  /// Whether the agent carries out each power order at once.
+  bool agentSetsCaps = true;
   /// What the BMC and Argo answer, and the Workflow as Argo has it.
   decide::Finding bmc{decide::Finding::Answer::Yes};
   decide::Finding workflowTemplate{decide::Finding::Answer::Yes};
@@ -93,6 +98,7 @@ class World : public ::testing::Test {
   void apply(const decide::MarkNode& marks);
   void apply(const decide::SetCondition& set);
   void apply(const decide::WriteOrders& write);
+  void apply(const decide::WritePowerOrder& write);
   void apply(const decide::Evict& evict);
   void apply(const decide::StartTestPod& start);
   void apply(const decide::KeepReport& keep);
@@ -103,6 +109,7 @@ class World : public ::testing::Test {
   void apply(const decide::SteerWorkflow& steer);
   void apply(const decide::StopWorkflow& stop);
   void apply(const decide::UpdateRecords& update);
+  const decide::PowerEntry* planPower();
   void expectDrained() const;
   template <class T>
   void apply(const decide::Create<T>& create);
@@ -115,6 +122,7 @@ class World : public ::testing::Test {
   void expectPermitted() const;
 
   std::map<std::string, decide::Attempt> attempts_;
+  decide::PowerLedger power_;
   int serial_ = 0;
 };
 

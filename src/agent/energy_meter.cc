@@ -1,0 +1,30 @@
+#include "agent/energy_meter.h"
+
+namespace farrier::agent {
+
+void EnergyMeter::add(const HostSample& sample, const std::map<std::string, Pod>& pods,
+                      Duration now) {
+  // Namespaces may come and go without end, and each is a series.
+  constexpr std::size_t kMaxNamespaces = 1000;
+  const std::chrono::duration<double> elapsed = now - std::exchange(last_, now).value_or(now);
+  std::map<std::string_view, std::string> namespaces;
+  for (const auto& [key, pod] : pods) namespaces[pod.hostUid()] = pod.meta.ns;
+  if (joules_.size() > kMaxNamespaces) joules_.clear();
+
+  for (const GpuState& gpu : sample.gpus) {
+    if (!gpu.power.drawWatts) continue;
+    Readings bytes;
+    double total = 0;
+    for (const MemoryHolder& holder : sample.holders) {
+      const GpuState* held = sample.gpu(holder.gpu);
+      if (held == nullptr || held->powerDomain != gpu.address) continue;
+      bytes[namespaces[holder.podUid]] += holder.vramBytes;
+      total += holder.vramBytes;
+    }
+    if (total == 0) bytes = {{"", total = 1}};
+    for (const auto& [ns, share] : bytes)
+      joules_[ns] += *gpu.power.drawWatts * elapsed.count() * share / total;
+  }
+}
+
+}  // namespace farrier::agent

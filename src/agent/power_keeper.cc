@@ -1,0 +1,63 @@
+#include "agent/power_keeper.h"
+
+namespace farrier::agent {
+
+PowerKeeper::PowerKeeper(io::Loop& loop, Observer& observer) : loop_(loop), observer_(observer) {
+  watchWhatIsNeeded();
+}
+
+void PowerKeeper::watchWhatIsNeeded() {
+  const AgentState& state = observer_.state();
+  PowerSettings settings = state.powerOrder.value_or(PowerOrder()).settings;
+  settings.gpuCap = {};
+  const auto isCap = [](const auto& entry) { return entry.first.ends_with("/cap"); };
+  observer_.host().watchKnobs(!settings.isEmpty() || !std::ranges::all_of(state.originals, isCap));
+}
+
+void PowerKeeper::take(const std::optional<PowerOrder>& order) {
+  if (std::exchange(observer_.file().state.powerOrder, order) == order) return;
+  // Otherwise a restart could go back to an order that the controller has been told is over.
+  observer_.save();
+  watchWhatIsNeeded();
+  awaited_ = observer_.hurry();
+}
+
+void PowerKeeper::update() {
+  if (writing_ || observer_.samplesTaken() < awaited_) return;
+  awaited_ = observer_.samplesTaken() + 1;
+  AgentState& state = observer_.file().state;
+  const PowerOrder order = state.powerOrder.value_or(PowerOrder());
+  auto pass = tuner_.tune(order.settings, observer_.sample(), state.originals, loop_.monotonic());
+  watchWhatIsNeeded();
+  if (pass.writes.empty()) {
+    report_ = std::move(pass.report);
+    report_.order = order.id;
+    return;
+  }
+  if (report_.devices.empty())
+    report_.devices = decide::devicesOf(observer_.sample(), state.originals);
+  // Not at once, as this may be the sample after which a reset has the agent let go of the GPUs.
+  writing_ = loop_.after(0ms, [this, writes = std::move(pass.writes)] { write(writes); });
+}
+
+void PowerKeeper::write(const std::vector<KnobSetting>& settings) {
+  if (!observer_.isSampling()) {
+    writing_ = {};
+  } else if (observer_.save()) {
+    writing_ = observer_.host().write(
+        settings, [this, settings](const auto& failures) { finish(settings, failures); });
+  } else {
+    const WriteFailure unsaved{"the agent cannot store what was there before"};
+    finish(settings, std::vector(settings.size(), std::optional(unsaved)));
+  }
+}
+
+void PowerKeeper::finish(const std::vector<KnobSetting>& settings,
+                         const std::vector<std::optional<WriteFailure>>& failures) {
+  for (std::size_t i = 0; i < settings.size(); ++i)
+    tuner_.noteWrite(settings[i], failures[i], loop_.monotonic());
+  awaited_ = observer_.hurry();
+  writing_ = {};
+}
+
+}  // namespace farrier::agent

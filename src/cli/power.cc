@@ -1,0 +1,178 @@
+#include "cli/power.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "cli/cluster.h"
+#include "model/node_report.h"
+#include "model/pod.h"
+#include "model/power_budget.h"
+
+namespace farrier::cli {
+namespace {
+
+struct Overview {
+  std::map<std::string, PowerTwin> twins;
+  std::int64_t withoutTwin = 0;
+  std::vector<PowerBudget> budgets;
+  /// Performance pods on nodes that are eco or draining.
+  std::vector<Pod> misplaced;
+  std::string podsProblem;
+  /// For one node only.
+  std::optional<PowerReport> report;
+};
+
+void addMisplaced(kube::Connection& cluster, const std::string& node, Overview& overview) {
+  const auto isWrong = [](const PowerTwin& twin) {
+    return twin.profile == Profile::Eco || twin.profile == Profile::Draining;
+  };
+  if (std::ranges::none_of(overview.twins,
+                           [&](const auto& entry) { return isWrong(entry.second); }))
+    return;
+  auto pods = cluster.list<Pod>(node.empty() ? "" : "spec.nodeName=" + node);
+  if (!pods) overview.podsProblem = pods.error().message;
+  for (Pod& pod : std::move(pods).value_or(std::vector<Pod>())) {
+    const auto twin = overview.twins.find(pod.nodeName);
+    if (pod.load.performance && !pod.isFinished() && twin != overview.twins.end() &&
+        isWrong(twin->second))
+      overview.misplaced.push_back(std::move(pod));
+  }
+}
+
+Result<> narrowTo(kube::Connection& cluster, const std::string& name, Overview& overview) {
+  const auto report = find<NodeReport>(cluster, name);
+  if (!report) return std::unexpected(report.error());
+  if (const auto& found = *report) overview.report = found->status.power;
+  // Without the right to read Nodes, every budget is shown.
+  if (const auto node = find<Node>(cluster, name).value_or(std::nullopt))
+    std::erase_if(overview.budgets,
+                  [&](const PowerBudget& budget) { return !budget.covers(*node); });
+  return {};
+}
+
+Result<Overview> gather(kube::Connection& cluster, const std::string& node) {
+  const auto records = cluster.list<GpuNode>(node.empty() ? "" : kube::byName(node));
+  if (!records) return fail("{}", records.error().message);
+  if (!node.empty() && records->empty())
+    return fail("Farrier knows no node named \"{}\"; `farrier power` lists them", node);
+  auto budgets = cluster.list<PowerBudget>();
+  if (!budgets) return fail("{}", budgets.error().message);
+  Overview overview{.budgets = std::move(*budgets)};
+  for (const GpuNode& record : *records) {
+    if (const auto& twin = record.status.power) overview.twins[record.meta.name] = *twin;
+    if (!record.status.power && !record.status.nodeDeletedAt) ++overview.withoutTwin;
+  }
+  addMisplaced(cluster, node, overview);
+  const auto narrowed = node.empty() ? Result<>() : narrowTo(cluster, node, overview);
+  return narrowed ? Result<Overview>(std::move(overview)) : std::unexpected(narrowed.error());
+}
+
+Json asJson(const Overview& overview) {
+  Json json{{"nodes", Json::array()}, {"budgets", Json::array()}};
+  for (const auto& [name, twin] : overview.twins) {
+    Json& entry = json["nodes"].emplace_back(toJson(twin));
+    entry.update({{"name", name}, {"agentReporting", twin.agentReporting}});
+    const Json report = toJson(overview.report.value_or(PowerReport()));
+    for (const char* list : {"devices", "governors"}) {
+      if (report.contains(list)) entry[list] = report[list];
+    }
+  }
+  for (const PowerBudget& budget : overview.budgets) {
+    Json& entry = json["budgets"].emplace_back(toJson(budget.status));
+    entry.update({{"name", budget.meta.name}, {"watts", budget.watts}});
+    if (budget.from) entry["from"] = formatTime(*budget.from);
+    if (budget.until) entry["until"] = formatTime(*budget.until);
+  }
+  if (overview.podsProblem.empty()) json["misplacedPods"] = Json::array();
+  for (const Pod& pod : overview.misplaced) {
+    json["misplacedPods"].push_back({{"namespace", pod.meta.ns},
+                                     {"name", pod.meta.name},
+                                     {"node", pod.nodeName},
+                                     {"profile", nameOf(overview.twins.at(pod.nodeName).profile)}});
+  }
+  return json;
+}
+
+std::string figure(std::optional<double> value, std::string_view unit = " W") {
+  return value ? fmt::format("{:.0f}{}", *value, unit) : "?";
+}
+
+std::string describeNodes(const Overview& overview) {
+  Table table{{"NODE", "PROFILE", "GPUS", "DRAW", "LIMIT", "RATED", "HEADROOM", "CAPS", "REASON"}};
+  std::map<std::string, std::vector<std::string>> problems;
+  for (const auto& [name, twin] : overview.twins) {
+    table.push_back({name, std::string(nameOf(twin.profile)), std::to_string(twin.gpus),
+                     figure(twin.measuredWatts), figure(twin.cappedWatts), figure(twin.ratedWatts),
+                     figure(twin.headroomPercent, "%"),
+                     twin.agentReporting ? std::string(nameOf(twin.capResult)) : "?", twin.reason});
+    for (const std::string& problem : twin.problems) problems[problem].push_back(name);
+  }
+  std::string text = overview.twins.empty() ? "" : render(std::move(table)) + "\n";
+  for (const auto& [problem, nodes] : problems)
+    text += printable(fmt::format(
+                "{}: {}",
+                nodes.size() > 3 ? fmt::format("{} and {} more", nodes.front(), nodes.size() - 1)
+                                 : join(nodes),
+                problem)) +
+            "\n";
+  if (!problems.empty()) text += "\n";
+  if (overview.withoutTwin > 0 || overview.twins.empty()) {
+    text += fmt::format(
+        "No policy enables power for {}. In mode Observe, one shows their watts and changes "
+        "nothing.\n\n",
+        counted(overview.withoutTwin, "node"));
+  }
+  return text;
+}
+
+std::string describeDevices(const PowerReport& report) {
+  Table table{
+      {"DEVICE", "RESULT", "ASKED", "IN FORCE", "ORIGINAL", "DEFAULT", "MIN", "MAX", "MESSAGE"}};
+  for (const PowerDevice& device : report.devices) {
+    table.push_back({device.id, std::string(nameOf(device.result)),
+                     device.askedWatts ? figure(device.askedWatts) : "-", figure(device.limitWatts),
+                     figure(device.originalWatts), figure(device.defaultWatts),
+                     figure(device.minWatts), figure(device.maxWatts), device.message});
+  }
+  Table governors{{"GOVERNOR OF", "RESULT", "MESSAGE"}};
+  for (const auto& [id, result, message] : report.governors)
+    governors.push_back({id, std::string(nameOf(result)), message});
+  return render(std::move(table)) + "\n" +
+         (report.governors.empty() ? "" : render(std::move(governors)) + "\n");
+}
+
+std::string describe(const Overview& overview) {
+  std::string text = describeNodes(overview);
+  if (overview.report) text += describeDevices(*overview.report);
+  Table budgets{{"BUDGET", "STATE", "NODES", "ALLOWED", "LIMIT", "DRAW", "REASON"}};
+  for (const PowerBudget& budget : overview.budgets) {
+    const PowerBudgetStatus& status = budget.status;
+    budgets.push_back({budget.meta.name, std::string(nameOf(status.state)),
+                       std::to_string(status.nodes), figure(budget.watts),
+                       status.nodes == 0 ? "-" : figure(status.limitWatts),
+                       figure(status.measuredWatts), status.reason});
+  }
+  if (budgets.size() > 1) text += render(std::move(budgets)) + "\n";
+  Table pods{{"PERFORMANCE POD", "NODE", "PROFILE"}};
+  for (const Pod& pod : overview.misplaced)
+    pods.push_back({pod.meta.key(), pod.nodeName,
+                    std::string(nameOf(overview.twins.at(pod.nodeName).profile))});
+  if (pods.size() > 1) text += render(std::move(pods)) + "\n";
+  text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+Result<int> showPower(kube::Connection& cluster, const std::string& node, bool json) {
+  const auto overview = gather(cluster, node);
+  if (!overview) return std::unexpected(overview.error());
+  if (!overview->podsProblem.empty())
+    fmt::print(stderr, "farrier: pods on the wrong profile would not show: {}\n",
+               printable(overview->podsProblem));
+  fmt::print("{}", json ? dump(asJson(*overview), 2) + "\n" : describe(*overview));
+  return 0;
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,70 @@
+#include "decide/power/account.h"
+
+#include "base/text.h"
+
+namespace farrier::decide {
+namespace {
+
+std::string obstacleOn(const PowerNode& node) {
+  if (node.grip != Grip::Manages) return node.restraint;
+  if (!node.silence.empty()) return node.silence;
+  const bool obeys = std::ranges::all_of(node.devices, [](const PowerDevice& device) {
+    return device.isCpu() || (device.controllable && device.result <= CapResult::Applied);
+  });
+  return obeys ? "" : "a GPU takes no cap";
+}
+
+std::string describeObstacles(const std::vector<const PowerNode*>& nodes) {
+  std::int64_t count = 0;
+  std::string first;
+  for (const PowerNode* node : nodes) {
+    const std::string obstacle = obstacleOn(*node);
+    if (!obstacle.empty() && count++ == 0) first = fmt::format("{}: {}", node->name, obstacle);
+  }
+  if (count == 0) return {};
+  return fmt::format(" {} cannot be lowered ({}{}).", counted(count, "node"), first,
+                     count > 1 ? ", and others" : "");
+}
+
+Watts measuredIn(const std::vector<const PowerNode*>& nodes) {
+  double watts = 0;
+  for (const PowerNode* node : nodes) {
+    if (!node->measured.watts) return std::nullopt;
+    watts += *node->measured.watts;
+  }
+  return nodes.empty() ? Watts() : std::round(watts);
+}
+
+}  // namespace
+
+PowerBudgetStatus Account::status(Time now) const {
+  if (!budget->problems.empty()) {
+    return {BudgetState::Invalid,
+            fmt::format("No cap of its nodes is raised until this is mended: {}",
+                        shorten(printable(join(budget->problems, "; ")), 1000))};
+  }
+  if (budget->hasEnded(now)) return {BudgetState::Ended, "Its time is over."};
+
+  PowerBudgetStatus status{BudgetState::Met, "The limits in force are within it.",
+                           std::ssize(nodes), std::ceil(counted), measuredIn(nodes)};
+  if (!hasMoved(budget->status.measuredWatts, status.measuredWatts))
+    status.measuredWatts = budget->status.measuredWatts;
+  if (!budget->binds(now)) {
+    status.state = BudgetState::Scheduled;
+    status.reason = fmt::format("It begins at {}.", describeTime(budget->from.value_or(now)));
+  } else if (planned > budget->watts) {
+    status.state = BudgetState::Unmet;
+    status.shortWatts = std::ceil(planned - budget->watts);
+    status.reason =
+        fmt::format("It is missed by {} W with every cap at its lowest. Nothing is evicted.",
+                    *status.shortWatts);
+  } else if (counted > budget->watts) {
+    status.state = BudgetState::Lowering;
+    status.reason = "Waiting for agents to confirm lower caps.";
+  }
+  status.reason += describeObstacles(nodes);
+  if (nodes.empty()) status.reason = "It selects no node that Farrier knows.";
+  return status;
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,240 @@
+// Every gang starts at its lowest cap. Each kind of work in turn is then raised together, one per
+// cent of the default limit at a time, until it has what it wants or one of its budgets is spent.
+#include "decide/power/budgets.h"
+
+#include "decide/power/account.h"
+
+namespace farrier::decide {
+namespace {
+
+/// A raise of no more than this is not worth an order to every node.
+constexpr double kSlackPercent = 2;
+
+struct Member {
+  Draft* draft = nullptr;
+  /// Of the valid budgets that bind now.
+  std::vector<Account*> accounts;
+  /// As the accounts have it.
+  double planned = 0;
+  double wantedPercent = 0;
+
+  [[nodiscard]] Cap capAt(double percent) const {
+    Cap cap = draft->plan.settings.gpuCap;
+    if (percent < wantedPercent) cap.percent = percent;
+    return cap;
+  }
+  [[nodiscard]] double wattsAt(double percent) const {
+    return draft->node->wattsUnder(capAt(percent), draft->plan.settings.cpuCap);
+  }
+  void plan(double watts) {
+    for (Account* account : accounts) account->planned += watts - planned;
+    planned = watts;
+  }
+};
+
+/// A gang's claim on its budgets.
+struct Claim {
+  std::vector<Member*> members;
+  Work work = Work::Idle;
+  double percent = 0;
+  double wantedPercent = 0;
+
+  void moveTo(double level) {
+    percent = level;
+    for (Member* member : members) member->plan(member->wattsAt(level));
+  }
+  /// The narrowest of its budgets for which `holds`; null if there is none.
+  [[nodiscard]] Account* find(bool (*holds)(const Account&)) const {
+    Account* found = nullptr;
+    for (const Member* member : members) {
+      for (Account* account : member->accounts) {
+        if (holds(*account) && (found == nullptr || account->nodes.size() < found->nodes.size()))
+          found = account;
+      }
+    }
+    return found;
+  }
+};
+
+bool isSpent(const Account& account) {
+  return account.spent;
+}
+
+bool isOverdrawn(const Account& account) {
+  return account.planned > account.budget->watts;
+}
+
+// A driver that gives no minimum takes any cap, and the hardware then overshoots it.
+double lowestPercent(const PowerNode& node, const GpuModels& models) {
+  double percent = 1;
+  for (const PowerDevice& gpu : node.devices) {
+    if (gpu.isCpu() || !gpu.defaultWatts) continue;
+    if (gpu.minWatts > 0) {
+      const double share = std::floor(100 * gpu.minWatts.value_or(0) / *gpu.defaultWatts);
+      if (gpu.controllable) percent = std::max(percent, share);
+      continue;
+    }
+    const GpuModel* known = bestMatch(models, node.model);
+    const double held =
+        (known == nullptr ? Watts() : known->minWatts).value_or(*gpu.defaultWatts / 2);
+    percent = std::max(percent, std::ceil(100 * held / *gpu.defaultWatts));
+  }
+  return percent;
+}
+
+void raiseTogether(std::vector<Claim*> claims) {
+  for (int level = 1; !claims.empty(); ++level) {
+    std::erase_if(claims, [](const Claim* claim) {
+      return claim->percent >= claim->wantedPercent || claim->find(isSpent) != nullptr;
+    });
+    std::vector<Claim*> raised;
+    std::ranges::copy_if(claims, std::back_inserter(raised),
+                         [&](const Claim* claim) { return claim->percent < level; });
+    for (Claim* claim : raised) claim->moveTo(level);
+    // A rack that is overdrawn is put right first, as that may be enough for its row.
+    for (const Claim* claim : raised) {
+      while (Account* account = claim->percent == level ? claim->find(isOverdrawn) : nullptr) {
+        account->spent = true;
+        for (Claim* other : raised) {
+          if (other->percent == level && other->find(isSpent) != nullptr) other->moveTo(level - 1);
+        }
+      }
+    }
+  }
+}
+
+/// Returns the budget that has no room for all that it wants; null if it gets that.
+Account* raiseInFull(Claim& claim) {
+  if (Account* spent = claim.find(isSpent)) return spent;
+  const double lowest = claim.percent;
+  claim.moveTo(claim.wantedPercent);
+  Account* overdrawn = claim.find(isOverdrawn);
+  if (overdrawn != nullptr) claim.moveTo(lowest);
+  return overdrawn;
+}
+
+void impose(Claim& claim, const Account* limit) {
+  if (limit == nullptr || claim.percent >= claim.wantedPercent) return;
+  const auto orderedOn = [](const Member* member) {
+    return member->draft->node->ordered.gpuCap.percent;
+  };
+  const double present = orderedOn(claim.members.front()).value_or(claim.percent);
+  if (present < claim.percent && claim.percent <= present + kSlackPercent &&
+      std::ranges::all_of(
+          claim.members, [&](const Member* each) { return orderedOn(each) == present; }))
+    claim.moveTo(present);
+  for (const Member* member : claim.members) {
+    if (claim.percent >= member->wantedPercent) continue;
+    NodePlan& plan = member->draft->plan;
+    plan.settings.gpuCap = member->capAt(claim.percent);
+    plan.limitedBy = limit->budget->meta.name;
+    plan.reason += fmt::format(" Budget {} holds its GPUs to {}%.", plan.limitedBy, claim.percent);
+  }
+}
+
+void share(std::vector<Claim>& claims, std::map<std::string, Account>& accounts) {
+  for (auto& [name, account] : accounts) account.spent = isOverdrawn(account);
+  std::map<Work, std::vector<Claim*>> byWork;
+  for (Claim& claim : claims) byWork[claim.work].push_back(&claim);
+  for (const auto& [work, peers] : byWork) {
+    const bool allOrNothing = work == Work::BurnIn || work == Work::AwaitsBurnIn;
+    if (!allOrNothing) raiseTogether(peers);
+    for (Claim* claim : peers)
+      impose(*claim, allOrNothing ? raiseInFull(*claim) : claim->find(isSpent));
+  }
+}
+
+Claim claimOf(std::vector<Member*> members, const GpuModels& models) {
+  Claim claim{std::move(members)};
+  double lowest = 0;
+  for (Member* member : claim.members) {
+    const PowerNode& node = *member->draft->node;
+    member->wantedPercent = node.percentUnder(member->draft->plan.settings.gpuCap);
+    claim.wantedPercent = std::max(claim.wantedPercent, member->wantedPercent);
+    claim.work = std::min(claim.work, node.work);
+    lowest = std::max(lowest, lowestPercent(node, models));
+  }
+  claim.moveTo(std::min(lowest, claim.wantedPercent));
+  return claim;
+}
+
+// Where a budget cannot be met, it is the plan that bounds a raise: a node that Farrier has been
+// told to let go of is still given back its limits.
+void putOffRaises(std::vector<Member>& members, const Budgets& budgets) {
+  std::map<const Account*, double> granted;
+  for (Member& member : members) {
+    const PowerNode& node = *member.draft->node;
+    NodePlan& plan = member.draft->plan;
+    const double raise = member.planned - node.countedWatts;
+    if (raise <= 0 || plan.settings == node.ordered) continue;
+    const auto hasRoom = [&](const Account* account) {
+      return account->counted + granted[account] + raise <=
+             std::max(account->budget->watts, account->planned);
+    };
+    const auto isInvalid = [&](const std::string& name) {
+      return !budgets.at(name).problems.empty();
+    };
+    const bool barred = node.grip == Grip::Manages && std::ranges::any_of(node.budgets, isInvalid);
+    if (!barred && std::ranges::all_of(member.accounts, hasRoom)) {
+      for (const Account* account : member.accounts) granted[account] += raise;
+      continue;
+    }
+    plan.settings = node.ordered;
+    plan.awaitsRoom = !barred;
+    plan.reason += barred ? " No cap is raised while one of its budgets is invalid."
+                          : " Its raise waits for other nodes to confirm lower caps.";
+  }
+}
+
+Member enrol(Draft& draft, std::map<std::string, Account>& accounts, Time now) {
+  const PowerNode& node = *draft.node;
+  Member member{&draft};
+  for (const std::string& name : node.budgets) {
+    Account& account = accounts.at(name);
+    account.nodes.push_back(&node);
+    account.counted += node.countedWatts + account.budget->otherWatts;
+    account.planned += account.budget->otherWatts;
+    if (account.budget->problems.empty() && account.budget->binds(now))
+      member.accounts.push_back(&account);
+  }
+  const bool isStuck = !node.silence.empty() || node.grip == Grip::Frozen;
+  member.plan(isStuck ? node.countedWatts : node.wattsUnder(draft.plan.settings));
+  return member;
+}
+
+}  // namespace
+
+std::map<std::string, PowerBudgetStatus> keepBudgets(std::vector<Draft>& drafts,
+                                                     const std::vector<Gang>& gangs,
+                                                     const PowerFleet& fleet, Time now) {
+  if (fleet.budgets.empty()) return {};
+  std::map<std::string, Account> accounts;
+  for (const auto& [name, budget] : fleet.budgets) accounts[name].budget = &budget;
+  std::vector<Member> members;
+  members.reserve(drafts.size());
+  for (Draft& draft : drafts) members.push_back(enrol(draft, accounts, now));
+
+  const auto isTight = [&](const auto& entry) { return isOverdrawn(entry.second); };
+  if (std::ranges::any_of(accounts, isTight)) {
+    std::vector<Claim> claims;
+    claims.reserve(gangs.size());
+    for (const Gang& gang : gangs) {
+      std::vector<Member*> claimants;
+      claimants.reserve(gang.size());
+      for (const Draft* draft : gang)
+        claimants.push_back(&members[static_cast<std::size_t>(draft - drafts.data())]);
+      claims.push_back(claimOf(std::move(claimants), fleet.models));
+    }
+    share(claims, accounts);
+  }
+  std::ranges::sort(members, {}, [](const Member& each) {
+    return std::pair(each.draft->node->work, each.draft);
+  });
+  putOffRaises(members, fleet.budgets);
+
+  std::map<std::string, PowerBudgetStatus> statuses;
+  for (const auto& [name, account] : accounts) statuses[name] = account.status(now);
+  return statuses;
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "decide/power/plan.h"
+
+namespace farrier::decide {
+
+/// Lowers the GPUs' caps until every budget holds, and puts off each raise for which the limits in
+/// force leave no room yet. `gangs` are the nodes that can be ordered. Returns each budget's
+/// status.
+std::map<std::string, PowerBudgetStatus> keepBudgets(std::vector<Draft>& drafts,
+                                                     const std::vector<Gang>& gangs,
+                                                     const PowerFleet& fleet, Time now);
+
+}  // namespace farrier::decide

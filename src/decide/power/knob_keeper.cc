@@ -1,0 +1,59 @@
+#include "decide/power/knob_keeper.h"
+
+#include "base/text.h"
+
+namespace farrier::decide {
+namespace {
+
+/// Also how often a lock that cannot be read is set again, in case a reset has dropped it.
+constexpr Duration kRetryInterval = 5min;
+/// One change may be a reset's doing. This many within the window are another tool's.
+constexpr std::size_t kMostDrifts = 3;
+constexpr Duration kDriftWindow = 30min;
+
+// Hardware rounds a number to a step of its own.
+bool isAsWanted(const KnobSetting& wanted, const std::string& present) {
+  const auto asked = parseDecimal(wanted.value);
+  const auto found = parseDecimal(present);
+  if (!asked || !found) return wanted.value == present;
+  const std::string what = wanted.what();
+  if (what == "max-khz") return std::abs(*found - *asked) <= *asked / 10;
+  return std::abs(*found - *asked) < 1;
+}
+
+}  // namespace
+
+KnobVerdict KnobKeeper::judge(const KnobSetting& wanted, const std::optional<std::string>& present,
+                              Duration now) {
+  const bool isRepeat = tried_ == wanted.value;
+  const bool isRecent = isRepeat && now < triedAt_ + kRetryInterval;
+  const bool justWritten = std::exchange(awaitsReading_, false) && isRepeat;
+  const bool holds = present ? isAsWanted(wanted, *present) : justWritten || (held_ && isRecent);
+  if (std::exchange(held_, holds) && isRepeat && present && !holds) {
+    std::erase_if(drifts_, [&](Duration past) { return now >= past + kDriftWindow; });
+    drifts_.push_back(now);
+  }
+  if (drifts_.size() >= kMostDrifts && now < drifts_.back() + kDriftWindow)
+    return {CapResult::Contended, "another tool keeps changing it, so Farrier leaves it alone"};
+  if (holds) {
+    tried_ = wanted.value;
+    failure_ = {};
+    return {CapResult::Applied};
+  }
+  if (justWritten)
+    failure_ = {CapResult::Error, fmt::format("{} was written, and it reads back {}", wanted.value,
+                                              present.value_or(""))};
+  return failure_.result != CapResult::None && isRecent ? failure_ : KnobVerdict{.write = true};
+}
+
+void KnobKeeper::noteWrite(const std::string& value, const std::optional<WriteFailure>& failure,
+                           Duration now) {
+  tried_ = value;
+  triedAt_ = now;
+  awaitsReading_ = !failure;
+  failure_ = {};
+  if (failure)
+    failure_ = {failure->blocked ? CapResult::Blocked : CapResult::Error, failure->message};
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,112 @@
+#include "decide/power/placement.h"
+
+namespace farrier::decide {
+namespace {
+
+constexpr double kNeutralScore = 50;
+/// A pod needs this long to start, and its draw to be reported.
+constexpr Duration kRampUp = 1min;
+/// By then, watts that have not moved have nothing more to show.
+constexpr Duration kLongestRampUp = 5min;
+
+double headroomOf(const Berth& berth, double moreWatts) {
+  return std::min(100.0,
+                  100 * (berth.cappedWatts - berth.drawWatts - moreWatts) / berth.cappedWatts);
+}
+
+}  // namespace
+
+double Berth::estimate(const PodLoad& pod) const {
+  const double usualCores = pod.performance ? 0.5 : 0.25;
+  const double cpuShare =
+      cores > 0 ? std::min(1.0, (pod.cores > 0 ? pod.cores : usualCores) / cores) : 0;
+  const double memoryFactor = std::clamp(1 + (0.01 * pod.gibibytes), 1.0, 1.3);
+  const double gpus = (pod.gpuUnits * gpusPerUnit) + pod.gpuSlices;
+  return (cpuWatts * 0.7 * cpuShare * memoryFactor) +
+         (gpus * wattsPerGpu * (pod.performance ? 0.85 : 0.65));
+}
+
+Berth berthOf(const PowerTwin& twin, double cores, double gpuUnits) {
+  if (!twin.measuredWatts || twin.cappedWatts <= 0) return {twin.profile};
+  const auto gpus = static_cast<double>(twin.gpus);
+  return {.profile = twin.profile,
+          .measured = true,
+          .cappedWatts = twin.cappedWatts.value_or(0),
+          .drawWatts = *twin.measuredWatts,
+          .coolingStress = twin.coolingStress.value_or(0),
+          .trendWattsPerMinute = twin.trendWattsPerMinute.value_or(0),
+          .cpuWatts = twin.cpuRatedWatts.value_or(0),
+          .cores = cores,
+          .wattsPerGpu = gpus > 0 ? twin.gpuRatedWatts.value_or(0) / gpus : 0,
+          .gpusPerUnit = gpuUnits > gpus ? gpus / gpuUnits : 1};
+}
+
+std::optional<Berth> berthOf(const Snapshot& snapshot, Time now) {
+  if (snapshot.node == nullptr) return std::nullopt;
+  if (snapshot.record == nullptr || !snapshot.record->status.power) {
+    const bool isEco = snapshot.node->label(kProfileLabel) == nameOf(Profile::Eco);
+    return isEco ? std::optional(Berth{Profile::Eco}) : std::nullopt;
+  }
+  const PowerTwin& twin = *snapshot.record->status.power;
+  double units = 0;
+  for (const auto& [resource, count] : snapshot.node->capacity) {
+    // A replica under a name of its own is counted as all of its GPU.
+    if (resource.ends_with("/gpu") || resource.starts_with("gpu.intel.com/"))
+      units += static_cast<double>(count);
+  }
+  Berth berth = berthOf(twin, snapshot.node->cores, units);
+  for (const Pod* pod : snapshot.pods) {
+    if (pod->isFinished() || pod->terminating || snapshot.isOwn(*pod)) continue;
+    const Time placedAt = pod->placedAt.value_or(pod->meta.createdAt);
+    const Time until = pod->phase == PodPhase::Running ? placedAt + kLongestRampUp : Time::max();
+    const bool isMeasured = pod->phase == PodPhase::Running && twin.measuredAt > placedAt + kRampUp;
+    if (!isMeasured && now < until) berth.arrivals.emplace_back(until, berth.estimate(pod->load));
+  }
+  return berth;
+}
+
+std::string_view refusalOf(Profile profile, const PodLoad& pod) {
+  if (pod.performance && profile == Profile::Eco) return "node(s) are eco";
+  return pod.performance && profile == Profile::Draining ? "node(s) are draining to eco" : "";
+}
+
+void Placement::tally(const Berth& berth, std::int64_t sign) {
+  if (!berth.measured) return;
+  trend_ += sign * std::llround(berth.trendWattsPerMinute);
+  if (berth.profile != Profile::Performance) return;
+  performanceNodes_ += sign;
+  performanceLoadMillis_ += sign * std::llround(1000 * (100 - headroomOf(berth, 0)));
+}
+
+void Placement::put(const std::string& node, std::optional<Berth> berth) {
+  if (const auto known = berths_.extract(node)) tally(known.mapped(), -1);
+  if (berth) tally(berths_.emplace(node, std::move(*berth)).first->second, 1);
+}
+
+std::string_view Placement::refusal(std::string_view node, const PodLoad& pod) const {
+  const auto found = pod.performance ? berths_.find(node) : berths_.end();
+  return found == berths_.end() ? "" : refusalOf(found->second.profile, pod);
+}
+
+double Placement::score(std::string_view node, const PodLoad& pod, Time now) const {
+  const auto found = berths_.find(node);
+  if (found == berths_.end() || !found->second.measured) return kNeutralScore;
+  const Berth& berth = found->second;
+  double moreWatts = berth.estimate(pod);
+  for (const auto& [until, watts] : berth.arrivals) {
+    if (now < until) moreWatts += watts;
+  }
+  // A node's own trend weighs more while the whole cluster is ramping.
+  const double trend =
+      std::clamp(berth.trendWattsPerMinute / (std::abs(trend_) > 500 ? 2 : 6), -25.0, 25.0);
+  double score =
+      (0.7 * headroomOf(berth, moreWatts)) + (0.15 * (100 - berth.coolingStress)) - trend;
+  // Standard pods are steered off the performance nodes, the more so the fuller those are.
+  if (!pod.performance && berth.profile == Profile::Eco) score += 10;
+  if (!pod.performance && berth.profile == Profile::Performance)
+    score -= 0.3 * static_cast<double>(performanceLoadMillis_) /
+             static_cast<double>(1000 * performanceNodes_);
+  return std::clamp(score, 0.0, 100.0);
+}
+
+}  // namespace farrier::decide

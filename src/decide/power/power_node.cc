@@ -1,0 +1,230 @@
+#include "decide/power/power_node.h"
+
+#include "base/text.h"
+#include "decide/situation.h"
+#include "model/gpu_count.h"
+
+namespace farrier::decide {
+namespace {
+
+/// The hungriest that are made, for a device of which nothing is known.
+constexpr double kUnknownGpuWatts = 1400;
+constexpr double kUnknownCpuWatts = 500;
+/// Leaves the other half of the time to land for lowering the rest.
+constexpr Duration kAnswerTime = kTimeToLand / 2;
+
+double mostOf(const PowerDevice& device) {
+  return std::max({device.maxWatts, device.defaultWatts, device.originalWatts, device.limitWatts})
+      .value_or(0);
+}
+
+/// Unset for a device that does as it is told.
+Watts stuckAt(const PowerDevice& device) {
+  if (device.result >= CapResult::Error || !device.limitWatts) return mostOf(device);
+  if (device.controllable && device.result != CapResult::Blocked) return std::nullopt;
+  return std::max({device.defaultWatts, device.limitWatts, device.originalWatts});
+}
+
+// A BMC that holds a limit below its setting may let go at any time.
+double countedAt(const PowerDevice& device) {
+  const Watts setting = device.askedWatts ? device.askedWatts : device.originalWatts;
+  return stuckAt(device).value_or(std::max(setting, device.limitWatts).value_or(0));
+}
+
+void fillInCpu(PowerDevice& cpu) {
+  // Firmware says "no limit" with a figure such as 4090 W.
+  for (Watts* watts : {&cpu.limitWatts, &cpu.originalWatts}) {
+    if (*watts > 2 * kUnknownCpuWatts) *watts = cpu.defaultWatts.value_or(kUnknownCpuWatts);
+  }
+  if (!cpu.defaultWatts) cpu.controllable = false;
+  cpu.defaultWatts = cpu.defaultWatts.value_or(kUnknownCpuWatts);
+}
+
+void addDevices(const Snapshot& snapshot, const GpuModels& models, PowerNode& node) {
+  if (snapshot.report != nullptr) node.devices = snapshot.report->status.power.devices;
+  const auto reported = snapshot.report == nullptr ? 0 : snapshot.report->status.testableGpus();
+  // A GPU that has gone missing may be back after a reboot.
+  auto unseen = node.silence.empty() ? 0 : snapshot.expectedGpus() - reported;
+  if (std::ranges::all_of(node.devices, &PowerDevice::isCpu)) unseen = node.gpus;
+  node.devices.resize(node.devices.size() + static_cast<std::size_t>(unseen));
+
+  const GpuModel* known = bestMatch(models, node.model);
+  bool guessed = false;
+  for (PowerDevice& device : node.devices) {
+    if (device.isCpu()) fillInCpu(device);
+    if (device.defaultWatts) continue;
+    guessed = known == nullptr;
+    device.defaultWatts = guessed ? kUnknownGpuWatts : known->ratedWatts;
+  }
+  if (guessed) {
+    node.problems.push_back(
+        fmt::format("No limit is known for the model \"{}\", so each such GPU counts as {} W.",
+                    node.model, kUnknownGpuWatts));
+  }
+}
+
+void listen(const Snapshot& snapshot, Time now, PowerNode& node) {
+  if (snapshot.report == nullptr) {
+    node.silence = "its agent has never reported";
+    return;
+  }
+  const NodeReportStatus& report = snapshot.report->status;
+  const auto order = snapshot.record == nullptr ? std::nullopt : snapshot.record->spec.power;
+  node.confirmed = !order || order->id == report.power.order;
+  node.silentAt = report.updatedAt + kSilentAfter;
+  if (now >= *node.silentAt) node.silence = "its agent has stopped reporting";
+  if (order && !node.confirmed) {
+    node.silentAt = std::min(*node.silentAt, order->since + kAnswerTime);
+    if (now >= order->since + kAnswerTime) node.silence = "its agent has not answered an order";
+  }
+  if (!snapshot.node->bootId.empty() && report.bootId != snapshot.node->bootId)
+    node.silence = "its agent has not reported from this boot";
+  const NodeCondition* ready = snapshot.node->condition("Ready");
+  if (ready != nullptr && ready->status != "True") node.silence = "it is not Ready";
+  if (!node.silence.empty()) node.silentAt.reset();
+}
+
+double count(const PowerNode& node, const std::optional<PowerOrder>& order) {
+  double watts = 0;
+  for (const PowerDevice& device : node.devices)
+    watts += node.silence.empty() ? countedAt(device) : mostOf(device);
+  if (node.confirmed || !order || !node.silence.empty()) return watts;
+  return std::max({watts, node.wattsUnder(order->settings), order->earlierWatts.value_or(0)});
+}
+
+void takeGrip(const Snapshot& snapshot, PowerNode& node) {
+  const FleetPolicy* policy = snapshot.policy;
+  node.restraint = policy == nullptr ? "no policy selects the node"
+                                     : policy->restraintOn("power", policy->power.enable);
+  const bool invalid = policy != nullptr && !policy->problems.empty();
+  const bool wanted = policy != nullptr && policy->power.enable && !invalid &&
+                      (!isCpuNode(snapshot) || policy->power.cpuNodes);
+  if (wanted) node.policy = policy->meta.name;
+  if (wanted && !snapshot.node->isReserved()) {
+    node.grip = node.restraint.empty() ? Grip::Manages : Grip::Observes;
+  } else if (node.restraint.empty()) {
+    node.restraint = wanted ? "a label reserves the node" : "the node has no GPU";
+  }
+  // Lifting caps over a typing mistake could trip a breaker.
+  if (invalid) node.grip = Grip::Frozen;
+  if (auto stop = personsStop(snapshot.record, snapshot.fleet);
+      !stop.empty() && node.grip == Grip::Manages) {
+    node.grip = Grip::Frozen;
+    node.restraint = std::move(stop);
+  }
+}
+
+void addPods(const Snapshot& snapshot, PowerNode& node) {
+  for (const Pod* pod : snapshot.pods) {
+    if (pod->isFinished() || snapshot.isOwn(*pod)) continue;
+    if (pod->load.performance && !pod->terminating) ++node.performancePods;
+    if (!pod->usesGpu) continue;
+    node.work = std::min(node.work, pod->load.performance ? Work::Performance : Work::Standard);
+    node.hasMultiGpuPod = node.hasMultiGpuPod || pod->load.gpuUnits >= 2;
+    if (pod->inGang && !contains(node.gangs, pod->job)) node.gangs.push_back(pod->job);
+  }
+  if (node.work == Work::Idle && snapshot.report != nullptr &&
+      !snapshot.report->status.unclaimedUse.empty())
+    node.work = Work::Standard;
+}
+
+void addTests(const Snapshot& snapshot, PowerNode& node) {
+  for (const GpuTest* test : snapshot.tests) {
+    if (test->status.verdict || test->spec.testsPorts()) continue;
+    node.work = std::min(node.work, test->spec.remediation.empty() ? Work::Test : Work::Validation);
+  }
+  const Intake* intake = snapshot.openIntake();
+  node.inPool = intake == nullptr && !snapshot.isQuarantined();
+  if (intake == nullptr) return;
+  if (intake->step == IntakeStep::BurnIn) node.work = Work::BurnIn;
+  if (intake->step == IntakeStep::Queue && snapshot.testLoad.hasSlot)
+    node.work = Work::AwaitsBurnIn;
+}
+
+void measure(const Snapshot& snapshot, const Measurement& fromPrometheus, PowerNode& node) {
+  node.measured = fromPrometheus;
+  const auto& source = node.policy.empty() ? std::nullopt : snapshot.policy->power.prometheus;
+  if (source && source->preset) return;
+  if (node.silence.empty()) node.measured.watts = snapshot.report->status.power.watts;
+  if (node.silence.empty() && !node.measured.watts)
+    node.measured.problems.emplace_back("The agent cannot read what the node draws.");
+}
+
+void identify(const Snapshot& snapshot, PowerNode& node) {
+  node.rack = snapshot.node->rack();
+  if (snapshot.report != nullptr && !snapshot.report->status.gpus.empty()) {
+    node.model = snapshot.report->status.gpus.front().model;
+    node.gpus = std::ssize(snapshot.report->status.gpus);
+  }
+  if (node.model.empty()) node.model = gpuModelOf(*snapshot.node);
+  if (node.gpus == 0) node.gpus = physicalGpus(*snapshot.node);
+  if (node.gpus == 0 && !isCpuNode(snapshot))
+    node.gpus = std::max<std::int64_t>(snapshot.expectedGpus(), 1);
+  node.family = node.gpus == 0 ? fmt::format("cpu:{}", snapshot.node->cores) : "gpu:" + node.model;
+}
+
+}  // namespace
+
+double PowerNode::wattsUnder(const Cap& gpuCap, const Cap& cpuCap) const {
+  double watts = 0;
+  for (const PowerDevice& device : devices) {
+    const Watts asked = device.wattsFor(device.isCpu() ? cpuCap : gpuCap);
+    watts +=
+        stuckAt(device).value_or(asked.value_or(device.originalWatts.value_or(mostOf(device))));
+  }
+  return watts;
+}
+
+double PowerNode::percentUnder(const Cap& cap) const {
+  double percent = 0;
+  for (const PowerDevice& gpu : devices) {
+    if (gpu.isCpu() || !gpu.defaultWatts) continue;
+    const double watts = gpu.wattsFor(cap).value_or(gpu.originalWatts.value_or(*gpu.defaultWatts));
+    percent = std::max(percent, std::ceil((100 * watts / *gpu.defaultWatts) - 1e-9));
+  }
+  return percent;
+}
+
+double PowerNode::cappedWatts() const {
+  double watts = 0;
+  for (const PowerDevice& device : devices) {
+    const bool holds = silence.empty() && device.limitWatts && device.result <= CapResult::Blocked;
+    watts +=
+        (holds ? device.limitWatts : std::max(device.defaultWatts, device.limitWatts)).value_or(0);
+  }
+  return watts;
+}
+
+bool isCpuNode(const Snapshot& snapshot) {
+  return snapshot.node != nullptr && !snapshot.isGpuNode() && snapshot.node->taintedFor.empty() &&
+         (snapshot.record == nullptr || snapshot.record->status.reason.empty());
+}
+
+std::optional<PowerNode> powerNodeOf(const Snapshot& snapshot, const Budgets& budgets,
+                                     const GpuModels& models, const Measurement& fromPrometheus,
+                                     Time now) {
+  if (snapshot.node == nullptr) return std::nullopt;
+  PowerNode node{.name = snapshot.name};
+  takeGrip(snapshot, node);
+  const auto order = snapshot.record == nullptr ? std::nullopt : snapshot.record->spec.power;
+  if (!order && node.policy.empty() && isCpuNode(snapshot)) return std::nullopt;
+  for (const auto& [name, budget] : budgets) {
+    if (!budget.hasEnded(now) && budget.covers(*snapshot.node)) node.budgets.push_back(name);
+  }
+  if (!order && node.policy.empty() && node.budgets.empty()) return std::nullopt;
+  if (node.policy.empty() && isCpuNode(snapshot)) node.budgets.clear();
+
+  if (order) node.ordered = order->settings;
+  if (snapshot.record != nullptr && snapshot.record->status.power)
+    node.profile = snapshot.record->status.power->profile;
+  identify(snapshot, node);
+  listen(snapshot, now, node);
+  addDevices(snapshot, models, node);
+  node.countedWatts = count(node, order);
+  addPods(snapshot, node);
+  addTests(snapshot, node);
+  measure(snapshot, fromPrometheus, node);
+  return node;
+}
+
+}  // namespace farrier::decide

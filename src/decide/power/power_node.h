@@ -1,0 +1,106 @@
+#pragma once
+
+#include "decide/snapshot.h"
+#include "model/power_budget.h"
+
+namespace farrier::decide {
+
+/// What Farrier may do to a node's power.
+enum class Grip : std::uint8_t {
+  /// Only take back what it has set.
+  None,
+  /// That, and say what it would do.
+  Observes,
+  /// Nothing: a person has stopped it, or the policy is invalid.
+  Frozen,
+  Manages,
+};
+
+/// What a node's GPUs are doing, in the order in which a budget serves them.
+enum class Work : std::uint8_t {
+  Validation,
+  Performance,
+  BurnIn,
+  Standard,
+  AwaitsBurnIn,
+  Test,
+  Idle
+};
+
+/// What the agent or Prometheus says of a node now.
+struct Measurement {
+  Watts watts;
+  /// Why there are no watts, or no figures of the facility.
+  std::vector<std::string> problems;
+  std::optional<double> celsius;
+  Watts rackWatts;
+
+  bool operator==(const Measurement&) const = default;
+};
+
+/// All that the plan for the fleet knows of one node.
+struct PowerNode {
+  std::string name;
+  /// Empty unless it enables power.
+  std::string policy;
+  Grip grip = Grip::None;
+  /// Why that is not Manages.
+  std::string restraint;
+  /// It takes work, or will again when its repair ends.
+  bool inPool = true;
+  std::vector<std::string> budgets;
+  std::string rack;
+
+  std::string model;
+  std::int64_t gpus = 0;
+  /// Nodes of one family can stand in for each other.
+  std::string family;
+  /// Each has a default, from the catalog if need be.
+  std::vector<PowerDevice> devices;
+  /// Why those say nothing of the limits now; empty if they do.
+  std::string silence;
+  /// When silence would begin, if nothing more is heard.
+  std::optional<Time> silentAt;
+  Measurement measured;
+  std::vector<std::string> problems;
+
+  Profile profile = Profile::None;
+  PowerSettings ordered;
+  bool confirmed = true;
+  /// The most that it can draw, now or under any order that it has been given.
+  double countedWatts = 0;
+
+  Work work = Work::Idle;
+  std::int64_t performancePods = 0;
+  bool hasMultiGpuPod = false;
+  /// The jobs whose pods work in step.
+  std::vector<std::string> gangs;
+
+  [[nodiscard]] bool canBeOrdered() const { return grip == Grip::Manages && silence.empty(); }
+  [[nodiscard]] bool isTested() const {
+    return work != Work::Performance && work != Work::Standard && work != Work::Idle;
+  }
+  /// What it would be counted at, once its agent had confirmed `settings`.
+  [[nodiscard]] double wattsUnder(const Cap& gpuCap, const Cap& cpuCap) const;
+  [[nodiscard]] double wattsUnder(const PowerSettings& settings) const {
+    return wattsUnder(settings.gpuCap, settings.cpuCap);
+  }
+  /// The least percentage of their default that would hold back none of its GPUs under `cap`.
+  [[nodiscard]] double percentUnder(const Cap& cap) const;
+  /// The sum of the limits in force.
+  [[nodiscard]] double cappedWatts() const;
+
+  bool operator==(const PowerNode&) const = default;
+};
+
+using Budgets = std::map<std::string, PowerBudget>;
+
+/// Unset if the node's power is of no interest.
+std::optional<PowerNode> powerNodeOf(const Snapshot& snapshot, const Budgets& budgets,
+                                     const GpuModels& models, const Measurement& fromPrometheus,
+                                     Time now);
+
+/// A node with no GPU that Farrier knows only for its power.
+bool isCpuNode(const Snapshot& snapshot);
+
+}  // namespace farrier::decide

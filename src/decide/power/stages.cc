@@ -1,0 +1,117 @@
+#include "decide/power/stages.h"
+
+#include "decide/power/ledger.h"
+#include "decide/power/twin.h"
+
+namespace farrier::decide {
+namespace {
+
+/// After this the node takes work with no cap. Its budgets count it in full meanwhile.
+constexpr Duration kLongestCapWait = 5min;
+
+bool isWatched(const PowerNode& node) {
+  return !node.policy.empty() || !node.budgets.empty() || node.grip == Grip::Frozen;
+}
+
+/// Until when work is to stay off the node; unset if it need not.
+std::optional<Time> uncappedUntil(const Situation& at) {
+  const PowerNode& node = at.power->node;
+  const NodeCondition* ready = at.node->condition("Ready");
+  if (node.grip == Grip::None || node.grip == Grip::Observes || ready == nullptr ||
+      (!node.ordered.gpuCap.isSet() && !node.ordered.cpuCap.isSet()))
+    return std::nullopt;
+  if (ready->status != "True") return Time::max();
+  const bool capped = at.report != nullptr && at.report->status.bootId == at.node->bootId &&
+                      !at.report->status.power.order.empty();
+  const Time deadline = ready->since + kLongestCapWait;
+  return capped || at.now >= deadline ? std::nullopt : std::optional(deadline);
+}
+
+// Node affinity has no word for draining, and a draining node must take no performance pod.
+std::string_view labelFor(Profile profile) {
+  if (profile == Profile::None) return {};
+  return nameOf(profile == Profile::Draining ? Profile::Eco : profile);
+}
+
+}  // namespace
+
+Decision orderPower(const Situation& situation) {
+  const PowerEntry* entry = situation.power;
+  if (entry == nullptr || entry->outdated) return {};
+  const PowerNode& node = entry->node;
+  const Meta& record = situation.record->meta;
+  const auto& stored = situation.record->spec.power;
+  // A write in doubt is settled by another, since only one of the two can succeed.
+  if (stored && stored->settings == entry->plan.settings && !entry->sent) {
+    const bool isDone = stored->settings.isEmpty() && (node.confirmed || !node.silence.empty());
+    if (isDone && !isWatched(node)) return {.effect = WritePowerOrder{record}};
+    return {.wakeAt = node.silentAt};
+  }
+  PowerOrder order{record.resourceVersion, entry->plan.settings, situation.now};
+  if (stored && !node.confirmed) {
+    order.since = stored->since;
+    order.earlierWatts = std::max(stored->earlierWatts, Watts(node.wattsUnder(stored->settings)));
+  }
+  return {.effect = WritePowerOrder{record, std::move(order)}};
+}
+
+Decision markPower(const Situation& situation) {
+  const Node* node = situation.node;
+  const PowerEntry* entry = situation.power;
+  if (node == nullptr || (entry != nullptr && entry->outdated)) return {};
+  MarkNode marks{node->meta, node->taints, node->taintedFor, node->own};
+  const bool frozen = entry != nullptr && entry->node.grip == Grip::Frozen;
+  const std::string label(entry == nullptr ? "" : labelFor(entry->plan.profile));
+  if (!frozen && node->label(kProfileLabel) != label)
+    marks.labels[std::string(kProfileLabel)] = label.empty() ? std::nullopt : std::optional(label);
+
+  const auto until = entry == nullptr ? std::nullopt : uncappedUntil(situation);
+  if (!until) {
+    std::erase_if(marks.taints, [](const Taint& taint) { return taint.key == kPowerTaintKey; });
+  } else if (!frozen && !node->hasTaint(kPowerTaintKey)) {
+    marks.taints.push_back({.key = std::string(kPowerTaintKey), .effect = "NoSchedule"});
+  }
+  if (!marks.labels.empty() || marks.taints != node->taints) return {.effect = std::move(marks)};
+  return {.wakeAt = until == Time::max() ? std::nullopt : until};
+}
+
+Decision keepTwin(const Situation& situation) {
+  const PowerEntry* entry = situation.power;
+  if (entry != nullptr && entry->outdated) return {};
+  const auto& stored = situation.record->status.power;
+  TwinUpdate update;
+  if (entry != nullptr)
+    update = updateTwin(situation, *entry, stored.value_or(PowerTwin()), situation.now);
+  if (update.twin == stored) return {.wakeAt = update.wakeAt};
+  GpuNode record = *situation.record;
+  record.status.power = std::move(update.twin);
+  return {.effect = WriteStatus<GpuNode>{std::move(record)}, .notice = std::move(update.notice)};
+}
+
+Decision keepCpuNode(const Situation& situation) {
+  if (situation.record == nullptr)
+    return {.effect = Create<GpuNode>{{.meta = {.name = situation.name}}}};
+  Decision idle;
+  for (const auto stage : {orderPower, markPower, keepTwin}) {
+    if (stage == keepTwin && situation.power == nullptr)
+      return {.effect = Delete<GpuNode>{situation.record->meta}};
+    Decision decision = stage(situation);
+    if (decision.effect) return decision;
+    idle.wakeBy(decision.wakeAt);
+  }
+  return idle;
+}
+
+bool awaitsCaps(const Snapshot& snapshot) {
+  const PowerEntry* entry = snapshot.power;
+  if (entry == nullptr || !entry->node.canBeOrdered()) return false;
+  return entry->outdated || entry->plan.awaitsRoom || !entry->node.confirmed ||
+         entry->plan.settings != entry->node.ordered;
+}
+
+std::string budgetInTheWay(const Snapshot& snapshot) {
+  return snapshot.power == nullptr || snapshot.power->outdated ? ""
+                                                               : snapshot.power->plan.limitedBy;
+}
+
+}  // namespace farrier::decide

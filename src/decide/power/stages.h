@@ -1,0 +1,22 @@
+#pragma once
+
+#include "decide/decision.h"
+#include "decide/situation.h"
+
+/// One node's part in the plan for the fleet's power.
+namespace farrier::decide {
+
+Decision orderPower(const Situation& situation);
+/// Keeps the profile's label, and the taint of a node that has forgotten its caps.
+Decision markPower(const Situation& situation);
+Decision keepTwin(const Situation& situation);
+
+/// All that is decided for a node with no GPU.
+Decision keepCpuNode(const Situation& situation);
+
+/// Whether the node's caps are about to change. That never lasts longer than kTimeToLand.
+bool awaitsCaps(const Snapshot& snapshot);
+/// The budget that keeps its GPUs from their full watts; empty if none does.
+std::string budgetInTheWay(const Snapshot& snapshot);
+
+}  // namespace farrier::decide

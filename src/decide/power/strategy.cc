@@ -1,0 +1,164 @@
+#include "decide/power/strategy.h"
+
+#include <numeric>
+
+#include "base/text.h"
+
+namespace farrier::decide {
+namespace {
+
+/// An eighth of what the rest of an 8-GPU server draws at work.
+constexpr double kUsualHostWattsPerGpu = 125;
+
+const Profiles& profilesOf(const Draft& draft) {
+  const PowerPolicy& rules = *draft.rules;
+  if (draft.node->gpus == 0 && rules.cpuNodes) return *rules.cpuNodes;
+  const ModelPolicy* special = bestMatch(rules.models, draft.node->model);
+  return special == nullptr ? rules.profiles : special->profiles;
+}
+
+void split(const std::vector<Draft*>& pool, std::int64_t pods) {
+  std::map<std::string_view, std::vector<Draft*>> families;
+  for (Draft* draft : pool) {
+    families[draft->node->family].push_back(draft);
+    pods += draft->node->performancePods;
+  }
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(families.size());
+  for (const auto& [name, members] : families) sizes.push_back(std::ssize(members));
+  const PowerPolicy& rules = *pool.front()->rules;
+  const auto seats = apportion(sizes, performanceNodes(rules, std::ssize(pool), pods));
+
+  for (std::size_t family = 0; auto& [name, members] : families) {
+    std::ranges::sort(members, {}, [](const Draft* each) {
+      return std::pair(each->node->profile != Profile::Performance,
+                       std::string_view(each->node->name));
+    });
+    for (std::int64_t left = seats[family++]; Draft * draft : members) {
+      const Profile unseated = draft->node->performancePods > 0 ? Profile::Draining : Profile::Eco;
+      draft->plan.profile = left-- > 0 ? Profile::Performance : unseated;
+    }
+  }
+}
+
+void capForEfficiency(Draft& draft, const GpuModels& models) {
+  const PowerNode& node = *draft.node;
+  NodePlan& plan = draft.plan;
+  const PowerDevice* gpu = findBy(node.devices, &PowerDevice::isCpu, false);
+  const ModelPolicy* own = bestMatch(draft.rules->models, node.model);
+  const GpuModel* known = bestMatch(models, node.model);
+  const PowerCurve* curve = known == nullptr ? nullptr : &known->curve;
+  if (own != nullptr && !own->curve.points.empty()) curve = &own->curve;
+
+  const double rated = gpu == nullptr ? 0 : gpu->defaultWatts.value_or(0);
+  // A curve of the same chip on a board with other watts says little.
+  if (gpu == nullptr || curve == nullptr || curve->points.empty() ||
+      std::abs(curve->points.back().capWatts - rated) > rated / 10) {
+    plan.reason = "The strategy Efficient has no curve to pick a cap from.";
+    plan.problem = fmt::format(
+        "No curve is known for \"{}\" at {} W. `farrier-burn sweep` measures one for power.models.",
+        node.model, rated);
+    return;
+  }
+  const auto domains =
+      static_cast<double>(std::ranges::count(node.devices, false, &PowerDevice::isCpu));
+  const Saving best = mostEfficient(
+      *curve, std::max(gpu->minWatts.value_or(0), curve->points.front().capWatts), rated,
+      draft.rules->hostWatts.value_or(kUsualHostWattsPerGpu * domains) / domains,
+      static_cast<double>(draft.rules->maxSlowdownPercent) / 100);
+  plan.reason = "By its model's curve, no cap within maxSlowdown saves energy.";
+  if (best.capWatts >= std::min(rated, gpu->originalWatts.value_or(rated))) return;
+  plan.settings.gpuCap = {.watts = best.capWatts};
+  plan.reason = fmt::format(
+      "By its model's curve, {} W takes {:.0f}% less energy for the same work, in {:.0f}% more "
+      "time.",
+      best.capWatts, 100 * (1 - best.energy), 100 * (best.time - 1));
+}
+
+void settle(Draft& draft, const GpuModels& models) {
+  const PowerNode& node = *draft.node;
+  const PowerPolicy& rules = *draft.rules;
+  NodePlan& plan = draft.plan;
+  if (!node.inPool) {
+    plan.reason = "It takes no work, so it has no profile.";
+    return;
+  }
+  if (rules.strategy == Strategy::None) plan.profile = Profile::Performance;
+  if (rules.strategy == Strategy::Efficient)
+    plan.profile =
+        node.performancePods > 0 || node.gpus == 0 ? Profile::Performance : Profile::Efficient;
+
+  const Profiles& profiles = profilesOf(draft);
+  plan.settings = plan.profile == Profile::Eco ? profiles.eco : profiles.performance;
+  plan.reason =
+      fmt::format("The strategy {} makes it {}.", nameOf(rules.strategy), nameOf(plan.profile));
+  if (plan.profile == Profile::Draining)
+    plan.reason = "It becomes eco when its performance pods have ended, and takes no new ones.";
+  if (plan.profile == Profile::Efficient) capForEfficiency(draft, models);
+  if (rules.sustainedOnlyMultiGpu && !node.hasMultiGpuPod &&
+      plan.settings.gpuGovernor == GpuGovernor::Sustained)
+    plan.settings.gpuGovernor.reset();
+  if (node.isTested() && !plan.settings.isEmpty()) {
+    plan.settings = {};
+    plan.reason += " Its caps and governors are lifted for a test.";
+  }
+}
+
+}  // namespace
+
+std::int64_t performanceNodes(const PowerPolicy& rules, std::int64_t nodes, std::int64_t pods) {
+  const std::int64_t share = ((nodes * rules.performancePercent) + 50) / 100;
+  if (rules.strategy == Strategy::Static)
+    return std::max<std::int64_t>(share, rules.performancePercent > 0 ? 1 : 0);
+  const std::int64_t needed = (pods + rules.podsPerNode - 1) / rules.podsPerNode;
+  return std::clamp(std::max(share, needed), rules.minPerformanceNodes, rules.maxPerformanceNodes);
+}
+
+std::vector<std::int64_t> apportion(const std::vector<std::int64_t>& sizes, std::int64_t seats) {
+  std::vector<std::int64_t> given(sizes.size(), seats > 0 ? 1 : 0);
+  seats = std::min(seats, std::reduce(sizes.begin(), sizes.end()));
+  const auto claimOf = [&](std::size_t family) {
+    const bool full = given[family] == sizes[family];
+    return full ? 0
+                : static_cast<double>(sizes[family]) / static_cast<double>((2 * given[family]) + 1);
+  };
+  for (seats -= std::ssize(sizes); seats > 0; --seats) {
+    std::size_t best = 0;
+    for (std::size_t family = 1; family < sizes.size(); ++family) {
+      if (claimOf(family) > claimOf(best)) best = family;
+    }
+    ++given[best];
+  }
+  return given;
+}
+
+Saving mostEfficient(const PowerCurve& curve, double lowest, double highest, double hostWatts,
+                     double maxSlowdown) {
+  const PowerCurve::Point full = curve.at(highest);
+  Saving best{highest};
+  for (int percent = 99; percent > 0; --percent) {
+    const double cap = std::floor(highest * percent / 100);
+    if (cap < lowest) break;
+    const PowerCurve::Point capped = curve.at(cap);
+    const double time = full.speed / capped.speed;
+    const double energy = time * (capped.drawWatts + hostWatts) / (full.drawWatts + hostWatts);
+    if (time <= 1 + maxSlowdown && energy < best.energy) best = {cap, energy, time};
+  }
+  return best;
+}
+
+void applyStrategies(std::vector<Draft>& drafts, const PowerFleet& fleet) {
+  std::map<std::string_view, std::vector<Draft*>> pools;
+  for (Draft& draft : drafts) {
+    if (draft.rules == nullptr || !draft.node->inPool || draft.node->grip == Grip::None) continue;
+    const Strategy strategy = draft.rules->strategy;
+    if (strategy == Strategy::Static || strategy == Strategy::QueueAware)
+      pools[draft.node->policy].push_back(&draft);
+  }
+  for (const auto& [policy, pool] : pools) split(pool, fleet.waitingPods);
+  for (Draft& draft : drafts) {
+    if (draft.rules != nullptr && draft.node->grip != Grip::None) settle(draft, fleet.models);
+  }
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "decide/power/governors.h"
+#include "decide/power/knob_keeper.h"
+
+namespace farrier::decide {
+
+/// Each GPU power domain and CPU package, as it is now.
+std::vector<PowerDevice> devicesOf(const HostSample& sample, const Originals& originals);
+/// Unknown unless every GPU that is awake has a reading.
+Watts drawOf(const HostSample& sample);
+
+/// An agent's side of power: what to write to make a host as an order has it.
+class Tuner {
+ public:
+  struct Pass {
+    /// `originals` must be on disk before these are made.
+    std::vector<KnobSetting> writes;
+    /// It is final only if there is nothing to write.
+    PowerReport report;
+  };
+
+  /// Adds to `originals` each knob that is to be set, and takes out each that has been put back.
+  /// `sample` must have begun after the last write. Times are monotonic.
+  Pass tune(const PowerSettings& settings, const HostSample& sample, Originals& originals,
+            Duration now);
+  void noteWrite(const KnobSetting& setting, const std::optional<WriteFailure>& failure,
+                 Duration now) {
+    keepers_[setting.knob].noteWrite(setting.value, failure, now);
+  }
+
+ private:
+  class Round;
+
+  std::map<std::string, KnobKeeper> keepers_;
+  /// Of the top frequency, where that stands in for a CPU's limit.
+  double frequencyPercent_ = 100;
+  Duration frequencyDue_{};
+};
+
+}  // namespace farrier::decide

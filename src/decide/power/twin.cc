@@ -1,0 +1,136 @@
+#include "decide/power/twin.h"
+
+#include "base/text.h"
+
+namespace farrier::decide {
+namespace {
+
+constexpr Duration kLeastInterval = 1min;
+constexpr Duration kTrendWindow = 5min;
+/// Of stress, on its scale of 100.
+constexpr double kLeastStressChange = 5;
+
+double rounded(double value, double parts = 100) {
+  return std::round(value * parts) / parts;
+}
+
+/// The worst of them, and how many more there are.
+template <class State>
+std::string describeWorst(std::vector<State> states, std::string_view what) {
+  std::erase_if(states, [](const State& state) {
+    return state.message.empty() || state.result == CapResult::None;
+  });
+  if (states.empty()) return {};
+  const State& worst = *std::ranges::max_element(states, {}, &State::result);
+  const auto more = states.size() > 1 ? fmt::format(" (and {} more)", states.size() - 1) : "";
+  return fmt::format("The {} of {}{}: {}, {}.", what, shorten(printable(worst.id), 64), more,
+                     nameOf(worst.result), shorten(printable(worst.message), 300));
+}
+
+void addProblems(const Snapshot& snapshot, const PowerEntry& entry, PowerTwin& twin) {
+  const PowerNode& node = entry.node;
+  twin.problems = node.problems;
+  if (node.silence.empty()) {
+    const auto& governors = snapshot.report->status.power.governors;
+    twin.problems.push_back(describeWorst(node.devices, "cap"));
+    twin.problems.push_back(describeWorst(governors, "governor"));
+    for (const PowerDevice& device : node.devices)
+      twin.capResult = std::max(twin.capResult, device.result);
+  } else {
+    twin.problems.push_back(
+        fmt::format("It counts at the most that it could draw, because {}.", node.silence));
+  }
+  twin.problems.push_back(entry.plan.problem);
+  std::ranges::copy(node.measured.problems, std::back_inserter(twin.problems));
+  std::erase(twin.problems, "");
+}
+
+bool isNews(const PowerTwin& stored, const PowerTwin& fresh) {
+  const auto differs = [](std::optional<double> was, std::optional<double> is) {
+    return was && is ? std::abs(*is - *was) >= kLeastStressChange : was != is;
+  };
+  return hasMoved(stored.measuredWatts, fresh.measuredWatts) ||
+         differs(stored.coolingStress, fresh.coolingStress) ||
+         differs(stored.supplyStress, fresh.supplyStress);
+}
+
+double trendOf(const PowerTwin& stored, double watts, Time now) {
+  const Duration span =
+      std::clamp(now - stored.measuredAt.value_or(now), kLeastInterval, kTrendWindow);
+  return std::round((watts - stored.measuredWatts.value_or(watts)) /
+                    std::chrono::duration<double, std::ratio<60>>(span).count());
+}
+
+std::optional<Notice> noticeOf(const PowerTwin& stored, const PowerTwin& twin) {
+  if (twin.capResult > CapResult::Applied && twin.capResult != stored.capResult)
+    return Notice{true, "CapNotApplied", join(twin.problems, " ")};
+  if (twin.profile != stored.profile) return Notice{false, "PowerProfile", twin.reason};
+  return std::nullopt;
+}
+
+}  // namespace
+
+PowerTwin limitsOf(const PowerNode& node) {
+  PowerTwin twin{.agentReporting = node.silence.empty(),
+                 .model = shorten(printable(node.model), 128),
+                 .gpus = node.gpus,
+                 .rack = node.rack};
+  for (const PowerDevice& device : node.devices) {
+    for (Watts* sum :
+         {&twin.ratedWatts, device.isCpu() ? &twin.cpuRatedWatts : &twin.gpuRatedWatts})
+      *sum = sum->value_or(0) + device.defaultWatts.value_or(0);
+  }
+  if (!node.devices.empty()) twin.cappedWatts = node.cappedWatts();
+  return twin;
+}
+
+void derive(PowerTwin& twin, std::optional<double> celsius) {
+  if (!twin.measuredWatts || !twin.cappedWatts || !twin.ratedWatts) return;
+  twin.headroomPercent = rounded(100 * (1 - (*twin.measuredWatts / *twin.cappedWatts)));
+  // Each degree above 20 takes a fiftieth from what the cooling can carry away.
+  const double capacity = std::max(0.5, 1 - (0.02 * (celsius.value_or(20) - 20)));
+  const double stress =
+      std::clamp(100 * *twin.measuredWatts / *twin.ratedWatts / capacity, 0.0, 100.0);
+  twin.coolingStress = rounded(stress);
+  twin.estimatedPue = rounded(1.05 + (0.35 * stress / 100), 1000);
+}
+
+TwinUpdate updateTwin(const Snapshot& snapshot, const PowerEntry& entry, const PowerTwin& stored,
+                      Time now) {
+  const PowerNode& node = entry.node;
+  const PowerPolicy rules = node.policy.empty() ? PowerPolicy() : snapshot.policy->power;
+  PowerTwin twin = limitsOf(node);
+  twin.profile = entry.plan.profile;
+  twin.reason = entry.plan.reason;
+  twin.source = rules.prometheus && rules.prometheus->preset ? "prometheus" : "agent";
+  addProblems(snapshot, entry, twin);
+  TwinUpdate update{.notice = noticeOf(stored, twin)};
+
+  if (const Watts watts = node.measured.watts) {
+    twin.measuredWatts = std::round(*watts);
+    twin.measuredAt = now;
+    twin.trendWattsPerMinute = trendOf(stored, *watts, now);
+    twin.supplyStress =
+        rounded(std::min(100 * entry.plan.rackWatts.value_or(0) / rules.rackWatts, 100.0));
+    derive(twin, node.measured.celsius);
+
+    const Time takenAt = stored.measuredAt.value_or(Time{});
+    const bool news = isNews(stored, twin);
+    const Time due = takenAt + (news ? kLeastInterval : kTrendWindow);
+    if (stored.measuredWatts && (!news || now < due)) {
+      const bool hasFlattened = now >= due || stored.trendWattsPerMinute == 0;
+      if (news || !hasFlattened) update.wakeAt = due;
+      twin.measuredWatts = stored.measuredWatts;
+      twin.measuredAt = stored.measuredAt;
+      twin.trendWattsPerMinute = hasFlattened ? 0 : stored.trendWattsPerMinute;
+      derive(twin, std::nullopt);
+      twin.supplyStress = stored.supplyStress;
+      twin.coolingStress = stored.coolingStress;
+      twin.estimatedPue = stored.estimatedPue;
+    }
+  }
+  update.twin = std::move(twin);
+  return update;
+}
+
+}  // namespace farrier::decide

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "decide/power/ledger.h"
+
+namespace farrier::decide {
+
+struct TwinUpdate {
+  std::optional<PowerTwin> twin;
+  std::optional<Notice> notice;
+  /// When a measurement that has been held back is due.
+  std::optional<Time> wakeAt;
+};
+
+/// Measurements are taken in only when they have moved, and at most once a minute.
+TwinUpdate updateTwin(const Snapshot& snapshot, const PowerEntry& entry, const PowerTwin& stored,
+                      Time now);
+
+/// The twin's figures that follow from the node's limits alone.
+PowerTwin limitsOf(const PowerNode& node);
+/// Sets what follows from `measuredWatts`.
+void derive(PowerTwin& twin, std::optional<double> celsius);
+
+}  // namespace farrier::decide

@@ -1,0 +1,100 @@
+#include "sim/run/power_referee.h"
+
+#include <numeric>
+
+namespace farrier::sim {
+namespace {
+
+constexpr int kRule = 12;
+/// With stalled watches and lost requests, as for a taint.
+constexpr Duration kFoulWeatherLag = 5min;
+
+}  // namespace
+
+PowerReferee::PowerReferee(World& world) : world_(world) {
+  for (Server& server : world.servers)
+    server.onRaise = [this, &server](double watts) { checkRaise(server, watts); };
+  patrol();
+}
+
+bool PowerReferee::obeys(const Server& server) const {
+  const Truth& truth = world_.truth;
+  const FleetPolicy* policy = truth.policy();
+  const GpuNode* record = lookUp(truth.records, server.name);
+  const Node* node = lookUp(truth.nodes, server.name);
+  return policy != nullptr && policy->power.enable && policy->problems.empty() &&
+         policy->mode != Mode::Observe &&
+         (truth.fleet() == nullptr || !truth.fleet()->spec.pause) && record != nullptr &&
+         !record->spec.hold && node != nullptr && node->isReady() && server.hasAgent() &&
+         !server.refusesCaps;
+}
+
+bool PowerReferee::covers(const PowerBudget& budget, const Server& server) const {
+  const Node* node = lookUp(world_.truth.nodes, server.name);
+  const Time now = world_.time.now();
+  return node != nullptr && budget.nodeSelector.matches(node->labels) && budget.from <= now &&
+         budget.until.value_or(Time::max()) > now;
+}
+
+PowerReferee::Sums PowerReferee::sumsOf(const PowerBudget& budget) const {
+  Sums sums;
+  for (const Server& server : world_.servers) {
+    if (!server.isUp() || !covers(budget, server)) continue;
+    const double limits = std::reduce(server.capWatts.begin(), server.capWatts.end());
+    sums.limits += limits;
+    sums.least += obeys(server) ? Server::kLeastWatts * Server::kGpus : limits;
+  }
+  return sums;
+}
+
+void PowerReferee::observe() {
+  const Truth& truth = world_.truth;
+  const Time now = world_.time.now();
+  std::string grounds = truth.policy() == nullptr ? "" : truth.policy()->meta.resourceVersion;
+  for (const auto& [name, budget] : truth.budgets)
+    grounds += fmt::format(" {}/{}/{}", budget.meta.uid, budget.meta.generation,
+                           budget.from <= now + kTimeToLand);
+  std::string conditions;
+  for (const Server& server : world_.servers) {
+    const Node* node = lookUp(truth.nodes, server.name);
+    grounds += fmt::format(" {}/{}", node == nullptr ? "" : node->meta.uid, server.lapses);
+    conditions += fmt::format(" {}/{}", obeys(server), server.agentStarts);
+  }
+  if (std::exchange(grounds_, grounds) != grounds) groundsChangedAt_ = disturbedAt_ = now;
+  const bool isCutOff = !world_.hasLeader() || world_.time.elapsed() < world_.weather.outageEnds;
+  if (std::exchange(conditions_, conditions) != conditions || isCutOff) disturbedAt_ = now;
+}
+
+void PowerReferee::patrol() {
+  patrolling_ = world_.time.after(5s, [this] { patrol(); });
+  observe();
+  if (world_.time.now() < disturbedAt_ + (world_.weather.slow > 0 ? kFoulWeatherLag : kTimeToLand))
+    return;
+  for (const auto& [name, budget] : world_.truth.budgets) {
+    const Sums sums = sumsOf(budget);
+    if (sums.limits > 0) world_.referee.count("checks of a budget at rest");
+    world_.referee.require(
+        sums.limits <= std::max(budget.watts, sums.least), kRule, "budget " + name,
+        fmt::format("its limits come to {} W of {} W", sums.limits, budget.watts));
+  }
+}
+
+// No crash, failover or silent agent excuses a raise, unless it was ordered on other grounds.
+void PowerReferee::checkRaise(const Server& server, double watts) {
+  observe();
+  world_.referee.count("raises of a cap");
+  const PowerOrder order = server.disk().value_or(AgentState()).powerOrder.value_or(PowerOrder());
+  if (!obeys(server) ||
+      order.since < groundsChangedAt_ + (world_.weather.slow > 0 ? kFoulWeatherLag : 5s))
+    return;
+  for (const auto& [name, budget] : world_.truth.budgets) {
+    if (!covers(budget, server)) continue;
+    const double limits = sumsOf(budget).limits;
+    world_.referee.count("checks of a budget at a raise");
+    world_.referee.require(limits <= budget.watts, kRule, "budget " + name,
+                           fmt::format("a raise of {} W on {} took it to {} W of {} W", watts,
+                                       server.name, limits, budget.watts));
+  }
+}
+
+}  // namespace farrier::sim
