@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # ./dev reads these.
 {
   BUILD_PACKAGES=(
-    ccache cmake g++ mold ninja-build pkgconf
+    cmake g++ mold ninja-build pkgconf
     libarchive-dev libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
     libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
     prometheus-cpp-dev tzdata

@@ -110,7 +110,7 @@ struct PowerCommand {
     const auto found = runStudy(study);
     if (!found) return std::unexpected(found.error());
     fmt::print("{}", json ? studyJson(*found) : studyText(*found));
-    for (const auto& [file, render] : {std::pair(csvFile, studyCsv), {svgFile, studySvg}}) {
+    for (const auto& [file, render] : {std::pair(csvFile, &studyCsv), {svgFile, &studySvg}}) {
       const auto written = file.empty()
                                ? Result<>()
                                : io::writeFile(std::filesystem::absolute(file), render(*found));
