@@ -50,7 +50,11 @@ class Environment {
     return std::llround(number(name, otherwise));
   }
   bool truth(const std::string& name) {
-    return contains(std::array{"true", "yes", "on", "1"}, lowercase(text(name)));
+    const std::string given = lowercase(text(name, "false"));
+    const bool isTrue = contains(std::array{"true", "yes", "on", "1"}, given);
+    if (!isTrue && !contains(std::array{"false", "no", "off", "0"}, given))
+      problems.push_back(fmt::format("{}: \"{}\" is not true or false", name, shorten(given, 80)));
+    return isTrue;
   }
 
   /// Each name as it was given and its value, by the name in lower case.
@@ -122,6 +126,9 @@ void addModelGovernors(Environment& env, Json& power) {
 
 void addGovernors(Environment& env, Json& power) {
   const std::string control = lowercase(env.text("GOVERNOR_CONTROL", "off"));
+  if (!contains(std::array{"off", "false", "cpu", "gpu", "all"}, control))
+    env.problems.push_back(fmt::format("GOVERNOR_CONTROL: \"{}\" is not off, cpu, gpu or all",
+                                       shorten(control, 80)));
   if (!env.truth("GOVERNOR_WRITES")) return;
   if (control == "cpu" || control == "all") {
     Json cpu{{"performance",

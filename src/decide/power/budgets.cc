@@ -66,12 +66,14 @@ bool isOverdrawn(const Account& account) {
 
 // A driver that gives no minimum takes any cap, and the hardware then overshoots it.
 double lowestPercent(const PowerNode& node, const GpuModels& models) {
+  const auto takesCap = [](const PowerDevice& each) { return !each.isCpu() && each.controllable; };
+  const bool anyTakesCap = std::ranges::any_of(node.devices, takesCap);
   double percent = 1;
   for (const PowerDevice& gpu : node.devices) {
-    if (gpu.isCpu() || !gpu.defaultWatts) continue;
+    if (gpu.isCpu() || !gpu.defaultWatts || (anyTakesCap && !gpu.controllable)) continue;
     if (gpu.minWatts > 0) {
       const double share = std::floor(100 * gpu.minWatts.value_or(0) / *gpu.defaultWatts);
-      if (gpu.controllable) percent = std::max(percent, share);
+      percent = std::max(percent, share);
       continue;
     }
     const GpuModel* known = bestMatch(models, node.model);
@@ -165,8 +167,11 @@ void putOffRaises(std::vector<Member>& members, const Budgets& budgets) {
   for (Member& member : members) {
     const PowerNode& node = *member.draft->node;
     NodePlan& plan = member.draft->plan;
-    const double raise = member.planned - node.countedWatts;
-    if (raise <= 0 || plan.settings == node.ordered) continue;
+    // A cut that has yet to be confirmed may be in force, so to ease it is a raise too.
+    if (member.planned <= std::min(node.countedWatts, node.wattsUnder(node.ordered)) ||
+        plan.settings == node.ordered)
+      continue;
+    const double raise = std::max(member.planned - node.countedWatts, 0.0);
     const auto hasRoom = [&](const Account* account) {
       return account->counted + granted[account] + raise <=
              std::max(account->budget->watts, account->planned);

@@ -43,8 +43,8 @@ void fillInCpu(PowerDevice& cpu) {
 void addDevices(const Snapshot& snapshot, const GpuModels& models, PowerNode& node) {
   if (snapshot.report != nullptr) node.devices = snapshot.report->status.power.devices;
   const auto reported = snapshot.report == nullptr ? 0 : snapshot.report->status.testableGpus();
-  // A GPU that has gone missing may be back after a reboot.
-  auto unseen = node.silence.empty() ? 0 : snapshot.expectedGpus() - reported;
+  // A GPU that has gone missing may still draw, and comes back with no cap.
+  auto unseen = snapshot.expectedGpus() - reported;
   if (std::ranges::all_of(node.devices, &PowerDevice::isCpu)) unseen = node.gpus;
   node.devices.resize(node.devices.size() + static_cast<std::size_t>(unseen));
 

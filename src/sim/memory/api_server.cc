@@ -7,9 +7,9 @@
 namespace farrier::sim {
 namespace {
 
-constexpr std::array<std::string_view, 8> kWithStatus{
-    "nodes",    "pods",         "fleetpolicies", "fleetstates",
-    "gpunodes", "remediations", "gputests",      "poddisruptionbudgets"};
+constexpr std::array<std::string_view, 9> kWithStatus{
+    "nodes",        "pods",     "fleetpolicies", "fleetstates",         "gpunodes",
+    "remediations", "gputests", "powerbudgets",  "poddisruptionbudgets"};
 constexpr std::array<std::string_view, 8> kWithoutStatus{
     "nodereports", "gpurecords", "configmaps", "secrets",
     "leases",      "events",     "workflows",  "workflowtemplates"};

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "unit/decide/newcomer.h"
 
 namespace farrier::testing {
@@ -91,6 +92,18 @@ TEST_F(Powered, ACapCountsOnlyWhereItIsInForce) {
   EXPECT_EQ(twin().cappedWatts, 1120);
   EXPECT_THAT(problems(), HasSubstr("blocked, it is a guest"));
   EXPECT_EQ(notices.back().reason, "CapNotApplied");
+}
+
+// Found by the simulation.
+TEST_F(Powered, AMissingGpuCountsInFull) {
+  budgets["b"] = {.meta = {"b"}, .watts = 1000};
+  report.value().status.gpus.front().model = "NVIDIA H100 80GB HBM3";
+  settle();
+  EXPECT_EQ(cap(), 420);
+  report.value().status.gpus.pop_back();
+  reported().devices.pop_back();
+  settle();
+  EXPECT_EQ(cap(), 294);
 }
 
 TEST_F(Powered, NoDataIsNeverAnEmptyNode) {

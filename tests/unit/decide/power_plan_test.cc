@@ -229,6 +229,17 @@ TEST_F(PowerPlans, ARaiseWaitsUntilTheCutIsConfirmed) {
   EXPECT_THAT(replan(), ElementsAre(200, 700));
 }
 
+// Found by the simulation.
+TEST_F(PowerPlans, ACutIsNotEasedWhileOthersHaveYetToConfirmTheirs) {
+  budget("all", 1000);
+  add().ordered.gpuCap.percent = 28;
+  add();
+  EXPECT_THAT(replan(), ElementsAre(200, 497));
+  confirm(0);
+  confirm(1);
+  EXPECT_THAT(replan(), ElementsAre(497, 497));
+}
+
 TEST_F(PowerPlans, ANodeThatCannotBeLoweredCountsInFull) {
   budget("all", 2450);
   add().silence = "it is not Ready";
