@@ -160,8 +160,6 @@ Claim claimOf(std::vector<Member*> members, const GpuModels& models) {
   return claim;
 }
 
-// Where a budget cannot be met, it is the plan that bounds a raise: a node that Farrier has been
-// told to let go of is still given back its limits.
 void putOffRaises(std::vector<Member>& members, const Budgets& budgets) {
   std::map<const Account*, double> granted;
   for (Member& member : members) {
@@ -173,8 +171,11 @@ void putOffRaises(std::vector<Member>& members, const Budgets& budgets) {
       continue;
     const double raise = std::max(member.planned - node.countedWatts, 0.0);
     const auto hasRoom = [&](const Account* account) {
-      return account->counted + granted[account] + raise <=
-             std::max(account->budget->watts, account->planned);
+      // A node that Farrier is told to let go of gets its limits back even if the budget is missed.
+      const double most = node.grip == Grip::Manages
+                              ? account->budget->watts
+                              : std::max(account->budget->watts, account->planned);
+      return account->counted + granted[account] + raise <= most;
     };
     const auto isInvalid = [&](const std::string& name) {
       return !budgets.at(name).problems.empty();
