@@ -1,5 +1,7 @@
 #include "agent/power_keeper.h"
 
+#include "base/text.h"
+
 namespace farrier::agent {
 
 PowerKeeper::PowerKeeper(io::Loop& loop, Observer& observer) : loop_(loop), observer_(observer) {
@@ -23,9 +25,14 @@ void PowerKeeper::take(const std::optional<PowerOrder>& order) {
 }
 
 void PowerKeeper::update() {
+  AgentState& state = observer_.file().state;
+  // A device that has just appeared counts from now, and not from when its cap has been written.
+  for (PowerDevice& device : decide::devicesOf(observer_.sample(), state.originals)) {
+    if (findBy(report_.devices, &PowerDevice::id, device.id) == nullptr)
+      report_.devices.push_back(std::move(device));
+  }
   if (writing_ || observer_.samplesTaken() < awaited_) return;
   awaited_ = observer_.samplesTaken() + 1;
-  AgentState& state = observer_.file().state;
   const PowerOrder order = state.powerOrder.value_or(PowerOrder());
   auto pass = tuner_.tune(order.settings, observer_.sample(), state.originals, loop_.monotonic());
   watchWhatIsNeeded();
@@ -34,8 +41,6 @@ void PowerKeeper::update() {
     report_.order = order.id;
     return;
   }
-  if (report_.devices.empty())
-    report_.devices = decide::devicesOf(observer_.sample(), state.originals);
   // Not at once, as this may be the sample after which a reset has the agent let go of the GPUs.
   writing_ = loop_.after(0ms, [this, writes = std::move(pass.writes)] { write(writes); });
 }

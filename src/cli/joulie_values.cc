@@ -127,8 +127,8 @@ void addModelGovernors(Environment& env, Json& power) {
 void addGovernors(Environment& env, Json& power) {
   const std::string control = lowercase(env.text("GOVERNOR_CONTROL", "off"));
   if (!contains(std::array{"off", "false", "cpu", "gpu", "all"}, control))
-    env.problems.push_back(fmt::format("GOVERNOR_CONTROL: \"{}\" is not off, cpu, gpu or all",
-                                       shorten(control, 80)));
+    env.problems.push_back(
+        fmt::format("GOVERNOR_CONTROL: \"{}\" is not off, cpu, gpu or all", shorten(control, 80)));
   if (!env.truth("GOVERNOR_WRITES")) return;
   if (control == "cpu" || control == "all") {
     Json cpu{{"performance",

@@ -41,17 +41,18 @@ Result<std::vector<FleetPolicy>> readPolicies(const std::vector<std::string>& fi
     if (documents->root().items().empty()) return fail("{} is empty", file);
     for (const JsonView document : documents->root().items()) {
       if (document["kind"].text() == PowerBudget::kResource.kind) {
-  fmt::print(stderr, "farrier-sim: the PowerBudget {} is left out; `power --budget` simulates one\n",
-             printable(document["metadata"]["name"].text()));
-  continue;
-}
-auto policy = readPolicy(document);
+        fmt::print(stderr,
+                   "farrier-sim: the PowerBudget {} is left out; `power --budget` simulates one\n",
+                   printable(document["metadata"]["name"].text()));
+        continue;
+      }
+      auto policy = readPolicy(document);
       if (!policy) return fail("{}: {}", file, policy.error().message);
       policies.push_back(std::move(*policy));
     }
   }
   if (policies.empty()) return fail("there is no FleetPolicy in {}", join(files));
-if (policies.size() > kMaxPolicies) return fail("give at most {} policies", kMaxPolicies);
+  if (policies.size() > kMaxPolicies) return fail("give at most {} policies", kMaxPolicies);
   return policies;
 }
 

@@ -64,8 +64,7 @@ Result<PowerJob> readJob(const Header& header, const Row& row, const WorkloadMix
   const auto duration = parseSeconds(header.cell(row, "duration"));
   if (!submit || !duration)
     return refuse(submit ? "duration" : "submit", "seconds, or a duration such as 1h30m");
-  const double gpus =
-      parseDecimal(header.cell(row, "gpus")).value_or(0);
+  const double gpus = parseDecimal(header.cell(row, "gpus")).value_or(0);
   if (gpus < 1 || gpus > 100'000 || gpus != std::floor(gpus))
     return refuse("gpus", "a whole number from 1");
   const std::string kind = lowercase(header.cell(row, "class"));

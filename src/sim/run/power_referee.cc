@@ -1,7 +1,5 @@
 #include "sim/run/power_referee.h"
 
-#include <numeric>
-
 namespace farrier::sim {
 namespace {
 
@@ -36,13 +34,24 @@ bool PowerReferee::covers(const PowerBudget& budget, const Server& server) const
          budget.until.value_or(Time::max()) > now;
 }
 
+// A person who releases a node with a GPU missing says that it no longer has that GPU.
+bool PowerReferee::isWrittenOff(const Server& server, std::size_t gpu) const {
+  const GpuNode* record = lookUp(world_.truth.records, server.name);
+  return server.isMissing(gpu) &&
+         (record == nullptr || std::cmp_less(record->status.gpus, Server::kGpus));
+}
+
 PowerReferee::Sums PowerReferee::sumsOf(const PowerBudget& budget) const {
   Sums sums;
   for (const Server& server : world_.servers) {
     if (!server.isUp() || !covers(budget, server)) continue;
-    const double limits = std::reduce(server.capWatts.begin(), server.capWatts.end());
-    sums.limits += limits;
-    sums.least += obeys(server) ? Server::kLeastWatts * Server::kGpus : limits;
+    const bool obedient = obeys(server);
+    for (std::size_t gpu = 0; gpu < Server::kGpus; ++gpu) {
+      if (isWrittenOff(server, gpu)) continue;
+      const double limit = server.capWatts.at(gpu);
+      sums.limits += limit;
+      sums.least += obedient && !server.isMissing(gpu) ? Server::kLeastWatts : limit;
+    }
   }
   return sums;
 }
@@ -58,6 +67,8 @@ void PowerReferee::observe() {
   for (const Server& server : world_.servers) {
     const Node* node = lookUp(truth.nodes, server.name);
     grounds += fmt::format(" {}/{}", node == nullptr ? "" : node->meta.uid, server.lapses);
+    for (std::size_t gpu = 0; gpu < Server::kGpus; ++gpu)
+      grounds += isWrittenOff(server, gpu) ? '-' : '+';
     conditions += fmt::format(" {}/{}", obeys(server), server.agentStarts);
   }
   if (std::exchange(grounds_, grounds) != grounds) groundsChangedAt_ = disturbedAt_ = now;

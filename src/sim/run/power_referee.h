@@ -22,6 +22,7 @@ class PowerReferee {
   void checkRaise(const Server& server, double watts);
   [[nodiscard]] bool obeys(const Server& server) const;
   [[nodiscard]] bool covers(const PowerBudget& budget, const Server& server) const;
+  [[nodiscard]] bool isWrittenOff(const Server& server, std::size_t gpu) const;
   [[nodiscard]] Sums sumsOf(const PowerBudget& budget) const;
 
   World& world_;

@@ -56,6 +56,7 @@ class Server {
   [[nodiscard]] static std::string address(std::size_t gpu);
   [[nodiscard]] const std::optional<AgentState>& disk() const { return disk_; }
   [[nodiscard]] bool hasAgent() const { return agent_ != nullptr; }
+  [[nodiscard]] bool isMissing(std::size_t gpu) const;
   /// When a fault that calls for repair last showed; now if one still does.
   [[nodiscard]] Time faultyAt() const;
 
@@ -96,7 +97,6 @@ class Server {
   void treat(Rung rung, const std::vector<std::size_t>& gpus);
   void show(Defect& defect);
   void reportStatus();
-  [[nodiscard]] bool isMissing(std::size_t gpu) const;
   [[nodiscard]] HostSample sample(Time now) const;
 
   Stage& stage_;

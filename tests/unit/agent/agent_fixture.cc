@@ -29,6 +29,7 @@ std::optional<FakeApi::Answer> AgentFixture::serve(const kube::Request& request)
   if (request.path.contains("/fleetstates?")) return list(fleet);
   if (request.path.contains("/remediations?")) return list(remediation);
   ++reportWrites;
+  onReport();
   const auto status = json(request.body).root().items().at(0)["value"].source();
   report = fromJson<NodeReport>(json(fmt::format(R"({{"status": {}}})", status)).root()).status;
   return kube::Response{200, "{}"};

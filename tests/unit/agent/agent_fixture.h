@@ -37,6 +37,7 @@ class AgentFixture : public ::testing::Test {
   bool reachable = true;
   NodeReportStatus report;
   int reportWrites = 0;
+  std::function<void()> onReport = [] {};
   /// The state file as it was at each start of the reboot command.
   std::vector<std::string> reboots;
   /// $FARRIER_GPUS at each start of the reset command.

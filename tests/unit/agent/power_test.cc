@@ -90,6 +90,15 @@ TEST_F(AgentPower, CapsAgainAfterARebootWithNoApiAndAfterAResetThatEchoesTheCap)
   EXPECT_EQ(read(cap), "450000000");
 }
 
+// Found by the simulation.
+TEST_F(AgentPower, NoReportListsAGpuWithoutItsLimit) {
+  order(R"("gpuCapPercent": 60)");
+  onReport = [&] { EXPECT_EQ(report.power.devices.size(), report.gpus.size()); };
+  root.addInstinct("0000:06:00.0");
+  api.loop.advance(11s);
+  EXPECT_EQ(device(1).result, CapResult::Applied);
+}
+
 TEST_F(AgentPower, ClampsToARangeThatItReadsAgainAndSaysSo) {
   order(R"("gpuCapWatts": 9000)");
   EXPECT_THAT(device().message, HasSubstr("9000 W is out of its range, so it has 750 W"));

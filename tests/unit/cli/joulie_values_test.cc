@@ -58,9 +58,10 @@ controllerManager:
 }
 
 TEST(JoulieValues, AMistypedSwitchIsNotTakenForOff) {
-  EXPECT_THAT(errorOf(cli::importSettings(
-                  {{"v", "agent: {env: {GOVERNOR_CONTROL: gpus, GOVERNOR_WRITES: ture}}"}})),
-              AllOf(HasSubstr("GOVERNOR_CONTROL: \"gpus\""), HasSubstr("GOVERNOR_WRITES: \"ture\"")));
+  EXPECT_THAT(
+      errorOf(cli::importSettings(
+          {{"v", "agent: {env: {GOVERNOR_CONTROL: gpus, GOVERNOR_WRITES: ture}}"}})),
+      AllOf(HasSubstr("GOVERNOR_CONTROL: \"gpus\""), HasSubstr("GOVERNOR_WRITES: \"ture\"")));
 }
 
 TEST(JoulieValues, AnEmptyGpuPresetMeansNone) {

@@ -240,6 +240,21 @@ TEST_F(PowerPlans, ACutIsNotEasedWhileOthersHaveYetToConfirmTheirs) {
   EXPECT_THAT(replan(), ElementsAre(497, 497));
 }
 
+// Found by the simulation.
+TEST_F(PowerPlans, OnlyANodeThatIsLetGoOfIsRaisedWhileABudgetIsMissed) {
+  budget("all", 300);
+  add();
+  add();
+  EXPECT_THAT(settle(), ElementsAre(200, 200));
+
+  nodes[0].ordered.gpuCap = {.watts = 200};
+  nodes[0].devices[0].minWatts = 0;
+  nodes[0].model = "Acme 9000";
+  EXPECT_THAT(replan(), ElementsAre(200, 200)) << "its floor is now taken to be 350 W";
+  nodes[1].grip = Grip::None;
+  EXPECT_THAT(replan(), ElementsAre(200, 700));
+}
+
 TEST_F(PowerPlans, ANodeThatCannotBeLoweredCountsInFull) {
   budget("all", 2450);
   add().silence = "it is not Ready";
