@@ -89,7 +89,7 @@ void timeExtender(const std::vector<decide::PowerNode>& nodes) {
   };
   std::map<std::string, std::vector<double>> times;
   for (int round = 0; round < kRounds; ++round) {
-    for (const auto& [path, handler] : routes.posts)
+    for (const std::string& path : std::views::keys(routes.posts))
       times[path].push_back(millisecondsOf([&] { ask(path); }));
   }
   const double base = percentile(times["/echo"], 50);

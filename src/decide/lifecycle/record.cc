@@ -70,9 +70,23 @@ void rememberRemedy(const Remediation& open, Time now, std::vector<PastRepair>& 
   if (isNews) remember(std::move(past), history);
 }
 
+// A reset may be withdrawn after the agent has begun it, and is an attempt all the same.
+void countWithdrawnReset(const Situation& at, const Remediation& ended, PastRepair& past) {
+  if (at.report == nullptr) return;
+  const OrderResult* reset =
+      findBy(at.report->status.orders, &OrderResult::id, ended.orderId(Rung::Reset));
+  if (reset == nullptr || reset->outcome == OrderOutcome::Refused) return;
+  past.rung = std::max(past.rung, Rung::Reset);
+  past.counts = true;
+}
+
 void settle(const Situation& at, const Remediation& ended, GpuNodeStatus& status) {
   status.phase = NodePhase::InService;
-  if (ended.status.isPastTaint()) remember(summaryOf(ended, at.now), status.history);
+  if (ended.status.isPastTaint()) {
+    PastRepair past = summaryOf(ended, at.now);
+    countWithdrawnReset(at, ended, past);
+    remember(std::move(past), status.history);
+  }
   if (ended.status.overridden) acceptOverride(at, status);
   if (ended.status.endedInQuarantine() && at.openIntake() == nullptr)
     quarantine(status, ended.status.nodeUid, ended.status.reason);

@@ -43,11 +43,11 @@ struct PowerNode {
   std::string name;
   /// Empty unless it enables power.
   std::string policy;
+  /// It takes work, or will again when its repair ends.
+  bool inPool = true;
   Grip grip = Grip::None;
   /// Why that is not Manages.
   std::string restraint;
-  /// It takes work, or will again when its repair ends.
-  bool inPool = true;
   std::vector<std::string> budgets;
   std::string rack;
 
@@ -64,15 +64,15 @@ struct PowerNode {
   Measurement measured;
   std::vector<std::string> problems;
 
-  Profile profile = Profile::None;
   PowerSettings ordered;
   bool confirmed = true;
+  Profile profile = Profile::None;
   /// The most that it can draw, now or under any order that it has been given.
   double countedWatts = 0;
 
   Work work = Work::Idle;
-  std::int64_t performancePods = 0;
   bool hasMultiGpuPod = false;
+  std::int64_t performancePods = 0;
   /// The jobs whose pods work in step.
   std::vector<std::string> gangs;
 

@@ -1,11 +1,16 @@
 #include "sim/run/power_referee.h"
 
+#include "base/text.h"
+
 namespace farrier::sim {
 namespace {
 
 constexpr int kRule = 12;
 /// With stalled watches and lost requests, as for a taint.
 constexpr Duration kFoulWeatherLag = 5min;
+
+/// A curtailment ends by the leader's clock, which may be this far ahead.
+constexpr Duration kClockError = 20s;
 
 }  // namespace
 
@@ -31,14 +36,16 @@ bool PowerReferee::covers(const PowerBudget& budget, const Server& server) const
   const Node* node = lookUp(world_.truth.nodes, server.name);
   const Time now = world_.time.now();
   return node != nullptr && budget.nodeSelector.matches(node->labels) && budget.from <= now &&
-         budget.until.value_or(Time::max()) > now;
+         budget.until.value_or(Time::max()) > now + kClockError;
 }
 
 // A person who releases a node with a GPU missing says that it no longer has that GPU.
 bool PowerReferee::isWrittenOff(const Server& server, std::size_t gpu) const {
   const GpuNode* record = lookUp(world_.truth.records, server.name);
-  return server.isMissing(gpu) &&
-         (record == nullptr || std::cmp_less(record->status.gpus, Server::kGpus));
+  const NodeReport* report = lookUp(world_.truth.reports, server.name);
+  return (record == nullptr || std::cmp_less(record->status.gpus, Server::kGpus)) &&
+         (server.isMissing(gpu) || (report != nullptr && findBy(report->status.gpus, &Gpu::address,
+                                                                Server::address(gpu)) == nullptr));
 }
 
 PowerReferee::Sums PowerReferee::sumsOf(const PowerBudget& budget) const {
@@ -67,6 +74,8 @@ void PowerReferee::observe() {
   for (const Server& server : world_.servers) {
     const Node* node = lookUp(truth.nodes, server.name);
     grounds += fmt::format(" {}/{}", node == nullptr ? "" : node->meta.uid, server.lapses);
+    const GpuNode* record = lookUp(truth.records, server.name);
+    grounds += fmt::format("/{}", record == nullptr ? 0 : record->status.gpus);
     for (std::size_t gpu = 0; gpu < Server::kGpus; ++gpu)
       grounds += isWrittenOff(server, gpu) ? '-' : '+';
     conditions += fmt::format(" {}/{}", obeys(server), server.agentStarts);

@@ -96,6 +96,20 @@ TEST_F(Ladder, AGraverFaultWithdrawsTheReset) {
   EXPECT_EQ(record.value().spec.orders.at(0).action, OrderAction::Reboot);
 }
 
+// Found by the simulation.
+TEST_F(Ladder, AResetThatWasWithdrawnTooLateCountsAsAnAttempt) {
+  resetFault();
+  runTo(Step::Reset);
+  fault();
+  runTo(Step::Reboot);
+  NodeReportStatus& status = report.value().status;
+  status.orders = {{remediations.back().orderId(Rung::Reset), OrderOutcome::Done}};
+  status.faults.clear();
+  runTo(Step::End);
+  EXPECT_THAT(history(), ElementsAre(Rung::Reset));
+  EXPECT_TRUE(record.value().status.history.back().counts);
+}
+
 TEST_F(Ladder, AGpuThatIsNotAllocatableAfterItsResetGetsAReboot) {
   resetFault();
   runTo(Step::Reset);
