@@ -1,5 +1,7 @@
 // The extender's answers for 5,000 nodes, against a handler on the same server that only reads the
 // names and gives them back. And the time of one plan for those nodes.
+#include <ranges>
+
 #include "bench.h"
 #include "controller/extender.h"
 #include "controller/power_desk.h"

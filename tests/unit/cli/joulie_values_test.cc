@@ -53,7 +53,7 @@ controllerManager:
         {{"v", "operator:\n  env:\n" +
                    soupOf({"    STATIC_HP_FRAC: ", "    NODE_SELECTOR: ",
                            "    GPU_ECO_CAP_PCT_OF_MAX: ", "0.5", "1e99", "a=b", "\n", "-"})}});
-    RC_ASSERT(!yaml || fromJson<FleetPolicy>(must(io::parseYaml(*yaml)).root()).problems.empty());
+    if (yaml) RC_ASSERT(fromJson<FleetPolicy>(must(io::parseYaml(*yaml)).root()).problems.empty());
   });
 }
 

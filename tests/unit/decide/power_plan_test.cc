@@ -260,6 +260,7 @@ TEST_F(PowerPlans, ANodeThatCannotBeLoweredCountsInFull) {
   add().silence = "it is not Ready";
   add().devices[0].result = CapResult::Blocked;
   add().grip = Grip::Observes;
+  nodes[2].restraint = "the policy's mode is Observe";
   add();
   EXPECT_THAT(settle(), ElementsAre(700, 700, 700, 350));
   EXPECT_TRUE(plan.nodes[1].settings.gpuCap.isSet())
