@@ -31,6 +31,12 @@ NodeReportStatus newsIn(NodeReportStatus status) {
   return status;
 }
 
+bool drawsOverItsLimits(const PowerReport& power) {
+  double limits = 0;
+  for (const PowerDevice& device : power.devices) limits += device.limitWatts.value_or(0);
+  return power.watts > limits;
+}
+
 }  // namespace
 
 void Reporter::update(NodeReportStatus status) {
@@ -44,6 +50,10 @@ void Reporter::schedule() {
   const bool sameFaults = wanted_.faults.size() == stored_->faults.size();
   const bool wattsMoved =
       !wanted_.power.order.empty() && hasMoved(stored_->power.watts, wanted_.power.watts);
+  // A draw from before a cut would read as a cap that does not hold.
+  if (!wanted_.power.order.empty() && wanted_.power.watts && drawsOverItsLimits(stored_->power) &&
+      !drawsOverItsLimits(wanted_.power))
+    return sendAt(storedAt_ + 1s);
   if (withoutTallies(wanted_) == withoutTallies(*stored_))
     return sendAt(storedAt_ + (wattsMoved ? 1min : kReportInterval));
   sendAt(storedAt_ + (sameFaults ? countDelay_ : 1s));

@@ -102,11 +102,15 @@ void addCaps(Environment& env, Json& power) {
   for (const auto& [profile, word] : {std::pair("performance", "PERFORMANCE"), {"eco", "ECO"}}) {
     const bool isEco = std::string_view(profile) == "eco";
     const auto gpu = env.whole(fmt::format("GPU_{}_CAP_PCT_OF_MAX", word), isEco ? 60 : 100);
-    const auto cpu = env.whole(fmt::format("CPU_{}_CAP_PCT_OF_MAX", word), isEco ? 60 : 100);
-    const auto watts = env.whole(fmt::format("{}_CAP_WATTS", word), isEco ? 120 : 5000);
     if (isEco || gpu != 100) power[profile]["gpuCapPercent"] = gpu;
-    if (cpuInWatts && (isEco || watts != 5000)) power["cpuNodes"][profile]["cpuCapWatts"] = watts;
-    if (!cpuInWatts && (isEco || cpu != 100)) power["cpuNodes"][profile]["cpuCapPercent"] = cpu;
+    // Only one of the two is read, so that the other is listed as left behind.
+    if (cpuInWatts) {
+      const auto watts = env.whole(fmt::format("{}_CAP_WATTS", word), isEco ? 120 : 5000);
+      if (isEco || watts != 5000) power["cpuNodes"][profile]["cpuCapWatts"] = watts;
+    } else {
+      const auto cpu = env.whole(fmt::format("CPU_{}_CAP_PCT_OF_MAX", word), isEco ? 60 : 100);
+      if (isEco || cpu != 100) power["cpuNodes"][profile]["cpuCapPercent"] = cpu;
+    }
   }
 }
 

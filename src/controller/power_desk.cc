@@ -91,7 +91,8 @@ io::Handle PowerDesk::writeBudget(const std::string& name, kube::WorkQueue::Done
                                         done = std::move(done)](const kube::ApiResult<>& result) {
     if (!result) return done(listener_.failed(result.error()));
     const BudgetState state = budget.status.state;
-    const bool needsPerson = state == BudgetState::Unmet || state == BudgetState::Invalid;
+    const bool needsPerson =
+        contains(std::array{BudgetState::Unmet, BudgetState::Invalid, BudgetState::Empty}, state);
     if (state != before)
       listener_.announce(budget.meta, {needsPerson, fmt::format("Budget{}", nameOf(state)),
                                        budget.status.reason, needsPerson});

@@ -115,11 +115,13 @@ std::optional<double> PowerFeed::Query::find(std::string_view key) const {
 decide::Measurement PowerFeed::measure(const Node& node) const {
   decide::Measurement measured;
   const auto take = [&](const Query& query, std::optional<double> value, std::string_view what) {
-    if (!value && !query.text.empty()) {
-      measured.problems.push_back(
-          fmt::format("No {}: {}.", what,
-                      query.problem.empty() ? "Prometheus has no series for it" : query.problem));
-    }
+    if (value || query.text.empty()) return value;
+    const std::string lack =
+        query.values.contains("")
+            ? fmt::format("Prometheus has series with no label \"{}\"", query.labels.front())
+            : "Prometheus has no series for it, or none with a plausible value";
+    measured.problems.push_back(
+        fmt::format("No {}: {}.", what, query.problem.empty() ? lack : query.problem));
     return value;
   };
   // An exporter that cannot read its sensor often says 0.

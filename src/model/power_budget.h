@@ -8,9 +8,19 @@ namespace farrier {
 /// The time that caps need to land. A budget with a start is worked towards from this long before.
 inline constexpr Duration kTimeToLand = 1min;
 
-enum class BudgetState : std::uint8_t { Unknown, Scheduled, Lowering, Met, Unmet, Ended, Invalid };
+enum class BudgetState : std::uint8_t {
+  Unknown,
+  Scheduled,
+  Lowering,
+  Met,
+  Unmet,
+  Ended,
+  Invalid,
+  Empty
+};
 constexpr auto enumNames(BudgetState /*tag*/) {
-  return std::array{"Unknown", "Scheduled", "Lowering", "Met", "Unmet", "Ended", "Invalid"};
+  return std::array{"Unknown", "Scheduled", "Lowering", "Met",
+                    "Unmet",   "Ended",     "Invalid",  "Empty"};
 }
 
 struct PowerBudgetStatus {

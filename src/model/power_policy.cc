@@ -73,7 +73,8 @@ PrometheusPolicy readPrometheus(const Field& field) {
   if (!source.preset && source.temperatureQuery.empty() && source.rackQuery.empty())
     source.preset = PowerPreset::Otel;
   if ((source.preset == PowerPreset::Custom) == source.query.empty())
-    field["query"].complain("goes with the preset custom, and only with that");
+    field["query"].complain(source.query.empty() ? "is needed with the preset custom"
+                                                 : "goes only with the preset custom");
   if (source.preset == PowerPreset::Kepler && source.wholeHost)
     field["scope"].complain("cannot be host, which the preset kepler does not measure");
   return source;

@@ -133,21 +133,21 @@ CLI::App& addPower(CLI::App& cli, PowerCommand& command) {
   add("--nodes", study.plant.nodes, "GPU nodes")->check(CLI::Range(1, 5000));
   add("--gpus", study.plant.gpusPerNode, "On each node")->check(CLI::IsMember({1, 2, 4, 8, 16}));
   add("--other-watts", study.plant.otherWatts, "Of a node's fans and NICs")
-      ->check(CLI::Range(0, 100'000));
+      ->check(CLI::Range(0.0, 100'000.0));
   add("--thermal", study.plant.inletCelsius, "Throttle GPUs as air at this temperature would")
-      ->check(CLI::Range(0, 60));
+      ->check(CLI::Range(0.0, 60.0));
   add("--budget", study.budgetPercent, "Per cent of the sum of all limits; 0 for none")
-      ->check(CLI::Range(0, 100));
+      ->check(CLI::Range(0.0, 100.0));
   add("--policy", study.policyFiles, "Files of FleetPolicies, in place of the three strategies")
       ->default_str("");
   CLI::Option* trace =
       add("--trace", study.traceFile,
           "A CSV of jobs: submit, duration, gpus, and optionally class and workload");
   add("--load", study.loadPercent, "Per cent of the GPUs that generated jobs ask for")
-      ->check(CLI::Range(1, 200))
+      ->check(CLI::Range(1.0, 200.0))
       ->excludes(trace);
   add("--performance", study.performancePercent, "Per cent of those jobs")
-      ->check(CLI::Range(0, 100))
+      ->check(CLI::Range(0.0, 100.0))
       ->excludes(trace);
   add("--workloads", study.workloads,
       "Of vit, bert, resnet, speech, recommender and decode. Default: all")

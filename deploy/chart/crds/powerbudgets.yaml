@@ -107,7 +107,7 @@ spec:
                 state:
                   type: string
                   description: Unmet means that it is missed with every cap at its lowest.
-                  enum: [Unknown, Scheduled, Lowering, Met, Unmet, Ended, Invalid]
+                  enum: [Unknown, Scheduled, Lowering, Met, Unmet, Ended, Invalid, Empty]
                 reason:
                   type: string
                   description: In words.

@@ -142,7 +142,7 @@ groups:
           summary: "The source {{ $labels.source }} gives no watts for {{ $labels.node }}."
           runbook_url: docs/runbooks/FarrierPowerDataMissing.md
       - alert: FarrierPowerBudgetNotMet
-        expr: max by (budget) (farrier_power_budget_state{state=~"Unmet|Lowering|Invalid"}) == 1
+        expr: max by (budget) (farrier_power_budget_state{state=~"Unmet|Lowering|Invalid|Empty"}) == 1
         for: 2m
         labels: {severity: critical}
         annotations:

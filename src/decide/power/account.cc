@@ -32,7 +32,7 @@ Watts measuredIn(const std::vector<const PowerNode*>& nodes) {
     if (!node->measured.watts) return std::nullopt;
     watts += *node->measured.watts;
   }
-  return nodes.empty() ? Watts() : std::round(watts);
+  return std::round(watts);
 }
 
 }  // namespace
@@ -41,9 +41,12 @@ PowerBudgetStatus Account::status(Time now) const {
   if (!budget->problems.empty()) {
     return {BudgetState::Invalid,
             fmt::format("No cap of its nodes is raised until this is mended: {}",
-                        shorten(printable(join(budget->problems, "; ")), 1000))};
+                        shorten(printable(join(budget->problems, "; ")), 1000)),
+            std::ssize(nodes)};
   }
   if (budget->hasEnded(now)) return {BudgetState::Ended, "Its time is over."};
+  if (nodes.empty())
+    return {BudgetState::Empty, "It selects no node that Farrier knows, so it limits nothing."};
 
   PowerBudgetStatus status{BudgetState::Met, "The limits in force are within it.",
                            std::ssize(nodes), std::ceil(counted), measuredIn(nodes)};
@@ -56,14 +59,13 @@ PowerBudgetStatus Account::status(Time now) const {
     status.state = BudgetState::Unmet;
     status.shortWatts = std::ceil(planned - budget->watts);
     status.reason =
-        fmt::format("It is missed by {} W with every cap at its lowest. Nothing is evicted.",
+        fmt::format("It is missed by {} W with all lowered that can be. Nothing is evicted.",
                     *status.shortWatts);
   } else if (counted > budget->watts) {
     status.state = BudgetState::Lowering;
     status.reason = "Waiting for agents to confirm lower caps.";
   }
   status.reason += describeObstacles(nodes);
-  if (nodes.empty()) status.reason = "It selects no node that Farrier knows.";
   return status;
 }
 

@@ -3,6 +3,7 @@
 #include "decide/power/budgets.h"
 
 #include "decide/power/account.h"
+#include "decide/power/strategy.h"
 
 namespace farrier::decide {
 namespace {
@@ -64,22 +65,15 @@ bool isOverdrawn(const Account& account) {
   return account.planned > account.budget->watts;
 }
 
-// A driver that gives no minimum takes any cap, and the hardware then overshoots it.
 double lowestPercent(const PowerNode& node, const GpuModels& models) {
   const auto takesCap = [](const PowerDevice& each) { return !each.isCpu() && each.controllable; };
   const bool anyTakesCap = std::ranges::any_of(node.devices, takesCap);
   double percent = 1;
   for (const PowerDevice& gpu : node.devices) {
     if (gpu.isCpu() || !gpu.defaultWatts || (anyTakesCap && !gpu.controllable)) continue;
-    if (gpu.minWatts > 0) {
-      const double share = std::floor(100 * gpu.minWatts.value_or(0) / *gpu.defaultWatts);
-      percent = std::max(percent, share);
-      continue;
-    }
-    const GpuModel* known = bestMatch(models, node.model);
-    const double held =
-        (known == nullptr ? Watts() : known->minWatts).value_or(*gpu.defaultWatts / 2);
-    percent = std::max(percent, std::ceil(100 * held / *gpu.defaultWatts));
+    // A driver rounds a cap that is below its minimum up to that.
+    const double share = 100 * lowestCap(gpu, node.model, models) / *gpu.defaultWatts;
+    percent = std::max(percent, gpu.minWatts > 0 ? std::floor(share) : std::ceil(share));
   }
   return percent;
 }
@@ -130,7 +124,7 @@ void impose(Claim& claim, const Account* limit) {
     NodePlan& plan = member->draft->plan;
     plan.settings.gpuCap = member->capAt(claim.percent);
     plan.limitedBy = limit->budget->meta.name;
-    plan.reason += fmt::format(" Budget {} holds its GPUs to {}%.", plan.limitedBy, claim.percent);
+    plan.reason += fmt::format(" Budget {} allows its GPUs {}%.", plan.limitedBy, claim.percent);
   }
 }
 

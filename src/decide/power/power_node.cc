@@ -1,6 +1,7 @@
 #include "decide/power/power_node.h"
 
 #include "base/text.h"
+#include "decide/power/tuner.h"
 #include "decide/situation.h"
 #include "model/gpu_count.h"
 
@@ -10,6 +11,7 @@ namespace {
 /// The hungriest that are made, for a device of which nothing is known.
 constexpr double kUnknownGpuWatts = 1400;
 constexpr double kUnknownCpuWatts = 500;
+constexpr int kUsualPackages = 2;
 /// Leaves the other half of the time to land for lowering the rest.
 constexpr Duration kAnswerTime = kTimeToLand / 2;
 
@@ -43,6 +45,13 @@ void fillInCpu(PowerDevice& cpu) {
 void addDevices(const Snapshot& snapshot, const GpuModels& models, PowerNode& node) {
   if (snapshot.report != nullptr) node.devices = snapshot.report->status.power.devices;
   const auto reported = snapshot.report == nullptr ? 0 : snapshot.report->status.testableGpus();
+  // To ask for a cap changes nothing about what a node may draw.
+  std::erase_if(node.devices, [](const PowerDevice& each) { return each.id == kUnseenPackages; });
+  if (node.gpus == 0 && node.devices.empty()) {
+    node.devices.resize(kUsualPackages, {.id = std::string(kUnseenPackages)});
+    node.problems.push_back(fmt::format("No CPU package is seen, so it counts as {} of {} W.",
+                                        kUsualPackages, kUnknownCpuWatts));
+  }
   // A GPU that has gone missing may still draw, and comes back with no cap.
   auto unseen = snapshot.expectedGpus() - reported;
   if (std::ranges::all_of(node.devices, &PowerDevice::isCpu)) unseen = node.gpus;
@@ -58,8 +67,10 @@ void addDevices(const Snapshot& snapshot, const GpuModels& models, PowerNode& no
   }
   if (guessed) {
     node.problems.push_back(
-        fmt::format("No limit is known for the model \"{}\", so each such GPU counts as {} W.",
-                    node.model, kUnknownGpuWatts));
+        fmt::format("No limit is known for {}, so each such GPU counts as {} W.",
+                    node.model.empty() ? "a GPU of no known model"
+                                       : fmt::format("the model \"{}\"", node.model),
+                    kUnknownGpuWatts));
   }
 }
 
@@ -221,6 +232,9 @@ std::optional<PowerNode> powerNodeOf(const Snapshot& snapshot, const Budgets& bu
   listen(snapshot, now, node);
   addDevices(snapshot, models, node);
   node.countedWatts = count(node, order);
+  // Its agent may yet show CPU packages.
+  if (snapshot.report == nullptr && node.gpus > 0)
+    node.countedWatts += kUsualPackages * kUnknownCpuWatts;
   addPods(snapshot, node);
   addTests(snapshot, node);
   measure(snapshot, fromPrometheus, node);

@@ -1,6 +1,7 @@
 #include "decide/power/strategy.h"
 
 #include <numeric>
+#include <set>
 
 #include "base/text.h"
 
@@ -75,6 +76,37 @@ void capForEfficiency(Draft& draft, const GpuModels& models) {
       best.capWatts, 100 * (1 - best.energy), 100 * (best.time - 1));
 }
 
+std::string doubtAboutCap(const PowerNode& node, const Cap& cap, const GpuModels& models) {
+  const PowerDevice* gpu = findBy(node.devices, &PowerDevice::isCpu, false);
+  const Watts asked = gpu == nullptr || !gpu->controllable ? Watts() : gpu->wattsFor(cap);
+  if (!asked) return {};
+  const double lowest = lowestCap(*gpu, node.model, models);
+  if (*asked >= lowest) return {};
+  return fmt::format("Its driver takes a cap of {} W, but the GPU may not hold one below {} W.",
+                     *asked, lowest);
+}
+
+/// A mistyped name would otherwise leave its nodes on the general settings, with no word.
+void tellUnusedModels(const std::vector<Draft*>& drafts) {
+  const auto& entries = drafts.front()->rules->models;
+  std::map<std::string, const ModelPolicy*> entryOf;
+  std::set<const ModelPolicy*> used;
+  for (const Draft* draft : drafts) {
+    const auto [found, isNew] = entryOf.try_emplace(draft->node->model);
+    if (isNew) used.insert(found->second = bestMatch(entries, found->first));
+  }
+  const auto unused =
+      std::ranges::find_if(entries, [&](const ModelPolicy& each) { return !used.contains(&each); });
+  if (unused == entries.end()) return;
+  for (Draft* draft : drafts) {
+    const PowerNode& node = *draft->node;
+    if (node.gpus > 0 && entryOf.at(node.model) == nullptr && draft->plan.problem.empty())
+      draft->plan.problem =
+          fmt::format("No entry of power.models fits \"{}\", and \"{}\" is used by no node.",
+                      node.model, unused->name);
+  }
+}
+
 void settle(Draft& draft, const GpuModels& models) {
   const PowerNode& node = *draft.node;
   const PowerPolicy& rules = *draft.rules;
@@ -92,9 +124,12 @@ void settle(Draft& draft, const GpuModels& models) {
   plan.settings = plan.profile == Profile::Eco ? profiles.eco : profiles.performance;
   plan.reason =
       fmt::format("The strategy {} makes it {}.", nameOf(rules.strategy), nameOf(plan.profile));
+  if (rules.strategy == Strategy::None)
+    plan.reason = "With no strategy, it has the performance settings.";
   if (plan.profile == Profile::Draining)
     plan.reason = "It becomes eco when its performance pods have ended, and takes no new ones.";
   if (plan.profile == Profile::Efficient) capForEfficiency(draft, models);
+  if (plan.problem.empty()) plan.problem = doubtAboutCap(node, plan.settings.gpuCap, models);
   if (rules.sustainedOnlyMultiGpu && !node.hasMultiGpuPod &&
       plan.settings.gpuGovernor == GpuGovernor::Sustained)
     plan.settings.gpuGovernor.reset();
@@ -105,6 +140,12 @@ void settle(Draft& draft, const GpuModels& models) {
 }
 
 }  // namespace
+
+double lowestCap(const PowerDevice& gpu, const std::string& model, const GpuModels& models) {
+  if (gpu.minWatts > 0) return gpu.minWatts.value_or(0);
+  const GpuModel* known = bestMatch(models, model);
+  return (known == nullptr ? Watts() : known->minWatts).value_or(gpu.defaultWatts.value_or(0) / 2);
+}
 
 std::int64_t performanceNodes(const PowerPolicy& rules, std::int64_t nodes, std::int64_t pods) {
   const std::int64_t share = ((nodes * rules.performancePercent) + 50) / 100;
@@ -156,9 +197,13 @@ void applyStrategies(std::vector<Draft>& drafts, const PowerFleet& fleet) {
       pools[draft.node->policy].push_back(&draft);
   }
   for (const auto& [policy, pool] : pools) split(pool, fleet.waitingPods);
+  std::map<std::string_view, std::vector<Draft*>> withModels;
   for (Draft& draft : drafts) {
-    if (draft.rules != nullptr && draft.node->grip != Grip::None) settle(draft, fleet.models);
+    if (draft.rules == nullptr || draft.node->grip == Grip::None) continue;
+    settle(draft, fleet.models);
+    if (!draft.rules->models.empty()) withModels[draft.node->policy].push_back(&draft);
   }
+  for (const auto& [policy, members] : withModels) tellUnusedModels(members);
 }
 
 }  // namespace farrier::decide

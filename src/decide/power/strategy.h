@@ -25,4 +25,8 @@ struct Saving {
 Saving mostEfficient(const PowerCurve& curve, double lowest, double highest, double hostWatts,
                      double maxSlowdown);
 
+/// The least that `gpu` can be trusted to hold. A driver that gives no minimum takes any cap, and
+/// the hardware then overshoots it.
+double lowestCap(const PowerDevice& gpu, const std::string& model, const GpuModels& models);
+
 }  // namespace farrier::decide

@@ -195,7 +195,8 @@ Tuner::Pass Tuner::tune(const PowerSettings& settings, const HostSample& sample,
     report.governors.push_back({each.id, verdict.result, verdict.message});
   }
   // A virtual machine has no RAPL, and may yet have cpufreq.
-  if (settings.cpuCap.isSet() && sample.cpus.empty()) report.devices.push_back({.id = "package-0"});
+  if (settings.cpuCap.isSet() && sample.cpus.empty())
+    report.devices.push_back({.id = std::string(kUnseenPackages)});
   for (PowerDevice& device : report.devices) {
     const Cap& cap = device.isCpu() ? settings.cpuCap : settings.gpuCap;
     if (cap.isSet()) round.cap(device, cap);

@@ -5,6 +5,9 @@
 
 namespace farrier::decide {
 
+/// Carries the result of a CPU cap on a host that shows no package.
+inline constexpr std::string_view kUnseenPackages = "package-all";
+
 /// Each GPU power domain and CPU package, as it is now.
 std::vector<PowerDevice> devicesOf(const HostSample& sample, const Originals& originals);
 /// Unknown unless every GPU that is awake has a reading.

@@ -31,10 +31,10 @@ void addProblems(const Snapshot& snapshot, const PowerEntry& entry, PowerTwin& t
   const PowerNode& node = entry.node;
   twin.problems = node.problems;
   if (node.silence.empty()) {
-    const auto& governors = snapshot.report->status.power.governors;
-    twin.problems.push_back(describeWorst(node.devices, "cap"));
-    twin.problems.push_back(describeWorst(governors, "governor"));
-    for (const PowerDevice& device : node.devices)
+    const PowerReport& report = snapshot.report->status.power;
+    twin.problems.push_back(describeWorst(report.devices, "cap"));
+    twin.problems.push_back(describeWorst(report.governors, "governor"));
+    for (const PowerDevice& device : report.devices)
       twin.capResult = std::max(twin.capResult, device.result);
   } else {
     twin.problems.push_back(
@@ -117,7 +117,10 @@ TwinUpdate updateTwin(const Snapshot& snapshot, const PowerEntry& entry, const P
     const Time takenAt = stored.measuredAt.value_or(Time{});
     const bool news = isNews(stored, twin);
     const Time due = takenAt + (news ? kLeastInterval : kTrendWindow);
-    if (stored.measuredWatts && (!news || now < due)) {
+    // A draw from before a cut would read as a cap that does not hold.
+    const bool cutHasLanded =
+        stored.measuredWatts > twin.cappedWatts && twin.measuredWatts <= twin.cappedWatts;
+    if (stored.measuredWatts && !cutHasLanded && (!news || now < due)) {
       const bool hasFlattened = now >= due || stored.trendWattsPerMinute == 0;
       if (news || !hasFlattened) update.wakeAt = due;
       twin.measuredWatts = stored.measuredWatts;

@@ -34,6 +34,19 @@ std::string describe(const Study& study) {
                      plant.measured / 3600);
 }
 
+/// What the table would otherwise hide.
+std::string remarksOn(const Study& study) {
+  std::string remarks;
+  for (const Yield& each : study.yields) {
+    if (study.budget && each.name.starts_with("budget/") && each.peakWatts > *study.budget)
+      remarks += fmt::format("{} misses the budget by {:.1f} kW at its peak.\n", each.name,
+                             (each.peakWatts - *study.budget) / 1000);
+    if (each.name == "Efficient" && study.plant.gpu.curve.points.empty())
+      remarks += "Efficient caps nothing, as the catalog has no curve for this model.\n";
+  }
+  return remarks.empty() ? "" : "\n" + remarks;
+}
+
 constexpr double kLeft = 60;
 constexpr double kTop = 40;
 constexpr double kWidth = 640;
@@ -80,7 +93,8 @@ std::string studyText(const Study& study) {
   }
   const auto budget =
       study.budget ? fmt::format(" The budget is {:.1f} kW.", *study.budget / 1000) : "";
-  return fmt::format("{}.{}\n\n{}", describe(study), budget, render(std::move(table)));
+  return fmt::format("{}.{}\n\n{}{}", describe(study), budget, render(std::move(table)),
+                     remarksOn(study));
 }
 
 std::string studyJson(const Study& study) {

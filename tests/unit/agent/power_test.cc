@@ -244,6 +244,14 @@ TEST_F(AgentPower, ReportsWattsThatMoveByATenthAtMostOnceAMinute) {
   EXPECT_FALSE(report.power.watts);
 }
 
+TEST_F(AgentPower, ReportsADrawThatHasComeDownToACutAtTheNextSample) {
+  order(R"("gpuCapWatts": 600)");
+  EXPECT_EQ(report.power.watts, 612);
+  root.write(hwmon / "power1_input", "598000000");
+  api.loop.advance(11s);
+  EXPECT_EQ(report.power.watts, 598);
+}
+
 TEST(EnergyMeter, SharesAGpusEnergyByTheMemoryThatEachNamespaceHolds) {
   HostSample sample{.gpus = {{{"a"}}, {{"b"}}},
                     .holders = {{.gpu = "a", .podUid = "1", .vramBytes = 3},

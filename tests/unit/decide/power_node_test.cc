@@ -106,6 +106,24 @@ TEST_F(Powered, AMissingGpuCountsInFull) {
   EXPECT_EQ(cap(), 294);
 }
 
+TEST_F(Powered, ACpuCapThatFindsNoPackageIsToldAndChangesNoCount) {
+  settle();
+  agentSetsCaps = false;
+  reported().devices.push_back(
+      {.id = "package-all", .result = CapResult::Blocked, .message = "it shows no limit"});
+  settle();
+  EXPECT_EQ(twin().ratedWatts, 1400);
+  EXPECT_THAT(problems(), HasSubstr("package-all: blocked"));
+}
+
+TEST_F(Powered, ADrawFromBeforeACutGivesWayAtOnce) {
+  reported().watts = 860;
+  settle();
+  reported().watts = 830;
+  settle();
+  EXPECT_EQ(twin().measuredWatts, 830);
+}
+
 TEST_F(Powered, NoDataIsNeverAnEmptyNode) {
   reported().watts.reset();
   settle();
@@ -213,6 +231,9 @@ TEST_F(Powered, ANodeWithNoGpuIsManagedOnlyOnRequestAndNeverRepaired) {
   pass(10s);
   EXPECT_EQ(record.value().spec.power.value().settings.cpuCap.percent, 60);
   EXPECT_FALSE(tainted());
+  reported().devices.clear();
+  settle();
+  EXPECT_EQ(twin().cappedWatts, 1000) << "CPUs that are not seen still draw";
   power().cpuNodes.reset();
   settle();
   EXPECT_FALSE(record || node.value().labels.contains(kProfileLabel));

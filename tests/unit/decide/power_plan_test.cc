@@ -199,7 +199,7 @@ TEST_F(PowerPlans, PerformancePodsComeFirstAndIdleNodesLast) {
   add();
   EXPECT_THAT(settle(), ElementsAre(200, 497, 700, 497));
   EXPECT_EQ(status().state, BudgetState::Met);
-  EXPECT_THAT(plan.nodes[1].reason, HasSubstr("Budget all holds its GPUs to 71%"));
+  EXPECT_THAT(plan.nodes[1].reason, HasSubstr("Budget all allows its GPUs 71%"));
   budgets["all"].watts = 2800;
   EXPECT_THAT(settle(), ElementsAre(700, 700, 700, 700));
   EXPECT_TRUE(plan.nodes[0].settings.isEmpty());
@@ -311,6 +311,24 @@ TEST_F(PowerPlans, AnInvalidBudgetLowersNothingAndRaisesNothing) {
   budgets["all"] = {.problems = {"spec.watts: is needed"}};
   EXPECT_THAT(settle(), ElementsAre(700, 200));
   EXPECT_EQ(status().state, BudgetState::Invalid);
+}
+
+TEST_F(PowerPlans, ABudgetThatSelectsNoNodeIsNotMet) {
+  budget("typo", 100);
+  add();
+  EXPECT_THAT(settle(), ElementsAre(700));
+  EXPECT_EQ(status("typo").state, BudgetState::Empty);
+}
+
+TEST_F(PowerPlans, AMistypedModelAndACapThatMayNotHoldAreTold) {
+  add().model = "AMD Instinct MI300X";
+  nodes[0].devices[0].minWatts = 0;
+  rules().models = {{"MI3000", {.performance = {.gpuCap = {.watts = 10}}}}};
+  replan();
+  EXPECT_THAT(plan.nodes[0].problem, HasSubstr("\"MI3000\" is used by no node"));
+  rules().models[0].name = "MI300X";
+  replan();
+  EXPECT_THAT(plan.nodes[0].problem, HasSubstr("may not hold one below 400 W"));
 }
 
 TEST_F(PowerPlans, AGpuWithNoMinimumIsNotTakenBelowWhatItsModelHolds) {
