@@ -1,7 +1,5 @@
 #include "decide/power/plan.h"
 
-#include <numeric>
-
 #include "decide/power/budgets.h"
 #include "decide/power/strategy.h"
 
@@ -10,7 +8,7 @@ namespace {
 
 std::vector<Gang> gangsOf(std::vector<Draft>& drafts) {
   std::vector<std::size_t> leader(drafts.size());
-  std::iota(leader.begin(), leader.end(), 0);
+  for (std::size_t index = 0; index < leader.size(); ++index) leader[index] = index;
   const auto leaderOf = [&](std::size_t index) {
     while (leader[index] != index) index = leader[index] = leader[leader[index]];
     return index;
@@ -38,8 +36,8 @@ void levelCaps(const Gang& gang) {
   };
   const bool lifts = std::ranges::any_of(
       gang, [](const Draft* each) { return each->node->work == Work::Performance; });
-  const auto [lowest, highest] = std::ranges::minmax(gang, {}, percentOf);
-  const Draft& pace = lifts ? *highest : *lowest;
+  const auto [lowest, highest] = std::ranges::minmax_element(gang, {}, percentOf);
+  const Draft& pace = lifts ? **highest : **lowest;
   const double percent = percentOf(&pace);
   for (Draft* each : gang) {
     if (percentOf(each) == percent) continue;

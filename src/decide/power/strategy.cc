@@ -102,7 +102,7 @@ void tellUnusedModels(const std::vector<Draft*>& drafts) {
     const PowerNode& node = *draft->node;
     if (node.gpus > 0 && entryOf.at(node.model) == nullptr && draft->plan.problem.empty())
       draft->plan.problem =
-          fmt::format("No entry of power.models fits \"{}\", and \"{}\" is used by no node.",
+          fmt::format(R"(No entry of power.models fits "{}", and "{}" is used by no node.)",
                       node.model, unused->name);
   }
 }
