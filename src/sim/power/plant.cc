@@ -1,6 +1,7 @@
 #include "sim/power/plant.h"
 
 #include <list>
+#include <span>
 
 #include "controller/power_desk.h"
 #include "decide/power/placement.h"

@@ -1,6 +1,8 @@
 // A site's own faults, as a spreadsheet or a script writes them.
 #include <re2/re2.h>
 
+#include <ranges>
+
 #include "base/text.h"
 #include "host/rules.h"
 #include "sim/csv.h"

@@ -113,7 +113,7 @@ TEST_F(Extending, AnyBodyGetsJsonOrACause) {
   EXPECT_THAT(extender.filter(R"({"Pod": {}})").body, HasSubstr("neither Nodes nor NodeNames"));
   forAll([&] {
     const std::string body = R"({"Pod": {}, "NodeNames": [)" +
-                             soupOf({"\"eco\"", ",", "\"\\n\"", "1", "{}", "null"}) + "]}";
+                             soupOf({"\"eco\"", ",", R"("\n")", "1", "{}", "null"}) + "]}";
     for (const auto& reply : {extender.filter(body), extender.prioritize(body)})
       RC_ASSERT(reply.status == 400 || JsonDocument::parse(reply.body).has_value());
   });
