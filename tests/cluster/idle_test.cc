@@ -8,11 +8,11 @@ namespace {
 
 class IdleChecks : public Cluster {
  protected:
-  io::Child& beginWith(const std::string& fault, std::string_view more = "") {
+  io::Child& beginWith(const std::string& fault) {
     startSim({"--nodes", "1", "--no-jobs"});
     eventually("the node", [&] { return !must(api.list<NodeReport>()).empty(); });
     inject(fault);
-    applySpec(fmt::format("mode: Auto, idleChecks: {{enable: true, idleFor: 1s}}, {}", more));
+    applySpec("mode: Auto, idleChecks: {enable: true, idleFor: 1s}");
     return startController({"--listen", fmt::format("127.0.0.1:{}", port)});
   }
 
@@ -106,11 +106,15 @@ TEST_F(IdleChecks, FarrierEndsOneForAJobThatHasNoPodsYet) {
 }
 
 TEST_F(IdleChecks, AFailureIsConfirmedShownAndRepaired) {
-  beginWith("wrong-results", "remediation: {enable: true, settleTime: 1s}");
+  beginWith("wrong-results");
   eventually("the condition", [&] { return get<Node>().isTrue("GPUDCGMUnhealthy"); });
-  inject("heal");
   awaitMetric(R"(farrier_idle_check_failed{node="nvidia-1"} 1)");
   awaitWarning("Two idle checks in a row have failed");
+  // Only now, or the repair could end before the metrics are next published.
+  inject("heal");
+  applySpec(
+      "mode: Auto, idleChecks: {enable: true, idleFor: 1s}, remediation: {enable: true, "
+      "settleTime: 1s}");
   expectRepaired();
   eventually("the condition to clear", [&] { return !get<Node>().isTrue("GPUDCGMUnhealthy"); });
 }
