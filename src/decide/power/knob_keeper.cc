@@ -40,18 +40,19 @@ KnobVerdict KnobKeeper::judge(const KnobSetting& wanted, const std::optional<std
     failure_ = {};
     return {CapResult::Applied};
   }
+  // A reset may come between a write and its reading, so only a second miss is an error.
   if (justWritten)
-    failure_ = {CapResult::Error, fmt::format("{} was written, and it reads back {}", wanted.value,
-                                              present.value_or(""))};
+    failure_ = {
+        failure_.message.empty() ? CapResult::None : CapResult::Error,
+        fmt::format("{} was written, and it reads back {}", wanted.value, present.value_or(""))};
   return failure_.result != CapResult::None && isRecent ? failure_ : KnobVerdict{.write = true};
 }
 
 void KnobKeeper::noteWrite(const std::string& value, const std::optional<WriteFailure>& failure,
                            Duration now) {
-  tried_ = value;
+  if (std::exchange(tried_, value) != value) failure_ = {};
   triedAt_ = now;
   awaitsReading_ = !failure;
-  failure_ = {};
   if (failure)
     failure_ = {failure->blocked ? CapResult::Blocked : CapResult::Error, failure->message};
 }

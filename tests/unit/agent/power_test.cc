@@ -145,9 +145,12 @@ TEST_F(AgentPower, DoesNotFightAToolThatKeepsRewritingTheCap) {
   EXPECT_EQ(read(cap), "600000000");
 }
 
-TEST(KnobKeeper, AValueThatDoesNotReadBackIsAnErrorAndIsTriedAgainLater) {
+// Found by the simulation, where a reset came between a write and its reading.
+TEST(KnobKeeper, AValueThatTwiceDoesNotReadBackIsAnErrorAndIsTriedAgainLater) {
   decide::KnobKeeper keeper;
   const KnobSetting wanted{"gpu/cap", "100"};
+  EXPECT_TRUE(keeper.judge(wanted, "200", 0s).write);
+  keeper.noteWrite("100", std::nullopt, 0s);
   EXPECT_TRUE(keeper.judge(wanted, "200", 0s).write);
   keeper.noteWrite("100", std::nullopt, 0s);
   EXPECT_EQ(keeper.judge(wanted, "120", 1s).message, "100 was written, and it reads back 120");
