@@ -71,7 +71,7 @@ double lowestPercent(const PowerNode& node, const GpuModels& models) {
   double percent = 1;
   for (const PowerDevice& gpu : node.devices) {
     if (gpu.isCpu() || !gpu.defaultWatts || (anyTakesCap && !gpu.controllable)) continue;
-    // A driver rounds a cap that is below its minimum up to that.
+    // The agent clamps a cap up to the driver's minimum, but not to one that is only assumed.
     const double share = 100 * lowestCap(gpu, node.model, models) / *gpu.defaultWatts;
     percent = std::max(percent, gpu.minWatts > 0 ? std::floor(share) : std::ceil(share));
   }
