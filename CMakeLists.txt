@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(farrier VERSION 0.1.0 LANGUAGES CXX)
 
 option(FARRIER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(FARRIER_UNITY "Compile each folder as one file" ON)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -34,6 +35,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(opencl REQUIRED OpenCL clblast)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 include(cmake/targets.cmake)

@@ -1,9 +1,13 @@
-# farrier_precompile(TARGET headers...). clang-tidy reads each file without these, and so still
-# notices a missing include.
-function(farrier_precompile target)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <chrono> <expected> <filesystem> <fmt/core.h> <functional> <map> <memory>
-    <nlohmann/json.hpp> <ranges> <set> <variant> ${ARGN})
+# farrier_unite(TARGET): compiles the sources of each folder as one file, which takes half
+# the time. So two files of one folder must not have a private name in common.
+function(farrier_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${FARRIER_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # farrier_library(NAME deps...): the folder src/NAME, less its main.cc, as the target farrier_NAME.
@@ -13,7 +17,7 @@ function(farrier_library name)
   add_library(farrier_${name} STATIC ${sources})
   target_include_directories(farrier_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(farrier_${name} PUBLIC ${ARGN})
-  farrier_precompile(farrier_${name})
+  farrier_unite(farrier_${name})
 endfunction()
 
 # farrier_program(PROGRAM NAME deps...): the library NAME plus its main.cc.
@@ -25,16 +29,19 @@ function(farrier_program program name)
   target_compile_options(${program} PRIVATE -Og)
 endfunction()
 
-# farrier_embed_catalog(TARGET): compiles catalog/ into TARGET, for io/catalog.h.
-function(farrier_embed_catalog target)
-  set(root ${PROJECT_SOURCE_DIR}/catalog)
-  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.yaml)
+# farrier_embed(TARGET FUNCTION HEADER FOLDER): compiles FOLDER's files into TARGET, as the result of
+# FUNCTION, which HEADER declares.
+function(farrier_embed target function header folder)
+  set(root ${PROJECT_SOURCE_DIR}/${folder})
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*)
   set(entries "")
   foreach(name IN LISTS names)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/${name})
     file(READ ${root}/${name} text)
-    string(APPEND entries "    {\"${name}\", R\"yaml(${text})yaml\"},\n")
+    string(APPEND entries "    {\"${name}\", R\"file(${text})file\"},\n")
   endforeach()
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/catalog.cc.in catalog.cc @ONLY)
-  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/catalog.cc)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${target}_files.cc)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/files.cc.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  target_sources(${target} PRIVATE ${source})
 endfunction()

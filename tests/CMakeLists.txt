@@ -4,6 +4,7 @@ include(GoogleTest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
+farrier_unite(test_support)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC farrier_kube GTest::gmock)
 target_compile_definitions(test_support PUBLIC
@@ -18,12 +19,12 @@ function(farrier_tests folder)
   add_executable(${folder}_tests ${sources})
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
-  farrier_precompile(${folder}_tests <gmock/gmock.h>)
+  farrier_unite(${folder}_tests)
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${folder} TIMEOUT 300 ${arg_PROPERTIES})
 endfunction()
 
-farrier_tests(unit LIBRARIES farrier_burn farrier_sim rapidcheck)
+farrier_tests(unit LIBRARIES farrier_cli farrier_sim rapidcheck)
 farrier_tests(programs LIBRARIES farrier_burn farrier_controller)
 farrier_tests(cluster LIBRARIES farrier_agent farrier_controller farrier_sim PROPERTIES RESOURCE_LOCK testbed)
 add_dependencies(programs_tests programs)

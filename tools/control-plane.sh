@@ -4,14 +4,8 @@
 : "${dir:?}" "${address:?}"
 export KUBECONFIG=$dir/admin.kubeconfig KUBECACHEDIR=$dir/cache
 
-listening() { (: <"/dev/tcp/$1/$2") 2>/dev/null; }
-
-# Below the kernel's range for outgoing connections, so that none takes a port during a restart.
-free_port() {
-  local port
-  while port=$((20000 + RANDOM % 12000)); listening 127.0.0.1 "$port"; do :; done
-  echo "$port"
-}
+# shellcheck source=tools/ports.sh
+source "$(dirname "${BASH_SOURCE[0]}")/ports.sh"
 
 # start_as NAME COMMAND... An argument must hold $dir, by which `running` knows the process.
 start_as() {

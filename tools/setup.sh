@@ -5,13 +5,15 @@
 {
   BUILD_PACKAGES=(
     cmake g++ mold ninja-build pkgconf
-    libarchive-dev libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev libre2-dev
+    libarchive-dev libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev
+    libncurses-dev libre2-dev
     libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
     prometheus-cpp-dev tzdata
     libgmock-dev libgtest-dev librapidcheck-dev
   )
   CLUSTER_PACKAGES=(ca-certificates openssl pocl-opencl-icd)
   IMAGE_PACKAGES=(ca-certificates libclblast1 ocl-icd-libopencl1 openssl tzdata)
+  DEMO_TEST_PACKAGES=(chromium fish fonts-dejavu-core tmux zsh)
   LINT_PACKAGES=("${BUILD_PACKAGES[@]}" clang-format-19 clang-tidy-19 shellcheck)
 }
 KUBERNETES_VERSION=1.34.3
@@ -67,6 +69,12 @@ need_unpacked() {
 need_server() {
   ! command -v "$1" >/dev/null || return 0
   need_unpacked "$2" && PATH=$FARRIER_CACHE/$2/usr/bin:$PATH
+}
+
+# The linters for the dashboard, and what drives Chromium.
+need_node_modules() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --silent
 }
 
 # from_conda_forge PREFIX WHAT_TO_DO_INSTEAD ARG...

@@ -50,6 +50,18 @@ agent:
   resources:
     requests: {cpu: 10m, memory: 32Mi}
 
+dashboard:
+  # It has no login. On the pod's loopback, only `kubectl port-forward` reaches it. ":8081" opens it
+  # to the cluster's network, for a proxy of yours that signs people in. Empty turns it off.
+  listen: 127.0.0.1:8081
+
+# Three dashboards in a ConfigMap, for Grafana's sidecar.
+grafana:
+  enabled: true
+  # Where the sidecar looks. Empty means Farrier's own namespace.
+  namespace: ""
+  labels: {grafana_dashboard: "1"}
+
 # A PrometheusRule and a PodMonitor, for the Prometheus Operator.
 monitoring:
   # true, false, or auto for where the cluster has the operator's CRDs.

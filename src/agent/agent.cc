@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/usage.h"
 #include "base/version.h"
 
 namespace farrier::agent {
@@ -92,7 +93,7 @@ Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& 
     : loop_(client.loop()),
       complaints_(loop_),
       canReset_(!options.resetCommand.empty()),
-      reporter_(client, complaints_, options.nodeName),
+      reporter_(client, complaints_, options.nodeName, usage_),
       observer_(client.loop(), std::move(watch), [this] { report(); }),
       orders_(client, complaints_, std::move(runProcess), observer_, options,
               [this] { return present(); }),
@@ -120,6 +121,9 @@ void Agent::report() {
   if (std::exchange(sampleJudged_, observer_.samplesTaken()) != observer_.samplesTaken()) {
     unclaimed_ = unclaimedUse(observer_.sample(), pods_.all());
     energy_.add(observer_.sample(), pods_.all(), loop_.monotonic());
+    energy_.book(observer_.file().state.wattHoursByDay, loop_.now());
+    usage_ = usageOf(observer_.sample());
+    usage_.wattHoursByDay = observer_.state().wattHoursByDay;
   }
   power_.update();
   reporter_.update(present());

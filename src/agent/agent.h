@@ -18,6 +18,7 @@ class Agent {
   [[nodiscard]] bool isReady() const { return reporter_.hasReported() && records_.synced(); }
   [[nodiscard]] const Observer& observer() const { return observer_; }
   [[nodiscard]] ClusterView clusterView() const;
+  [[nodiscard]] const Usage& usage() const { return usage_; }
 
  private:
   void takeRecord(const GpuNode* stored);
@@ -30,6 +31,7 @@ class Agent {
   std::vector<FaultOverride> overrides_;
   std::vector<std::string> unclaimed_;
   std::int64_t sampleJudged_ = 0;
+  Usage usage_;
   Reporter reporter_;
   Observer observer_;
   PowerKeeper power_{loop_, observer_};

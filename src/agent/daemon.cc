@@ -2,6 +2,9 @@
 
 #include <malloc.h>
 
+#include <nlohmann/json.hpp>
+
+#include "agent/usage.h"
 #include "host/gpus.h"
 #include "host/sensors/sampler.h"
 #include "io/status_server.h"
@@ -44,7 +47,7 @@ Result<int> runOnce(io::SystemLoop& loop, Watch watch, const std::string& textfi
 
 /// Runs the loop until a signal, publishing the metrics after each sample. `agent` may be null.
 void serve(io::SystemLoop& loop, const DaemonOptions& options, const Observer& observer,
-           const Agent* agent, io::Published& published) {
+           const Agent* agent, io::Published& published, io::SharedText& usage) {
   log::Complaints complaints(loop);
   bool stopping = false;
   const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
@@ -60,7 +63,8 @@ void serve(io::SystemLoop& loop, const DaemonOptions& options, const Observer& o
       if (const auto written = writeTextfile(options.textfile, metrics); !written)
         complaints.add(written.error().message);
     }
-    published.setMetrics(std::move(metrics));
+    published.metrics.set(std::move(metrics));
+    usage.set(dump(toJson(agent == nullptr ? usageOf(observer.sample()) : agent->usage())));
     return stopping;
   });
 }
@@ -82,11 +86,14 @@ Result<int> runDaemon(const DaemonOptions& options) {
   if (!watch) return std::unexpected(watch.error());
   if (options.once) return runOnce(loop, std::move(*watch), options.textfile);
   io::Published published;
-  const auto server = io::serveStatus(options.listen, published);
+  io::SharedText usage;
+  const auto server = io::serveStatus(
+      options.listen, published,
+      {.gets = {{"/usage", [&](auto) { return io::HttpReply{.body = usage.get()}; }}}});
   if (!server) return std::unexpected(server.error());
   if (options.standalone) {
     const auto observer = std::make_unique<Observer>(loop, std::move(*watch), [] {});
-    serve(loop, options, *observer, nullptr, published);
+    serve(loop, options, *observer, nullptr, published, usage);
     return 0;
   }
 
@@ -96,7 +103,7 @@ Result<int> runDaemon(const DaemonOptions& options) {
   const auto agent = std::make_unique<Agent>((*connection)->client(), io::processRunner(loop),
                                              options.agent, std::move(*watch));
   log::info(fmt::format("watching node {}", options.agent.nodeName));
-  serve(loop, options, agent->observer(), agent.get(), published);
+  serve(loop, options, agent->observer(), agent.get(), published, usage);
   return 0;
 }
 

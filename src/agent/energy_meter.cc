@@ -1,5 +1,8 @@
 #include "agent/energy_meter.h"
 
+#include "model/outage.h"
+#include "model/usage.h"
+
 namespace farrier::agent {
 
 void EnergyMeter::add(const HostSample& sample, const std::map<std::string, Pod>& pods,
@@ -13,6 +16,7 @@ void EnergyMeter::add(const HostSample& sample, const std::map<std::string, Pod>
 
   for (const GpuState& gpu : sample.gpus) {
     if (!gpu.power.drawWatts) continue;
+    unbookedJoules_ += *gpu.power.drawWatts * elapsed.count();
     Readings bytes;
     double total = 0;
     for (const MemoryHolder& holder : sample.holders) {
@@ -25,6 +29,16 @@ void EnergyMeter::add(const HostSample& sample, const std::map<std::string, Pod>
     for (const auto& [ns, share] : bytes)
       joules_[ns] += *gpu.power.drawWatts * elapsed.count() * share / total;
   }
+}
+
+void EnergyMeter::book(std::map<std::string, double>& wattHoursByDay, Time now) {
+  const double wattHours = std::floor(unbookedJoules_ / 3600);
+  if (wattHours <= 0) return;
+  unbookedJoules_ -= wattHours * 3600;
+  wattHoursByDay[dayOf(now)] += wattHours;
+  // By count and not by date, so that a clock which jumps ahead wipes nothing.
+  while (std::ssize(wattHoursByDay) > kBooksKeptFor.count() + 1)
+    wattHoursByDay.erase(wattHoursByDay.begin());
 }
 
 }  // namespace farrier::agent

@@ -19,7 +19,7 @@ int run(int argc, char** argv) {
                  "A shell command that resets the GPUs whose PCI addresses are in $FARRIER_GPUS. "
                  "Without one, repairs begin with a reboot");
   cli.add_option("--listen", options.listen,
-                 "HOST:PORT for /metrics, /healthz and /readyz. Default: none");
+                 "HOST:PORT for /metrics, /usage, /healthz and /readyz. Default: none");
   cli.add_option("--textfile", options.textfile,
                  "Also write the metrics to this file, for node_exporter");
   auto* standalone =

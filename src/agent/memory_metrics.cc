@@ -1,39 +1,10 @@
-#include <set>
-
 #include "agent/metrics.h"
+#include "agent/usage.h"
 
 namespace farrier::agent {
 namespace {
 
 using Labels = io::Metrics::Labels;
-
-struct Holding {
-  double vramBytes = 0;
-  Reading spilledBytes;
-};
-
-/// By GPU and pod. Memory outside any pod has the empty uid.
-using Holdings = std::map<std::pair<std::string, std::string>, Holding>;
-
-// A cgroup's charge counts a shared buffer once, so it is preferred to the sum over its clients.
-Holdings holdingsOf(const HostSample& sample) {
-  Holdings holdings;
-  for (const MemoryHolder& holder : sample.holders) {
-    Holding& holding = holdings[{holder.gpu, holder.podUid}];
-    holding.vramBytes += holder.vramBytes;
-    if (holder.spilledBytes)
-      holding.spilledBytes = holding.spilledBytes.value_or(0) + *holder.spilledBytes;
-  }
-  std::set<Holdings::key_type> charged;
-  for (const DmemRegion& region : sample.dmem) {
-    if (!region.isVram()) continue;
-    for (const auto& [uid, bytes] : region.bytesByPod) {
-      double& vram = holdings[{region.gpu(), uid}].vramBytes;
-      vram = (charged.emplace(region.gpu(), uid).second ? 0 : vram) + bytes;
-    }
-  }
-  return holdings;
-}
 
 Reading spillOn(const GpuState& gpu, const HostSample& sample) {
   if (!sample.search || gpu.vendor == "nvidia" || gpu.asleep) return std::nullopt;

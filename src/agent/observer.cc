@@ -13,6 +13,15 @@ bool awaitsReading(const Fault& fault, const AgentState& state) {
 bool needsSaving(AgentState now, const AgentState& saved) {
   // The log replays what the cursor has passed, and lines that are no fault change nothing.
   now.cursor = saved.cursor;
+  // A sync for each sample would be too many, and a crash loses at most this much.
+  constexpr double kUnsavedWattHours = 500;
+  const auto total = [](const AgentState& state) {
+    double sum = 0;
+    for (const auto& [day, wattHours] : state.wattHoursByDay) sum += wattHours;
+    return sum;
+  };
+  if (std::abs(total(now) - total(saved)) < kUnsavedWattHours)
+    now.wattHoursByDay = saved.wattHoursByDay;
   return now != saved;
 }
 

@@ -31,6 +31,12 @@ NodeReportStatus newsIn(NodeReportStatus status) {
   return status;
 }
 
+std::map<std::string, bool> holdersIn(const Usage& usage) {
+  std::map<std::string, bool> holders;
+  for (const PodUsage& pod : usage.pods) holders[pod.uid] = pod.spilledBytes > 0;
+  return holders;
+}
+
 bool drawsOverItsLimits(const PowerReport& power) {
   double limits = 0;
   for (const PowerDevice& device : power.devices) limits += device.limitWatts.value_or(0);
@@ -54,7 +60,7 @@ void Reporter::schedule() {
   if (!wanted_.power.order.empty() && wanted_.power.watts && drawsOverItsLimits(stored_->power) &&
       !drawsOverItsLimits(wanted_.power))
     return sendAt(storedAt_ + 1s);
-  if (withoutTallies(wanted_) == withoutTallies(*stored_))
+  if (withoutTallies(wanted_) == withoutTallies(*stored_) && holdersIn(usage_) == holders_)
     return sendAt(storedAt_ + (wattsMoved ? 1min : kReportInterval));
   sendAt(storedAt_ + (sameFaults ? countDelay_ : 1s));
 }
@@ -73,7 +79,9 @@ void Reporter::send() {
   due_.reset();
   NodeReportStatus stamped = wanted_;
   stamped.updatedAt = client_.loop().now();
-  const Json body = toJson(stamped);
+  Json body = toJson(stamped);
+  body["usage"] = toJson(usage_);
+  holders_ = holdersIn(usage_);
   const Meta report{.name = nodeName_};
   const Json replaceStatus{{{"op", "add"}, {"path", "/status"}, {"value", body}}};
   step_ = client_.send(kube::jsonPatch(NodeReport::kResource, report, replaceStatus),

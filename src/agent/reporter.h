@@ -3,7 +3,7 @@
 #include "io/backoff.h"
 #include "io/log.h"
 #include "kube/client.h"
-#include "model/node_report.h"
+#include "model/usage.h"
 
 namespace farrier::agent {
 
@@ -11,8 +11,10 @@ namespace farrier::agent {
 /// so a storm of one fault costs a handful of writes.
 class Reporter {
  public:
-  Reporter(kube::Client& client, log::Complaints& complaints, std::string nodeName)
-      : client_(client), complaints_(complaints), nodeName_(std::move(nodeName)) {}
+  /// Whatever `usage` holds at the time goes with each report.
+  Reporter(kube::Client& client, log::Complaints& complaints, std::string nodeName,
+           const Usage& usage)
+      : client_(client), complaints_(complaints), nodeName_(std::move(nodeName)), usage_(usage) {}
 
   void update(NodeReportStatus status);
 
@@ -27,6 +29,9 @@ class Reporter {
   kube::Client& client_;
   log::Complaints& complaints_;
   std::string nodeName_;
+  const Usage& usage_;
+  /// As last sent: the pods that held VRAM, and whether each had spilled.
+  std::map<std::string, bool> holders_;
   NodeReportStatus wanted_;
   std::optional<NodeReportStatus> stored_;
   Duration storedAt_{};

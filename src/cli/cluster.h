@@ -1,9 +1,22 @@
 #pragma once
 
+#include <set>
+
+#include "cli/output.h"
 #include "kube/connection.h"
 #include "model/fleet_state.h"
 
 namespace farrier::cli {
+
+/// What each command that uses a cluster is given.
+struct Context {
+  io::SystemLoop& loop;
+  kube::Connection& cluster;
+  Output output;
+  /// Of `-l` and `-n`.
+  std::string selector;
+  std::string ns;
+};
 
 /// Empty if there is no such object.
 template <class T>
@@ -14,18 +27,47 @@ Result<std::optional<T>> find(kube::Connection& cluster, const std::string& name
   return fail("{}", reply.error().message);
 }
 
-/// An empty one if nobody has had need of it yet.
-inline Result<FleetState> findFleet(kube::Connection& cluster) {
-  const auto fleet = find<FleetState>(cluster, FleetState::kName);
-  if (!fleet) return std::unexpected(fleet.error());
-  return fleet->value_or(FleetState());
+/// The Remediations or the GpuTests of one node.
+template <class T>
+Result<std::vector<T>> listOfNode(kube::Connection& cluster, const std::string& node) {
+  auto listed = cluster.list<T>("spec.nodeName=" + node);
+  // Kubernetes 1.30 cannot select by a field of a custom resource.
+  if (!listed && listed.error().status == 400) listed = cluster.list<T>();
+  if (!listed) return fail("{}", listed.error().message);
+  std::erase_if(*listed, [&](const T& each) { return each.spec.nodeName != node; });
+  return std::move(*listed);
 }
 
-inline Result<GpuNode> findRecord(kube::Connection& cluster, const std::string& node) {
-  auto record = node.empty() ? std::nullopt : find<GpuNode>(cluster, node);
-  if (!record) return std::unexpected(record.error());
-  if (auto& found = *record) return std::move(*found);
-  return fail("Farrier knows no GPU node named \"{}\"; `farrier status` lists them", node);
+template <class T>
+std::vector<const T*> pointersTo(const std::vector<T>& objects) {
+  std::vector<const T*> pointers;
+  pointers.reserve(objects.size());
+  for (const T& object : objects) pointers.push_back(&object);
+  return pointers;
 }
+
+/// An empty one if nobody has had need of it yet.
+Result<FleetState> findFleet(kube::Connection& cluster);
+/// The error for a wrong name suggests the right one.
+Result<GpuNode> findRecord(kube::Connection& cluster, const std::string& node);
+
+/// The nodes that `-l` picks.
+struct Selection {
+  /// Unset for all.
+  std::optional<std::set<std::string>> names;
+
+  [[nodiscard]] bool has(const std::string& node) const { return !names || names->contains(node); }
+};
+
+/// A selector that matches no Node is an error.
+Result<Selection> selectNodes(const Context& context);
+/// Of the selected nodes, with or without GPUs.
+Result<std::vector<GpuNode>> listRecords(const Context& context);
+
+/// Where the chart put Farrier, if that can be read; or else `-n`, or the usual one.
+std::string farrierNamespace(const Context& context);
+
+/// Runs the loop for that long, or until `interrupted` is set.
+void pause(io::SystemLoop& loop, Duration duration, const bool& interrupted);
 
 }  // namespace farrier::cli

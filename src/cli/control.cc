@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/cluster.h"
 #include "model/fleet_policy.h"
@@ -15,10 +16,10 @@ Result<Remediation> findOpenRepair(kube::Connection& cluster, const std::string&
                                    std::string_view verb) {
   const auto record = findRecord(cluster, node);
   if (!record) return std::unexpected(record.error());
-  const auto incidents = cluster.list<Remediation>();
-  if (!incidents) return fail("{}", incidents.error().message);
+  const auto incidents = listOfNode<Remediation>(cluster, node);
+  if (!incidents) return std::unexpected(incidents.error());
   for (const Remediation& incident : *incidents) {
-    if (incident.spec.nodeName == node && incident.status.isOpen()) return incident;
+    if (incident.status.isOpen()) return incident;
   }
   return fail("{} has no repair to {}. It is {}: {}", node, verb, nameOf(record->status.phase),
               record->status.reason);
@@ -245,9 +246,12 @@ Result<std::string> resetBreaker(kube::Connection& cluster, const std::string& p
   const auto fleet = findFleet(cluster);
   if (!fleet) return std::unexpected(fleet.error());
   const TrippedBreaker* breaker = findBy(fleet->status.breakers, &TrippedBreaker::policy, policy);
-  if (breaker == nullptr)
-    return fail("no policy named \"{}\" has a tripped breaker; `farrier status` shows them",
-                policy);
+  if (breaker == nullptr) {
+    std::vector<std::string> tripped(fleet->status.breakers.size());
+    std::ranges::transform(fleet->status.breakers, tripped.begin(), &TrippedBreaker::policy);
+    return fail("no policy named \"{}\" has a tripped breaker{}", policy,
+                suggestion(policy, tripped, "; `farrier status` shows them"));
+  }
   // By the faults' own dates, so that this machine's clock plays no part.
   const Json spec{{"breakerResets", {{policy, formatTime(breaker->lastFaultAt)}}}};
   return send(cluster, setSpec<FleetState>(FleetState::kName, spec),

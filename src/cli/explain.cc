@@ -2,69 +2,41 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/cluster.h"
-#include "cli/story.h"
+#include "view/story.h"
 
 namespace farrier::cli {
 namespace {
 
-Result<Story> gather(kube::Connection& cluster, const std::string& node) {
+Result<view::Story> readStory(kube::Connection& cluster, const std::string& node) {
   auto record = findRecord(cluster, node);
   if (!record) return std::unexpected(record.error());
   auto report = find<NodeReport>(cluster, node);
   if (!report) return std::unexpected(report.error());
-  auto incidents = cluster.list<Remediation>();
-  if (!incidents) return fail("{}", incidents.error().message);
-  std::erase_if(*incidents, [&](const Remediation& each) { return each.spec.nodeName != node; });
-  std::ranges::sort(*incidents, std::greater(),
-                    [](const Remediation& each) { return each.spec.incident; });
+  auto incidents = listOfNode<Remediation>(cluster, node);
+  if (!incidents) return std::unexpected(incidents.error());
+  auto tests = listOfNode<GpuTest>(cluster, node);
+  if (!tests) return std::unexpected(tests.error());
+  const std::string policyName = record->status.policy;
+  auto policy = policyName.empty() ? std::nullopt : find<FleetPolicy>(cluster, policyName);
+  if (!policy) return std::unexpected(policy.error());
+  auto fleet = findFleet(cluster);
+  if (!fleet) return std::unexpected(fleet.error());
 
-  Story story{std::move(*record), std::move(*report), std::move(*incidents)};
-  if (auto& stored = story.report) {
-    stored->status.faults =
-        withOverrides(stored->status.faults, story.record.status.faultOverrides);
-  }
-  if (story.incidents.empty() || story.incidents.front().status.test.empty()) return story;
-  auto test = find<GpuTest>(cluster, story.incidents.front().status.test);
-  if (!test) return std::unexpected(test.error());
-  story.test = std::move(*test);
+  view::Story story{std::move(*record), std::move(*report), std::move(*incidents),
+                    std::move(*tests),  std::move(*policy), std::move(*fleet)};
+  if (auto pods = cluster.list<Pod>("spec.nodeName=" + node)) story.jobs = std::move(*pods);
+  story.tidy();
   return story;
-}
-
-template <class T>
-Json namedStatus(const T& object) {
-  Json json = toJson(object.status);
-  json["name"] = object.meta.name;
-  return json;
-}
-
-Json asJson(const Story& story) {
-  const GpuNodeStatus& status = story.record.status;
-  Json json{{"name", story.record.meta.name},
-            {"phase", nameOf(status.phase)},
-            {"reason", status.reason},
-            {"remediations", Json::array()}};
-  if (!status.policy.empty()) json["policy"] = status.policy;
-  if (story.report) json["faults"] = toJson(story.report->status.faults);
-  if (!status.history.empty()) json["history"] = toJson(status.history);
-  if (status.intake) json["intake"] = toJson(*status.intake);
-  if (status.idleCheck) json["idleCheck"] = toJson(*status.idleCheck);
-  if (status.power) json["power"] = toJson(*status.power);
-  if (status.rmaSince) json["rmaSince"] = formatTime(*status.rmaSince);
-  if (story.test) json["test"] = namedStatus(*story.test);
-  for (const Remediation& incident : story.incidents)
-    json["remediations"].push_back(namedStatus(incident));
-  return json;
 }
 
 }  // namespace
 
-Result<int> explain(kube::Connection& cluster, const std::string& node, bool json) {
-  const auto story = gather(cluster, node);
+Result<Shown> explain(const Context& context, const std::string& node) {
+  const auto story = readStory(context.cluster, node);
   if (!story) return std::unexpected(story.error());
-  fmt::print("{}",
-             json ? dump(asJson(*story), 2) + "\n" : tell(*story, cluster.client().loop().now()));
-  return 0;
+  const Output& output = context.output;
+  return Shown{output.isData() ? output.encode(view::asJson(*story))
+                               : view::tell(*story, context.loop.now(), output.screen)};
 }
 
 }  // namespace farrier::cli

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kube/connection.h"
+#include "cli/cluster.h"
 
 namespace farrier::cli {
 
-/// Prints what Farrier did to a node, why, and what the node waits for now.
-Result<int> explain(kube::Connection& cluster, const std::string& node, bool json);
+/// What Farrier did to a node, why, what the node waits for now, and why nothing else happens.
+Result<Shown> explain(const Context& context, const std::string& node);
 
 }  // namespace farrier::cli

@@ -8,9 +8,12 @@
 #include "model/node_report.h"
 #include "model/pod.h"
 #include "model/power_budget.h"
+#include "view/document.h"
 
 namespace farrier::cli {
 namespace {
+
+using view::figure;
 
 struct Overview {
   std::map<std::string, PowerTwin> twins;
@@ -51,11 +54,17 @@ Result<> narrowTo(kube::Connection& cluster, const std::string& name, Overview& 
   return {};
 }
 
-Result<Overview> gather(kube::Connection& cluster, const std::string& node) {
-  const auto records = cluster.list<GpuNode>(node.empty() ? "" : kube::byName(node));
-  if (!records) return fail("{}", records.error().message);
-  if (!node.empty() && records->empty())
-    return fail("Farrier knows no node named \"{}\"; `farrier power` lists them", node);
+Result<std::vector<GpuNode>> recordsFor(const Context& context, const std::string& node) {
+  if (node.empty()) return listRecords(context);
+  auto record = findRecord(context.cluster, node);
+  if (!record) return std::unexpected(record.error());
+  return std::vector{std::move(*record)};
+}
+
+Result<Overview> gather(const Context& context, const std::string& node) {
+  kube::Connection& cluster = context.cluster;
+  const auto records = recordsFor(context, node);
+  if (!records) return std::unexpected(records.error());
   auto budgets = cluster.list<PowerBudget>();
   if (!budgets) return fail("{}", budgets.error().message);
   Overview overview{.budgets = std::move(*budgets)};
@@ -94,11 +103,7 @@ Json asJson(const Overview& overview) {
   return json;
 }
 
-std::string figure(std::optional<double> value, std::string_view unit = " W") {
-  return value ? fmt::format("{:.0f}{}", *value, unit) : "?";
-}
-
-std::string describeNodes(const Overview& overview) {
+std::string describeNodes(const Overview& overview, const Screen& screen) {
   Table table{{"NODE", "PROFILE", "GPUS", "DRAW", "LIMIT", "RATED", "HEADROOM", "CAPS", "REASON"}};
   std::map<std::string, std::vector<std::string>> problems;
   for (const auto& [name, twin] : overview.twins) {
@@ -108,7 +113,7 @@ std::string describeNodes(const Overview& overview) {
                      twin.agentReporting ? std::string(nameOf(twin.capResult)) : "?", twin.reason});
     for (const std::string& problem : twin.problems) problems[problem].push_back(name);
   }
-  std::string text = overview.twins.empty() ? "" : render(std::move(table)) + "\n";
+  std::string text = overview.twins.empty() ? "" : render(std::move(table), screen) + "\n";
   for (const auto& [problem, nodes] : problems)
     text += printable(fmt::format(
                 "{}: {}",
@@ -126,7 +131,7 @@ std::string describeNodes(const Overview& overview) {
   return text;
 }
 
-std::string describeDevices(const PowerReport& report) {
+std::string describeDevices(const PowerReport& report, const Screen& screen) {
   Table table{
       {"DEVICE", "RESULT", "ASKED", "IN FORCE", "ORIGINAL", "DEFAULT", "MIN", "MAX", "MESSAGE"}};
   for (const PowerDevice& device : report.devices) {
@@ -138,13 +143,13 @@ std::string describeDevices(const PowerReport& report) {
   Table governors{{"GOVERNOR OF", "RESULT", "MESSAGE"}};
   for (const auto& [id, result, message] : report.governors)
     governors.push_back({id, std::string(nameOf(result)), message});
-  return render(std::move(table)) + "\n" +
-         (report.governors.empty() ? "" : render(std::move(governors)) + "\n");
+  return render(std::move(table), screen) + "\n" +
+         (report.governors.empty() ? "" : render(std::move(governors), screen) + "\n");
 }
 
-std::string describe(const Overview& overview) {
-  std::string text = describeNodes(overview);
-  if (overview.report) text += describeDevices(*overview.report);
+std::string describe(const Overview& overview, const Screen& screen) {
+  std::string text = describeNodes(overview, screen);
+  if (overview.report) text += describeDevices(*overview.report, screen);
   Table budgets{{"BUDGET", "STATE", "NODES", "ALLOWED", "LIMIT", "DRAW", "REASON"}};
   for (const PowerBudget& budget : overview.budgets) {
     const PowerBudgetStatus& status = budget.status;
@@ -153,26 +158,26 @@ std::string describe(const Overview& overview) {
                        status.nodes == 0 ? "-" : figure(status.limitWatts),
                        figure(status.measuredWatts), status.reason});
   }
-  if (budgets.size() > 1) text += render(std::move(budgets)) + "\n";
+  if (budgets.size() > 1) text += render(std::move(budgets), screen) + "\n";
   Table pods{{"PERFORMANCE POD", "NODE", "PROFILE"}};
   for (const Pod& pod : overview.misplaced)
     pods.push_back({pod.meta.key(), pod.nodeName,
                     std::string(nameOf(overview.twins.at(pod.nodeName).profile))});
-  if (pods.size() > 1) text += render(std::move(pods)) + "\n";
+  if (pods.size() > 1) text += render(std::move(pods), screen) + "\n";
   text.pop_back();
   return text;
 }
 
 }  // namespace
 
-Result<int> showPower(kube::Connection& cluster, const std::string& node, bool json) {
-  const auto overview = gather(cluster, node);
+Result<Shown> showPower(const Context& context, const std::string& node) {
+  const auto overview = gather(context, node);
   if (!overview) return std::unexpected(overview.error());
   if (!overview->podsProblem.empty())
-    fmt::print(stderr, "farrier: pods on the wrong profile would not show: {}\n",
-               printable(overview->podsProblem));
-  fmt::print("{}", json ? dump(asJson(*overview), 2) + "\n" : describe(*overview));
-  return 0;
+    remark("pods on the wrong profile would not show: " + overview->podsProblem);
+  const Output& output = context.output;
+  return Shown{output.isData() ? output.encode(asJson(*overview))
+                               : describe(*overview, output.screen)};
 }
 
 }  // namespace farrier::cli

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kube/connection.h"
+#include "cli/cluster.h"
 
 namespace farrier::cli {
 
 /// `farrier power`. With a `node`, only that node, its budgets and its pods.
-Result<int> showPower(kube::Connection& cluster, const std::string& node, bool json);
+Result<Shown> showPower(const Context& context, const std::string& node);
 
 }  // namespace farrier::cli

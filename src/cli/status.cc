@@ -2,75 +2,141 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/table.h"
 #include "base/text.h"
-#include "cli/cluster.h"
-#include "decide/fleet.h"
+#include "kube/cache.h"
+#include "view/books.h"
+#include "view/delivery.h"
+#include "view/document.h"
+#include "view/overview.h"
 
 namespace farrier::cli {
 namespace {
 
-void warnOfInvalidPolicies(kube::Connection& cluster) {
-  for (const FleetPolicy& policy :
-       cluster.list<FleetPolicy>().value_or(std::vector<FleetPolicy>())) {
-    const PolicyCondition* valid =
-        findBy(policy.status.conditions, &PolicyCondition::type, "Valid");
-    if (valid == nullptr || valid->status != "False") continue;
-    fmt::print("Policy {} is INVALID and permits nothing: {}\n\n", policy.meta.name,
-               printable(valid->message));
-  }
+Result<std::vector<GpuNode>> listGpuNodes(const Context& context) {
+  auto records = listRecords(context);
+  if (records) std::erase_if(*records, std::not_fn(view::isShown));
+  return records;
 }
 
-void printJson(const FleetState& fleet, const std::vector<GpuNode>& records) {
-  Json nodes = Json::array();
-  for (const GpuNode& record : records) {
-    nodes.push_back({{"name", record.meta.name},
-                     {"phase", nameOf(record.status.phase)},
-                     {"reason", record.status.reason}});
-    if (!record.status.attention.empty()) nodes.back()["attention"] = record.status.attention;
-    if (const auto& hold = record.spec.hold) nodes.back()["hold"] = {{"reason", hold->reason}};
+// The right to list GpuNodes is enough for the table.
+std::string showFleet(const Context& context, std::vector<const GpuNode*> nodes) {
+  const auto found = findFleet(context.cluster);
+  if (!found) remark("a pause or a tripped breaker would not show: " + found.error().message);
+  const FleetState state = found.value_or(FleetState());
+  const auto policies = context.cluster.list<FleetPolicy>().value_or(std::vector<FleetPolicy>());
+  const auto budgets = context.cluster.list<PowerBudget>().value_or(std::vector<PowerBudget>());
+  const view::Fleet fleet{&state, pointersTo(policies), pointersTo(budgets), std::move(nodes)};
+  const Output& output = context.output;
+  return output.isData()
+             ? output.encode(view::asJson(fleet))
+             : view::describe(fleet, context.loop.now(), output.isWide(), output.screen);
+}
+
+std::string showChange(const Context& context, const GpuNode& record, bool isGone) {
+  const Output& output = context.output;
+  if (output.isData()) {
+    Json node = view::jsonOfNode(record);
+    if (isGone) node["deleted"] = true;
+    return (output.format == "yaml" ? "---\n" : "") +
+           output.encode({{"nodes", Json::array({node})}});
   }
-  Json json = toJson(fleet.status);
-  json["nodes"] = nodes;
-  if (const auto& pause = fleet.spec.pause) json["pause"] = {{"reason", pause->reason}};
-  fmt::print("{}\n", dump(json, 2));
+  return view::paragraph(
+      fmt::format("{}  {}  {:<11}  {}", describeTime(context.loop.now()), record.meta.name,
+                  isGone ? "Forgotten" : nameOf(record.status.phase),
+                  isGone ? "" : record.status.reason),
+      output.screen);
 }
 
 }  // namespace
 
-std::string describeFleet(const FleetState& fleet, const std::vector<GpuNode>& records) {
-  std::string text;
-  if (const auto& pause = fleet.spec.pause) {
-    text += fmt::format("The fleet is PAUSED{}{}. `farrier resume` ends that.\n\n",
-                        pause->reason.empty() ? "" : ": ", printable(pause->reason));
-  }
-  for (const TrippedBreaker& breaker : fleet.status.breakers)
-    text += printable(decide::describe(breaker)) + "\n\n";
-  if (records.empty()) return text + "No GPU nodes are known. Is farrier-controller running?\n";
-
-  Table table{{"NAME", "PHASE", "GPUS", "POLICY", "REASON"}};
-  for (const auto& [meta, spec, status] : records) {
-    table.push_back({meta.name, std::string(nameOf(status.phase)),
-                     status.gpus == 0 ? "?" : std::to_string(status.gpus),
-                     status.policy.empty() ? "<none>" : status.policy, status.reason});
-  }
-  return text + render(std::move(table));
+Result<Shown> status(const Context& context) {
+  const auto records = listGpuNodes(context);
+  if (!records) return std::unexpected(records.error());
+  return Shown{showFleet(context, pointersTo(*records))};
 }
 
-Result<int> status(kube::Connection& cluster, bool json) {
-  auto records = cluster.list<GpuNode>();
-  if (!records) return fail("{}", records.error().message);
-  // A record that was only just created has no phase yet, and must not pass for InService.
-  std::erase_if(*records, [](const GpuNode& record) { return record.status.reason.empty(); });
-  // The right to list GpuNodes is enough for the table.
-  const auto found = findFleet(cluster);
-  if (!found)
-    fmt::print(stderr, "farrier: a pause or a tripped breaker would not show: {}\n",
-               found.error().message);
-  const FleetState fleet = found.value_or(FleetState());
-  if (!json) warnOfInvalidPolicies(cluster);
-  json ? printJson(fleet, *records) : fmt::print("{}", describeFleet(fleet, *records));
-  return 0;
+Result<Shown> watchStatus(const Context& context) {
+  const auto selection = selectNodes(context);
+  if (!selection) return std::unexpected(selection.error());
+  // A watch would try for ever, even where it can never work.
+  if (const auto tried = context.cluster.call(kube::listPage({GpuNode::kResource}, "", 1)); !tried)
+    return fail("{}", tried.error().message);
+  const auto counts = [&](const GpuNode* record) {
+    return record != nullptr && view::isShown(*record) && selection->has(record->meta.name);
+  };
+  std::string news;
+  log::Complaints complaints(context.loop);
+  const kube::Cache<GpuNode> records(
+      context.cluster.client(), complaints,
+      [&](const GpuNode* before, const GpuNode* after) {
+        if (!records.synced()) return;
+        if (after == nullptr && counts(before)) news += showChange(context, *before, true);
+        if (counts(after) &&
+            (before == nullptr || view::jsonOfNode(*before) != view::jsonOfNode(*after)))
+          news += showChange(context, *after, false);
+      },
+      [] {});
+  bool interrupted = false;
+  const io::Handle signals = context.loop.onShutdownSignal([&] { interrupted = true; });
+  context.loop.runUntil([&] { return interrupted || records.synced(); });
+  std::vector<GpuNode> first;
+  for (const auto& [name, record] : records.all()) {
+    if (counts(&record)) first.push_back(record);
+  }
+  if (!interrupted) news.insert(0, showFleet(context, pointersTo(first)));
+  while (!interrupted) {
+    fmt::print("{}", std::exchange(news, {}));
+    if (std::fflush(stdout) != 0) break;
+    context.loop.runUntil([&] { return interrupted || !news.empty(); });
+  }
+  return Shown();
+}
+
+Result<Shown> showIntake(const Context& context) {
+  auto records = listRecords(context);
+  if (!records) return std::unexpected(records.error());
+  const auto policies = context.cluster.list<FleetPolicy>();
+  if (!policies) return fail("{}", policies.error().message);
+  const auto delivery = view::deliveryIn(std::move(*records), *policies, context.loop.now());
+  const Output& output = context.output;
+  return Shown{output.isData() ? output.encode(view::asJson(delivery))
+                               : view::describe(delivery, output.screen)};
+}
+
+Result<Time> parseSince(std::string_view since, Time now) {
+  const std::string text = lowercase(trim(since));
+  std::optional<Duration> length = parseDuration(text);
+  for (const auto& [unit, hours] : {std::pair('d', 24), {'w', 7 * 24}}) {
+    const auto count =
+        text.ends_with(unit) ? parseDecimal(text.substr(0, text.size() - 1)) : std::nullopt;
+    if (count && *count > 0 && *count < 10'000)
+      length = std::chrono::round<Duration>(1h * hours * *count);
+  }
+  std::optional<Time> from = length ? now - *length : parseTime(trim(since));
+  if (!from) from = parseTime(text + "T00:00:00Z");
+  if (!from)
+    return fail("--since {} is neither a length such as 30d or 12h, nor a date such as 2027-01-01",
+                since);
+  if (*from >= now) return fail("--since {} is not in the past", since);
+  if (now - *from > kBooksKeptFor)
+    return fail("--since {} reaches past the {} days that Farrier keeps", since,
+                kBooksKeptFor.count());
+  return *from;
+}
+
+Result<Shown> showBooks(const Context& context, const std::string& since) {
+  const Time now = context.loop.now();
+  const auto from = parseSince(since, now);
+  if (!from) return std::unexpected(from.error());
+  const auto records = listGpuNodes(context);
+  if (!records) return std::unexpected(records.error());
+  const auto usages = context.cluster.list<NodeUsage>();
+  if (!usages) return fail("{}", usages.error().message);
+  const view::Books books = view::booksOf(*records, *usages, *from, now);
+  const Output& output = context.output;
+  if (output.format == "csv") return Shown{toCsv(view::asRows(books))};
+  return Shown{output.isData() ? output.encode(view::asJson(books))
+                               : view::describe(books, output.screen)};
 }
 
 }  // namespace farrier::cli

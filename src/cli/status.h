@@ -1,13 +1,19 @@
 #pragma once
 
-#include "kube/connection.h"
-#include "model/fleet_state.h"
+#include "cli/cluster.h"
 
 namespace farrier::cli {
 
-Result<int> status(kube::Connection& cluster, bool json);
+Result<Shown> status(const Context& context);
 
-/// What holds for the whole fleet, and then a table of its nodes.
-std::string describeFleet(const FleetState& fleet, const std::vector<GpuNode>& records);
+/// Prints the status, and then a line for each change until it is interrupted.
+Result<Shown> watchStatus(const Context& context);
+
+/// `farrier intake`.
+Result<Shown> showIntake(const Context& context);
+
+/// `farrier report` with no name. `since` is a length such as 30d, a date or a time.
+Result<Shown> showBooks(const Context& context, const std::string& since);
+Result<Time> parseSince(std::string_view since, Time now);
 
 }  // namespace farrier::cli

@@ -2,12 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "burn/recipe.h"
 #include "burn/report.h"
 #include "burn/report_text.h"
 #include "cli/cluster.h"
-#include "cli/evidence.h"
+#include "cli/records/evidence.h"
 #include "model/test_recipes.h"
 
 namespace farrier::cli {
@@ -18,7 +19,7 @@ void tell(std::string_view line) {
 }
 
 /// The verdict is always the controller's, which also knows how many GPUs there should be.
-int print(JsonView object, bool json) {
+Shown showTest(JsonView object, const Output& output) {
   const auto test = fromJson<GpuTest>(object);
   const bool kept = test.status.reportBytes.has_value();
   BurnReport report = reportIn(object);
@@ -33,8 +34,12 @@ int print(JsonView object, bool json) {
     report.message = reason.substr(reason.contains(": ") ? reason.find(": ") + 2 : 0);
   }
   report.verdict = verdict;
-  fmt::print("{}", json ? burn::reportJson(report) + "\n" : burn::reportText(report));
-  return burn::exitStatusOf(verdict);
+  const std::string json = burn::reportJson(report);
+  // On one line, as farrier-burn gives it.
+  if (output.format == "json")
+    return {Json::parse(json).dump(-1, ' ', true) + "\n", burn::exitStatusOf(verdict)};
+  return {output.isData() ? output.encode(Json::parse(json)) : burn::reportText(report),
+          burn::exitStatusOf(verdict)};
 }
 
 /// Says what has changed at each look, and knows when there is no more to wait for.
@@ -67,8 +72,9 @@ class Follower {
   std::string said_;
 };
 
-Result<int> follow(io::SystemLoop& loop, kube::Connection& cluster, const std::string& name,
-                   Duration timeout, bool json) {
+Result<Shown> follow(const Context& context, const std::string& name, Duration timeout) {
+  io::SystemLoop& loop = context.loop;
+  kube::Connection& cluster = context.cluster;
   const auto whereItIs = fmt::format(
       "`farrier report {0}` gives its result, and `kubectl delete gputest {0}` ends it", name);
   bool interrupted = false;
@@ -80,12 +86,10 @@ Result<int> follow(io::SystemLoop& loop, kube::Connection& cluster, const std::s
     // A test of hours outlasts an outage of the API server.
     if (!reply) follower.say(reply.error().message);
     if (reply && follower.isDone(fromJson<GpuTest>(reply->root()).status))
-      return print(reply->root(), json);
+      return showTest(reply->root(), context.output);
     if (follower.isOverdue())
       return fail("the test is past its deadline with no verdict; {}", whereItIs);
-    bool due = false;
-    const io::Handle timer = loop.after(1s, [&] { due = true; });
-    loop.runUntil([&] { return due || interrupted; });
+    pause(loop, 1s, interrupted);
   }
   return fail("the test goes on; {}", whereItIs);
 }
@@ -93,11 +97,18 @@ Result<int> follow(io::SystemLoop& loop, kube::Connection& cluster, const std::s
 Result<std::string> latestTestOf(kube::Connection& cluster, const std::string& node) {
   auto tests = cluster.list<GpuTest>();
   if (!tests) return fail("{}", tests.error().message);
+  std::vector<std::string> names;
+  for (const GpuTest& test : *tests)
+    names.insert(names.end(), {test.spec.nodeName, test.meta.name});
   std::erase_if(*tests, [&](const GpuTest& test) {
     return test.spec.nodeName != node || test.spec.onlyListens();
   });
-  if (tests->empty())
-    return fail("there is no GpuTest named \"{}\", and none of such a node", node);
+  // A node that has had no test is no slip for another.
+  if (tests->empty()) {
+    const bool isNode = !node.empty() && find<GpuNode>(cluster, node).value_or(std::nullopt);
+    return fail("there is no GpuTest named \"{}\", and none of such a node{}", node,
+                isNode ? "" : suggestion(node, names));
+  }
   return std::ranges::max(*tests, {},
                           [](const GpuTest& test) {
                             return std::pair(test.meta.createdAt,
@@ -110,6 +121,10 @@ Result<std::string> latestTestOf(kube::Connection& cluster, const std::string& n
 
 Result<GpuTestSpec> specFrom(const TestOptions& options) {
   GpuTestSpec spec = options.spec;
+  if (const auto times = spec.iterations.value_or(1); times < 1 || times > 1000)
+    return fail("--iterations must be from 1 to 1000");
+  if (const auto seconds = spec.timeoutSeconds.value_or(1); seconds < 1 || seconds > 1'000'000)
+    return fail("--timeout-seconds must be from 1 to 1000000");
   for (const std::string& resource : options.resources) {
     const auto sides = split(resource, '=');
     const auto count = parseInteger(sides.back());
@@ -134,24 +149,25 @@ Result<GpuTestSpec> specFrom(const TestOptions& options) {
   return spec;
 }
 
-Result<int> test(io::SystemLoop& loop, kube::Connection& cluster, const GpuTestSpec& spec,
-                 bool noWait, bool json) {
+Result<Shown> test(const Context& context, const GpuTestSpec& spec, bool noWait) {
+  kube::Connection& cluster = context.cluster;
   if (const auto record = findRecord(cluster, spec.nodeName); !record)
     return std::unexpected(record.error());
-  const std::string name = derivedName(spec.nodeName, shortHash(std::to_string(loop.random())));
+  const std::string name =
+      derivedName(spec.nodeName, shortHash(std::to_string(context.loop.random())));
   const auto created =
       cluster.call(kube::create(GpuTest::kResource, {.name = name}, {{"spec", toJson(spec)}}));
   if (!created) return fail("{}", created.error().message);
-  if (noWait) {
-    fmt::print("{}\n", json ? dump({{"name", name}}) : name);
-    return 0;
-  }
+  if (cluster.isDryRun()) remark("a dry run: the test would be accepted, and was not created");
+  if (noWait || cluster.isDryRun())
+    return Shown{context.output.isData() ? context.output.encode({{"name", name}}) : name + "\n"};
   tell(fmt::format(
       "Created GpuTest {}. It waits for the node's GPUs to be free, and evicts nothing.", name));
-  return follow(loop, cluster, name, spec.timeout(), json);
+  return follow(context, name, spec.timeout());
 }
 
-Result<int> report(kube::Connection& cluster, const std::string& name, bool json) {
+Result<Shown> report(const Context& context, const std::string& name) {
+  kube::Connection& cluster = context.cluster;
   auto reply = cluster.call(kube::get(GpuTest::kResource, {.name = name}));
   if (name.empty() || (!reply && reply.error().objectMissing)) {
     const auto latest = latestTestOf(cluster, name);
@@ -162,7 +178,7 @@ Result<int> report(kube::Connection& cluster, const std::string& name, bool json
   const auto found = fromJson<GpuTest>(reply->root());
   if (!found.status.verdict)
     return fail("GpuTest {} has no verdict yet. {}", found.meta.name, found.status.reason);
-  return print(reply->root(), json);
+  return showTest(reply->root(), context.output);
 }
 
 }  // namespace farrier::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/connection.h"
+#include "cli/cluster.h"
 #include "model/gpu_test.h"
 
 /// Commands with a verdict return 0 for Passed, 1 for Failed and 2 for Inconclusive.
@@ -18,10 +18,9 @@ struct TestOptions {
 Result<GpuTestSpec> specFrom(const TestOptions& options);
 
 /// `farrier test`: creates a GpuTest, follows it on standard error, and prints its report.
-Result<int> test(io::SystemLoop& loop, kube::Connection& cluster, const GpuTestSpec& spec,
-                 bool noWait, bool json);
+Result<Shown> test(const Context& context, const GpuTestSpec& spec, bool noWait);
 
 /// `farrier report`: of the GpuTest with that name, or else the latest of that node.
-Result<int> report(kube::Connection& cluster, const std::string& name, bool json);
+Result<Shown> report(const Context& context, const std::string& name);
 
 }  // namespace farrier::cli

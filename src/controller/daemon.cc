@@ -1,6 +1,7 @@
 #include "controller/daemon.h"
 
 #include "controller/argo.h"
+#include "controller/dashboard/site.h"
 #include "controller/metrics.h"
 #include "io/status_server.h"
 #include "kube/curl_transport.h"
@@ -16,16 +17,16 @@ std::string uniqueIdentity(io::Loop& loop) {
   return fmt::format("{}_{:012x}", host, static_cast<std::uint64_t>(loop.random() * 0x1p48));
 }
 
-void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
-           io::Published& published, Extender& extender) {
+Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
+                  io::Published& published, Extender& extender) {
   // Each term has a controller of its own, so a new leader starts from fresh lists.
   std::optional<Controller> controller;
   const kube::Dial dial = std::bind_front(kube::makeCurlTransport, std::ref(loop));
   log::Complaints complaints(loop);
-  // The scheduler may ask any replica, so one that does not lead keeps caches too.
+  // The scheduler or a person may ask any replica, so one that does not lead keeps caches too.
   std::optional<Store> standby;
   const auto standBy = [&] {
-    if (options.listen.empty()) return;
+    if (options.listen.empty() && options.dashboard.empty()) return;
     standby.emplace(
         client, complaints, options.controller.ns,
         Store::Listener{[&](const std::string& node) { extender.follow(standby->snapshot(node)); },
@@ -38,6 +39,16 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
     if (leading) controller.emplace(client, dial, options.controller, &extender);
     if (!leading) standBy();
   };
+  Dashboard dashboard(loop, client, [&] {
+    const Store* store = standby ? &*standby : nullptr;
+    if (controller) store = &controller->store();
+    return store != nullptr && store->synced() ? store : nullptr;
+  });
+  if (!options.dashboard.empty()) {
+    const auto port = dashboard.serve(options.dashboard);
+    if (!port) return std::unexpected(port.error());
+    log::info(fmt::format("the dashboard is on port {}", *port));
+  }
   std::optional<kube::LeaderElection> election;
   if (options.leaderElect) {
     log::info("waiting to be the leader");
@@ -55,7 +66,7 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
   io::Handle publishing;
   const io::Task publish = [&] {
     publishing = loop.after(5s, publish);
-    published.setMetrics(renderMetrics(
+    published.metrics.set(renderMetrics(
         controller && controller->store().synced() ? &controller->store() : nullptr, loop.now()));
   };
   if (!options.listen.empty()) publish();
@@ -69,6 +80,7 @@ void serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& opti
     published.ready = controller ? controller->store().synced() : !standby || standby->synced();
     return stopped;
   });
+  return 0;
 }
 
 }  // namespace
@@ -125,8 +137,7 @@ Result<int> runDaemon(DaemonOptions options) {
   if (!health) return std::unexpected(health.error());
   if (!kube::awaitAccess(loop, **connection, needs(options.controller.ns, options.leaderElect)))
     return 1;
-  serve(loop, (*connection)->client(), options, published, extender);
-  return 0;
+  return serve(loop, (*connection)->client(), options, published, extender);
 }
 
 }  // namespace farrier::controller

@@ -9,6 +9,8 @@ struct DaemonOptions {
   Options controller;
   kube::ConnectionFlags connection;
   std::string listen;
+  /// Where the dashboard listens; empty for nowhere.
+  std::string dashboard;
   bool leaderElect = false;
   int leaseSeconds = 15;
 };

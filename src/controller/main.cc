@@ -17,6 +17,9 @@ int run(int argc, char** argv) {
       "--listen", options.listen,
       "HOST:PORT for /metrics, /healthz, /readyz and the scheduler extender. Default: none");
   cli.add_option(
+      "--dashboard", options.dashboard,
+      "HOST:PORT for the dashboard, which has no login: keep it on 127.0.0.1. Default: none");
+  cli.add_option(
       "--own-image", options.controller.ownImage,
       "An image with farrier-burn on its PATH, to copy it from. Default: the test image");
   cli.add_option("--image-pull-secret", options.controller.imagePullSecrets,

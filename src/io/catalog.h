@@ -7,7 +7,7 @@
 namespace farrier::io {
 
 struct CatalogFile {
-  /// Its path under catalog/.
+  /// Its path under the folder that it was built in from.
   std::string_view name;
   std::string_view text;
 };

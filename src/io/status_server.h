@@ -10,36 +10,42 @@
 
 namespace farrier::io {
 
-/// What the loop publishes for the server's threads, so that they never wait on it.
-class Published {
+class SharedText {
  public:
-  std::atomic<bool> ready = false;
-
-  void setMetrics(std::string text) {
+  void set(std::string text) {
     const std::scoped_lock lock(mutex_);
-    metrics_ = std::move(text);
+    text_ = std::move(text);
   }
-  [[nodiscard]] std::string metrics() const {
+  [[nodiscard]] std::string get() const {
     const std::scoped_lock lock(mutex_);
-    return metrics_;
+    return text_;
   }
 
  private:
   mutable std::mutex mutex_;
-  std::string metrics_;
+  std::string text_;
+};
+
+/// What the loop publishes for the server's threads, so that they never wait on it.
+struct Published {
+  std::atomic<bool> ready = false;
+  SharedText metrics;
 };
 
 struct HttpReply {
   int status = 200;
-  /// JSON, or for a failure the cause in plain text.
+  /// For a failure, the cause in plain text.
   std::string body;
+  /// Of a success. With a charset, the library does not spend longer compressing a reply than it
+  /// took to make.
+  std::string contentType = "application/json; charset=utf-8";
 };
 
 /// What a program serves besides its status. Both are called on the server's threads.
 struct Routes {
   /// By path, given the request's body.
   std::map<std::string, std::function<HttpReply(std::string_view)>> posts;
-  /// By the start of the path, given the rest of it.
+  /// By path; or by its start, which ends in a slash, given the rest of it.
   std::map<std::string, std::function<HttpReply(std::string_view)>> gets;
   std::size_t maxBodyBytes = 4096;
 };

@@ -101,6 +101,10 @@ Handle SystemLoop::onShutdownSignal(Task task) {
                   std::move(task));
 }
 
+void SystemLoop::post(Task task) {
+  asio::post(state_->context, std::move(task));
+}
+
 void SystemLoop::runUntil(const std::function<bool()>& finished) {
   while (!finished()) state_->context.run_one();
 }

@@ -28,6 +28,9 @@ class SystemLoop final : public Loop {
   /// Calls back once, on SIGINT or SIGTERM.
   Handle onShutdownSignal(Task task);
 
+  /// Runs `task` on the loop. This alone may be called from any thread.
+  void post(Task task);
+
   /// Runs callbacks until one of them makes `finished` true.
   void runUntil(const std::function<bool()>& finished);
 

@@ -16,15 +16,31 @@ constexpr int kMaxDepth = 32;
 constexpr std::size_t kMaxValues = 1'000'000;
 constexpr std::size_t kMaxTextBytes = std::size_t{32} << 20U;
 
+Json typedScalar(const std::string& text) {
+  static const RE2 kTrue("[yY]|[yY]es|YES|[tT]rue|TRUE|[oO]n|ON");
+  static const RE2 kFalse("[nN]|[nN]o|NO|[fF]alse|FALSE|[oO]ff|OFF");
+  static const RE2 kNumber(R"([-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?)");
+  if (RE2::FullMatch(text, kTrue)) return true;
+  if (RE2::FullMatch(text, kFalse)) return false;
+  if (!RE2::FullMatch(text, kNumber)) return text;
+  std::string digits = text.substr(text.starts_with('+') ? 1 : 0);
+  std::erase(digits, '_');
+  if (const auto whole = parseInteger(digits)) return *whole;
+  const auto number = parseDecimal(digits);
+  return number ? Json(*number) : Json(text);
+}
+
 class Converter {
  public:
+  explicit Converter(bool asKubectl = false) : asKubectl_(asKubectl) {}
   Json convert(const YAML::Node& node, int depth) {
     if (depth > kMaxDepth) throw YAML::ParserException(node.Mark(), "nested too deeply");
     textBytes_ += node.Scalar().size();
     if (++values_ > kMaxValues || textBytes_ > kMaxTextBytes) {
       throw YAML::ParserException(node.Mark(), "too large once its aliases are expanded");
     }
-    if (node.IsScalar()) return node.Scalar();
+    if (node.IsScalar())
+      return asKubectl_ && node.Tag() == "?" ? typedScalar(node.Scalar()) : Json(node.Scalar());
     if (node.IsMap()) return convertMap(node, depth);
     if (!node.IsSequence()) return nullptr;
     Json list = Json::array();
@@ -43,8 +59,18 @@ class Converter {
       }
       object[key] = convert(member.second, depth + 1);
     }
+    if (asKubectl_ && object.contains("<<")) merge(object);
     return object;
   }
+
+  static void merge(Json& object) {
+    const Json sources = object["<<"].is_array() ? object["<<"] : Json::array({object["<<"]});
+    if (!std::ranges::all_of(sources, &Json::is_object)) return;
+    object.erase("<<");
+    for (const Json& source : sources) object.insert(source.begin(), source.end());
+  }
+
+  bool asKubectl_;
 
   std::size_t values_ = 0;
   std::size_t textBytes_ = 0;
@@ -107,14 +133,14 @@ std::string withLineFeeds(std::string_view text) {
 
 int lineBelow(const YAML::Node& node, std::string_view path, int line) {
   consume(path, ".");
-  const bool indexed = consume(path, "[");
-  const std::string_view step = path.substr(0, path.find_first_of(".[]"));
-  path.remove_prefix(std::min(path.size(), step.size() + (indexed ? 1 : 0)));
   for (std::int64_t index = 0; const auto& child : node) {
-    if (node.IsSequence() && parseInteger(step) == index++)
-      return lineBelow(child, path, child.Mark().line + 1);
-    if (node.IsMap() && lowercase(child.first.Scalar()) == lowercase(step))
-      return lineBelow(child.second, path, child.first.Mark().line + 1);
+    const std::string step = node.IsMap() ? child.first.Scalar() : fmt::format("[{}]", index++);
+    if (lowercase(path.substr(0, step.size())) != lowercase(step)) continue;
+    // A key may have dots of its own.
+    const std::string_view rest = path.substr(step.size());
+    if (!rest.empty() && rest.find_first_of(".[") != 0) continue;
+    return node.IsMap() ? lineBelow(child.second, rest, child.first.Mark().line + 1)
+                        : lineBelow(child, rest, child.Mark().line + 1);
   }
   return line;
 }
@@ -162,6 +188,26 @@ Result<JsonDocument> parseYamlDocuments(std::string_view text) {
   return parse(text, false);
 }
 
+Result<std::vector<Manifest>> parseManifests(std::string_view text) {
+  try {
+    const std::string whole = withLineFeeds(text);
+    DocumentCheck(false).check(whole);
+    Converter converter(true);
+    std::vector<Manifest> manifests;
+    for (const YAML::Node& document : YAML::LoadAll(whole)) {
+      if (document.IsNull()) continue;
+      auto json = JsonDocument::parse(dump(converter.convert(document, 0)));
+      if (!json) return std::unexpected(json.error());
+      manifests.push_back({std::move(*json), [document](std::string_view path) {
+                             return lineBelow(document, path, document.Mark().line + 1);
+                           }});
+    }
+    return manifests;
+  } catch (const YAML::Exception& error) {
+    return fail("line {}: {}", error.mark.line + 1, error.msg);
+  }
+}
+
 int lineInYaml(std::string_view text, std::string_view path) {
   return lineBelow(YAML::Load(withLineFeeds(text)), path, 1);
 }
@@ -173,6 +219,7 @@ std::string decodeBase64(std::string_view text) {
 
 std::string toYaml(const Json& json) {
   YAML::Emitter out;
+  out.SetOutputCharset(YAML::EscapeNonAscii);
   emit(out, json);
   return std::string(out.c_str()) + "\n";
 }

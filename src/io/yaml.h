@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "base/json.h"
@@ -12,6 +13,17 @@ namespace farrier::io {
 Result<JsonDocument> parseYaml(std::string_view text);
 /// The same for up to a thousand documents, as a list that leaves out the empty ones.
 Result<JsonDocument> parseYamlDocuments(std::string_view text);
+
+/// One document of a file that is meant for kubectl.
+struct Manifest {
+  JsonDocument json;
+  /// As `lineInYaml`.
+  std::function<int(std::string_view path)> lineOf;
+};
+
+/// As `parseYamlDocuments`, but as kubectl reads: a plain scalar may be a number or a truth, and
+/// `<<` merges maps.
+Result<std::vector<Manifest>> parseManifests(std::string_view text);
 
 /// The line, from 1, of a path such as `tests[2].name` in text that `parseYaml` accepts, or of as
 /// much of the path as is there. Keys match in any letter case.

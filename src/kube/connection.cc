@@ -18,14 +18,38 @@ Result<std::unique_ptr<Connection>> Connection::open(io::SystemLoop& loop,
 }
 
 Reply Connection::call(Request request) {
-  Reply answer;
+  if (dryRun_ && request.method != "GET")
+    request.path += request.path.contains('?') ? "&dryRun=All" : "?dryRun=All";
+  return std::move(callAll({std::move(request)}).front());
+}
+
+std::vector<Reply> Connection::callAll(std::vector<Request> requests) {
+  constexpr std::size_t kAtOnce = 8;
+  std::vector<Reply> replies(requests.size());
+  std::vector<io::Handle> calls;
+  calls.reserve(requests.size());
+  std::size_t answered = 0;
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    loop_.runUntil([&] { return index - answered < kAtOnce; });
+    calls.push_back(client_.send(std::move(requests[index]), [&, index](const Reply& reply) {
+      replies[index] = reply;
+      ++answered;
+    }));
+  }
+  loop_.runUntil([&] { return answered == replies.size(); });
+  return replies;
+}
+
+ApiResult<> Connection::forEach(const Query& query, std::function<void(JsonView)> onItem) {
+  ApiResult<> outcome;
   bool finished = false;
-  const io::Handle sending = client_.send(std::move(request), [&](const Reply& reply) {
-    answer = reply;
-    finished = true;
-  });
+  const io::Handle listing =
+      listPages(client_, query, std::move(onItem), [&](const ApiResult<std::string>& version) {
+        if (!version) outcome = std::unexpected(version.error());
+        finished = true;
+      });
   loop_.runUntil([&] { return finished; });
-  return answer;
+  return outcome;
 }
 
 }  // namespace farrier::kube

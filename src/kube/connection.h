@@ -17,19 +17,25 @@ class Connection {
 
   [[nodiscard]] Client& client() { return client_; }
 
+  /// In a dry run the server checks each write of `call`, and stores none.
+  void setDryRun(bool dryRun) { dryRun_ = dryRun; }
+  [[nodiscard]] bool isDryRun() const { return dryRun_; }
+
   Reply call(Request request);
+  /// Several at a time. The replies are in the requests' order.
+  std::vector<Reply> callAll(std::vector<Request> requests);
+
+  /// After an error, the items given so far are to be dropped.
+  ApiResult<> forEach(const Query& query, std::function<void(JsonView)> onItem);
 
   template <class T>
-  ApiResult<std::vector<T>> list(const std::string& fieldSelector = {}) {
-    ApiResult<std::vector<T>> items;
-    bool finished = false;
-    const io::Handle listing =
-        kube::list<T>(client_, fieldSelector, [&](ApiResult<Listing<T>> listed) {
-          items = listed ? ApiResult<std::vector<T>>(std::move(listed->items))
-                         : std::unexpected(listed.error());
-          finished = true;
-        });
-    loop_.runUntil([&] { return finished; });
+  ApiResult<std::vector<T>> list(const std::string& fieldSelector = {},
+                                 const std::string& labelSelector = {},
+                                 const std::string& ns = {}) {
+    std::vector<T> items;
+    const auto listed = forEach({T::kResource, fieldSelector, ns, labelSelector},
+                                [&](JsonView item) { items.push_back(fromJson<T>(item)); });
+    if (!listed) return std::unexpected(listed.error());
     return items;
   }
 
@@ -38,6 +44,7 @@ class Connection {
   std::unique_ptr<Transport> transport_;
   Credentials credentials_;
   Client client_;
+  bool dryRun_ = false;
 };
 
 }  // namespace farrier::kube

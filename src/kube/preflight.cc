@@ -17,19 +17,25 @@ Result<> checkServed(Connection& connection, const Resource& resource) {
   return fail("{}", missingCrdMessage(resource.fullName()));
 }
 
-Result<bool> isAllowed(Connection& connection, const Need& need, const std::string& verb) {
-  constexpr Resource kReview{"authorization.k8s.io/v1", "SelfSubjectAccessReview",
-                             "selfsubjectaccessreviews"};
+Request review(const Need& need, const std::string& verb,
+               const std::optional<ServiceAccount>& account) {
+  constexpr Resource kOwnReview{"authorization.k8s.io/v1", "SelfSubjectAccessReview",
+                                "selfsubjectaccessreviews"};
+  constexpr Resource kReview{"authorization.k8s.io/v1", "SubjectAccessReview",
+                             "subjectaccessreviews"};
   const Json attributes{{"group", need.resource.group()},
                         {"resource", need.resource.plural},
                         {"subresource", need.subresource},
                         {"namespace", need.ns},
                         {"name", need.name},
                         {"verb", verb}};
-  const auto reply =
-      connection.call(create(kReview, {}, {{"spec", {{"resourceAttributes", attributes}}}}));
-  if (!reply) return fail("{}", reply.error().message);
-  return (*reply)["status"]["allowed"].isTrue();
+  Json spec{{"resourceAttributes", attributes}};
+  if (account) {
+    spec["user"] = fmt::format("system:serviceaccount:{}:{}", account->ns, account->name);
+    spec["groups"] = {"system:authenticated", "system:serviceaccounts",
+                      "system:serviceaccounts:" + account->ns};
+  }
+  return create(account ? kReview : kOwnReview, {}, {{"spec", spec}});
 }
 
 std::string describe(const Need& need, const std::vector<std::string>& verbs) {
@@ -40,23 +46,32 @@ std::string describe(const Need& need, const std::vector<std::string>& verbs) {
 
 }  // namespace
 
-Result<> checkAccess(Connection& connection, const std::vector<Need>& needs) {
+// One at a time, so that a daemon's start opens one connection and not several.
+Result<std::vector<std::string>> deniedAmong(Connection& connection, const std::vector<Need>& needs,
+                                             const std::optional<ServiceAccount>& account) {
   std::vector<std::string> missing;
   for (const Need& need : needs) {
-    if (need.resource.apiVersion == kApiVersion && need.subresource.empty()) {
-      if (auto served = checkServed(connection, need.resource); !served) return served;
-    }
     std::vector<std::string> denied;
     for (const std::string& verb : need.verbs) {
-      const auto allowed = isAllowed(connection, need, verb);
-      if (!allowed) return std::unexpected(allowed.error());
-      if (!*allowed) denied.push_back(verb);
+      const auto reply = connection.call(review(need, verb, account));
+      if (!reply) return fail("{}", reply.error().message);
+      if (!(*reply)["status"]["allowed"].isTrue()) denied.push_back(verb);
     }
     if (!denied.empty()) missing.push_back(describe(need, denied));
   }
-  if (missing.empty()) return {};
+  return missing;
+}
+
+Result<> checkAccess(Connection& connection, const std::vector<Need>& needs) {
+  for (const Need& need : needs) {
+    if (need.resource.apiVersion != kApiVersion || !need.subresource.empty()) continue;
+    if (auto served = checkServed(connection, need.resource); !served) return served;
+  }
+  const auto missing = deniedAmong(connection, needs);
+  if (!missing) return std::unexpected(missing.error());
+  if (missing->empty()) return {};
   return fail("missing permission to {}. The Helm chart's roles grant what is needed",
-              join(missing));
+              join(*missing));
 }
 
 bool awaitAccess(io::SystemLoop& loop, Connection& connection, const std::vector<Need>& needs) {

@@ -15,6 +15,16 @@ struct Need {
   std::string name;
 };
 
+struct ServiceAccount {
+  std::string ns;
+  std::string name;
+};
+
+/// The needs that the caller, or else `account`, is denied, in words. The server stores nothing of
+/// the questions.
+Result<std::vector<std::string>> deniedAmong(Connection& connection, const std::vector<Need>& needs,
+                                             const std::optional<ServiceAccount>& account = {});
+
 /// Checks that the server answers, has each custom resource and grants each need, so that a wrong
 /// installation gives one message at start-up instead of a failure in the middle of a repair.
 Result<> checkAccess(Connection& connection, const std::vector<Need>& needs);

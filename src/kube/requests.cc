@@ -66,15 +66,17 @@ Request get(const Resource& resource, const Meta& object) {
 }
 
 Request listPage(const Query& query, std::string_view continueToken, int limit) {
-  return {.path = fmt::format("{}?limit={}{}{}", pathOf(query.resource, {.ns = query.ns}), limit,
+  return {.path = fmt::format("{}?limit={}{}{}{}", pathOf(query.resource, {.ns = query.ns}), limit,
                               parameter("fieldSelector", query.fieldSelector),
+                              parameter("labelSelector", query.labelSelector),
                               parameter("continue", continueToken))};
 }
 
 Request watch(const Query& query, std::string_view resourceVersion, Duration length) {
-  return {.path = fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}{}{}",
+  return {.path = fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}{}{}{}",
                               pathOf(query.resource, {.ns = query.ns}), length / 1s,
                               parameter("fieldSelector", query.fieldSelector),
+                              parameter("labelSelector", query.labelSelector),
                               parameter("resourceVersion", resourceVersion)),
           // A half-dead connection never honours the server's side of the timeout.
           .timeout = length + 10s,

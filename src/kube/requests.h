@@ -13,6 +13,7 @@ struct Query {
   std::string fieldSelector;
   /// Empty for every namespace.
   std::string ns;
+  std::string labelSelector;
 };
 
 /// For a part of a path or a query.

@@ -26,6 +26,8 @@ struct AgentState {
   std::optional<PowerOrder> powerOrder;
   /// By knob, from before the first write until it has been put back.
   std::map<std::string, Original> originals;
+  /// As in Usage.
+  std::map<std::string, double> wattHoursByDay;
 
   /// The addresses at which a GPU is expected.
   std::vector<std::string> knownGpus;

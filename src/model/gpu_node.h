@@ -9,6 +9,7 @@
 #include "model/fault.h"
 #include "model/idle_check.h"
 #include "model/intake.h"
+#include "model/outage.h"
 #include "model/power.h"
 
 namespace farrier {
@@ -150,6 +151,7 @@ struct GpuNodeStatus {
   std::vector<Hang> hangs;
   /// Oldest first.
   std::vector<PastRepair> history;
+  std::vector<Outage> outages;
   std::optional<Hardware> quarantinedHardware;
   std::optional<DriverUpgrade> driverUpgrade;
   /// Why it needs a person, in one word; empty if it does not.

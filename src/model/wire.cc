@@ -109,6 +109,7 @@ constexpr auto kFields<AgentState> = [](auto& state, auto field) {
   field("ordersLostInBoot", state.ordersLostInBoot);
   field("powerOrder", state.powerOrder);
   field("originals", state.originals);
+  field("wattHoursByDay", state.wattHoursByDay);
   field("knownGpus", state.knownGpus);
   field("portsSeenUp", state.portsSeenUp);
   field("mostPortsUp", state.mostPortsUp);
@@ -291,6 +292,16 @@ constexpr auto kFields<GpuHistory> = [](auto& history, auto field) {
 };
 
 template <>
+constexpr auto kFields<Outage> = [](auto& outage, auto field) {
+  field("from", outage.from);
+  field("until", outage.until);
+  field("quarantinedAt", outage.quarantinedAt);
+  field("cause", outage.cause);
+  field("gpus", outage.gpus);
+  field("metJob", outage.metJob);
+};
+
+template <>
 constexpr auto kFields<Hang> = [](auto& hang, auto field) {
   field("job", hang.job);
   field("time", hang.time);
@@ -344,6 +355,7 @@ constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("excused", status.excused);
   field("hangs", status.hangs);
   field("history", status.history);
+  field("outages", status.outages);
   field("quarantinedHardware", status.quarantinedHardware);
   field("driverUpgrade", status.driverUpgrade);
   field("attention", status.attention);
@@ -598,7 +610,9 @@ template Json toJson(const RemediationSpec&);
 template Json toJson(const RemediationStatus&);
 
 template Json toJson(const std::vector<Fault>&);
+template Json toJson(const std::vector<Gpu>&);
 template Json toJson(const std::vector<Order>&);
+template Json toJson(const std::vector<Outage>&);
 template Json toJson(const std::vector<PastRepair>&);
 
 }  // namespace farrier

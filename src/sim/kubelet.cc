@@ -61,7 +61,7 @@ void Kubelet::keepAgent() {
       {.argv = {options_.bin / "farrier-agent", "--node-name", name_, "--host-root",
                 machine_.root(), "--reboot-command", machine_.rebootCommand(), "--reset-command",
                 machine_.resetCommand(), "--kubeconfig", kubeconfig, "--interval", "2s",
-                "--nvml-library", "none"}},
+                "--nvml-library", "none", "--textfile", machine_.file("agent.prom")}},
       machine_.file("agent.log"));
   const auto noted = started
                          ? io::writeFile(machine_.file("agent.pid"), std::to_string(started->pid()))
@@ -78,13 +78,17 @@ Json Kubelet::nodeStatus(bool ready) const {
                        {"status", ready ? "True" : "False"},
                        {"lastHeartbeatTime", now},
                        {"lastTransitionTime", now}};
-  return {{"capacity", resources},
-          {"allocatable", resources},
-          {"conditions", Json::array({condition})},
-          {"nodeInfo",
-           {{"bootID", host::readBootId(machine_.root())},
-            {"systemUUID", fmt::format("{}-0000-4000-8000-000000000001", shortHash(name_))},
-            {"kubeletVersion", "simulated"}}}};
+  Json status{{"capacity", resources},
+              {"allocatable", resources},
+              {"conditions", Json::array({condition})},
+              {"nodeInfo",
+               {{"bootID", host::readBootId(machine_.root())},
+                {"systemUUID", fmt::format("{}-0000-4000-8000-000000000001", shortHash(name_))},
+                {"kubeletVersion", "simulated"}}}};
+  if (options_.kubeletPort == 0) return status;
+  status["addresses"] = Json::array({{{"type", "InternalIP"}, {"address", "127.0.0.1"}}});
+  status["daemonEndpoints"]["kubeletEndpoint"]["Port"] = options_.kubeletPort;
+  return status;
 }
 
 void Kubelet::keepNodeStatus() {
@@ -124,6 +128,13 @@ void Kubelet::keepPods(const std::vector<const SimPod*>& pods) {
   for (const SimPod* pod : pods) {
     pods_.try_emplace(pod->meta.uid, client_, options_, machine_).first->second.tick(*pod);
   }
+  const auto job = std::ranges::find_if(pods, [](const SimPod* pod) {
+    return pod->usesGpu && !pod->test && pod->phase == PodPhase::Running;
+  });
+  const std::string uid = job == pods.end() ? "" : (*job)->meta.uid;
+  if (std::exchange(holder_, uid) == uid) return;
+  if (const auto held = machine_.giveGpusTo(uid, vendor_, options_.gpus); !held)
+    complaints_.add(held.error().message);
 }
 
 }  // namespace farrier::sim

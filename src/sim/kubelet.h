@@ -44,6 +44,8 @@ class Kubelet {
   bool registered_ = false;
   /// The boot id and readiness that the API server has.
   std::pair<std::string, bool> reported_;
+  /// The uid of the pod that has the GPUs open.
+  std::string holder_;
   std::optional<io::Child> agent_;
   std::map<std::string, PodRunner> pods_;
   io::Handle call_;

@@ -7,6 +7,7 @@
 #include "sim/job.h"
 #include "sim/kubelet.h"
 #include "sim/meter.h"
+#include "sim/node_server.h"
 
 namespace farrier::sim {
 namespace {
@@ -80,7 +81,7 @@ class Fleet {
 
 }  // namespace
 
-Result<int> runLive(const LiveOptions& options) {
+Result<int> runLive(LiveOptions options) {
   io::SystemLoop loop;
   const auto connection = kube::Connection::open(loop, options.connection);
   if (!connection) return std::unexpected(connection.error());
@@ -93,11 +94,17 @@ Result<int> runLive(const LiveOptions& options) {
   Meter meter(loop.now());
   io::Published status;
   status.ready = true;
-  const auto server = io::serveStatus(options.listen.empty() ? kUsualTelemetry : options.listen,
-                                      status, meter.routes());
+  io::Routes routes = meter.routes();
+  routes.gets["/metrics/"] = std::bind_front(metricsOfAgent, options.dir);
+  const auto server =
+      io::serveStatus(options.listen.empty() ? kUsualTelemetry : options.listen, status, routes);
   if (!server && !options.listen.empty()) return std::unexpected(server.error());
   // Several simulators may play one cluster's nodes.
   if (!server) log::warning("no telemetry is served: " + server.error().message);
+
+  const auto logs = options.kubeletKey.empty() ? io::Serving() : servePodLogs(options);
+  if (!logs) return std::unexpected(logs.error());
+  options.kubeletPort = logs->port;
 
   Fleet fleet((*connection)->client(), options, meter);
   for (int index = 0; index < options.nodes; ++index) {

@@ -5,6 +5,6 @@
 namespace farrier::sim {
 
 /// Plays the nodes against a real API server until told to stop. Returns the exit status.
-Result<int> runLive(const LiveOptions& options);
+Result<int> runLive(LiveOptions options);
 
 }  // namespace farrier::sim

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int kFirstBus = 0x1b;
 constexpr int kBusStep = 0x10;
+constexpr std::uint64_t kAmdVramMebibytes = std::uint64_t{192} * 1024;
 /// The one that may be missing, or badly cabled.
 constexpr const char* kSecondNic = "mlx5_1";
 
@@ -98,12 +99,16 @@ Result<> Machine::addGpu(const Vendor& vendor, int index) const {
   const io::Path device = gpuFolder(index);
   // Only AMD's driver shows a serial in sysfs, and only there is one read.
   const auto serial = fmt::format("{}{}", shortHash(root_.filename().native()), index);
-  if (auto written = writeAll(device, {{"vendor", vendor.pciVendor},
-                                       {"device", vendor.pciDevice},
-                                       {"class", vendor.pciClass},
-                                       {"hwmon/hwmon0/temp2_input", "55000"},
-                                       {"serial_number", serial},
-                                       {"vbios_version", "113-SIM-102"}});
+  if (auto written =
+          writeAll(device, {{"vendor", vendor.pciVendor},
+                            {"device", vendor.pciDevice},
+                            {"class", vendor.pciClass},
+                            {"hwmon/hwmon0/temp2_input", "55000"},
+                            {"serial_number", serial},
+                            {"vbios_version", "113-SIM-102"},
+                            {"gpu_busy_percent", "0"},
+                            {"mem_info_vram_used", "0"},
+                            {"mem_info_vram_total", std::to_string(kAmdVramMebibytes << 20U)}});
       !written)
     return written;
   const auto rated = fmt::format("{:.0f}", vendor.ratedWatts * 1e6);
@@ -136,6 +141,40 @@ Result<> Machine::boot() const {
   if (!logged) return logged;
   return io::writeFile(root_ / "proc/sys/kernel/random/boot_id",
                        io::readValue("/proc/sys/kernel/random/uuid") + "\n");
+}
+
+Result<> Machine::giveGpusTo(const std::string& podUid, const Vendor& vendor, int gpus) const {
+  const io::Path process = root_ / "proc/4242";
+  std::error_code error;
+  std::filesystem::remove_all(process, error);
+  // NVIDIA's holders are NVML's to list, for which there is no stand-in here.
+  if (vendor.name == "nvidia") return {};
+  const bool isAmd = vendor.name == "amd";
+  const std::uint64_t mebibytes = isAmd ? kAmdVramMebibytes * 3 / 4 : 9000;
+  // The agent must never meet half a process.
+  const io::Path draft = file("process");
+  Result<> written =
+      writeAll(draft, {{"comm", "python3"}, {"cgroup", "0::/kubepods/pod" + podUid}});
+  std::filesystem::create_directories(draft / "fd", error);
+  for (int index = 0; index < gpus && written; ++index) {
+    const io::Path device = gpuFolder(index);
+    written = io::replaceFile(device / "gpu_busy_percent", podUid.empty() ? "0\n" : "97\n");
+    if (written)
+      written = io::replaceFile(device / "mem_info_vram_used",
+                                fmt::format("{}\n", podUid.empty() ? 0 : mebibytes << 20U));
+    const std::string fd = std::to_string(index + 3);
+    std::filesystem::create_symlink(fmt::format("/dev/dri/renderD{}", 128 + index),
+                                    draft / "fd" / fd, error);
+    if (written)
+      written = io::writeFile(
+          draft / "fdinfo" / fd,
+          fmt::format("drm-driver:\t{}\ndrm-client-id:\t{}\ndrm-pdev:\t{}\ndrm-resident-{}:\t{} "
+                      "MiB\n{}:\t0\n",
+                      vendor.driver, fd, device.filename().native(), isAmd ? "vram" : "vram0",
+                      mebibytes, isAmd ? "amd-evicted-vram" : "drm-resident-gtt"));
+  }
+  if (!podUid.empty()) std::filesystem::rename(draft, process, error);
+  return written;
 }
 
 Result<> Machine::inject(Injection injection) const {

@@ -54,6 +54,10 @@ class Machine {
   /// A new boot id, a new kernel log, and no power cap.
   [[nodiscard]] Result<> boot() const;
 
+  /// Shows a process of that pod holding memory on each GPU, or with an empty uid shows none.
+  [[nodiscard]] Result<> giveGpusTo(const std::string& podUid, const Vendor& vendor,
+                                    int gpus) const;
+
   [[nodiscard]] Result<> inject(Injection injection) const;
   [[nodiscard]] Result<> logAsKernel(std::string_view message) const;
   /// For the injections that last until healed.

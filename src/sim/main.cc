@@ -26,8 +26,15 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
                   "With the rights of kubelets and a job controller");
   live.add_option("--agent-kubeconfig", options.agentKubeconfig,
                   "For the agents. Default: the same");
-  live.add_option("--listen", options.listen,
-                  "HOST:PORT for /telemetry/NODE. Default: 127.0.0.1:18080, if it is free");
+  live.add_option(
+      "--listen", options.listen,
+      "HOST:PORT for /telemetry/NODE and /metrics/NODE. Default: 127.0.0.1:18080, if it is free");
+  auto* key =
+      live.add_option("--kubelet-key", options.kubeletKey, "The key of the certificate below");
+  live.add_option(
+          "--kubelet-certificate", options.kubeletCertificate,
+          "Any certificate, with which to serve pods' logs to an API server on this machine")
+      ->needs(key);
   live.add_option("--nodes", options.nodes, "NVIDIA, AMD and Intel in turn")
       ->check(CLI::Range(0, 200))
       ->capture_default_str();
@@ -175,7 +182,9 @@ int run(int argc, char** argv) {
   CLI::App& inject = *cli.add_subcommand("inject", "Give a fault to a node that `live` plays")
                           ->footer(kInjections);
   for (CLI::App* command : {&live, &inject})
-    command->add_option("--dir", options.dir, "Holds each node's host root")->required();
+    command->add_option("--dir", options.dir, "Holds each node's host root")
+        ->envname("FARRIER_SIM_DIR")
+        ->required();
   addLiveFlags(live, options);
   RunOptions runOptions;
   ReplayOptions replayOptions;

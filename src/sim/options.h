@@ -13,8 +13,12 @@ struct LiveOptions {
   io::Path dir;
   /// Where the shipped programs are.
   io::Path bin;
-  /// For /telemetry/NODE. Empty tries the usual port on loopback.
+  /// For /telemetry/NODE and /metrics/NODE. Empty tries the usual port on loopback.
   std::string listen;
+  /// With these, pods' logs are served, on the port that is then stored here.
+  io::Path kubeletCertificate;
+  io::Path kubeletKey;
+  int kubeletPort = 0;
   int nodes = 8;
   /// New servers, each given by its flaw or as "ok".
   std::vector<std::string> delivery;

@@ -5,7 +5,7 @@
 #include "cluster/cluster.h"
 #include "kube/leader_election.h"
 #include "model/pod.h"
-#include "sim/memory/api_server.h"
+#include "sandbox/api_server.h"
 
 namespace farrier::testing {
 namespace {
@@ -36,7 +36,8 @@ class Contract : public Cluster, public ::testing::WithParamInterface<std::strin
     request.onData = [&](std::string_view more) { return !bytes.append(more).empty(); };
     if (isReal()) must(api.call(request));
     const io::Handle watching =
-        isReal() ? io::Handle() : memory_.watch(sim::ApiPath::parse(request.path), request.onData);
+        isReal() ? io::Handle()
+                 : memory_.watch(sandbox::ApiPath::parse(request.path), request.onData);
     std::vector<std::string> events;
     for (const std::string_view line : split(trim(bytes), '\n')) {
       const auto event = json(line);
@@ -62,8 +63,8 @@ class Contract : public Cluster, public ::testing::WithParamInterface<std::strin
  private:
   static bool isReal() { return GetParam() == "Real"; }
 
-  sim::VirtualTime time_{0};
-  sim::ApiServer memory_{time_};
+  sandbox::VirtualTime time_{0};
+  sandbox::ApiServer memory_{time_};
 };
 
 INSTANTIATE_TEST_SUITE_P(Api, Contract, ::testing::Values("Real", "Memory"),

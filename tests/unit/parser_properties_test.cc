@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/import.h"
+#include "cli/import/import.h"
 #include "host/amd/gpu_metrics.h"
 #include "host/memory/fdinfo.h"
 #include "io/yaml.h"

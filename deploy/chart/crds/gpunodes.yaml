@@ -325,6 +325,34 @@ spec:
                       node:
                         type: string
                         description: Set for a repair that one of its GPUs had in another node.
+                outages:
+                  type: array
+                  description: >-
+                    When Farrier kept it from work, oldest first: up to a hundred, of the last 92 days.
+                  items:
+                    type: object
+                    properties:
+                      from:
+                        type: string
+                        format: date-time
+                        description: When it was taken out.
+                      until:
+                        type: string
+                        format: date-time
+                        description: When it came back, or its Node was deleted.
+                      quarantinedAt:
+                        type: string
+                        format: date-time
+                        description: When it was first left to a person.
+                      cause:
+                        type: string
+                        description: A fault's code, a condition's type, or Intake.
+                      gpus:
+                        type: integer
+                        description: How many it had.
+                      metJob:
+                        type: boolean
+                        description: For a new fault, whether a GPU job was on the node.
                 quarantinedHardware:
                   type: object
                   description: What was put in quarantine.

@@ -286,3 +286,43 @@ spec:
                           message:
                             type: string
                             description: Why it is not as asked.
+                usage:
+                  type: object
+                  description: What the GPUs were doing when the report was sent. It decides nothing.
+                  x-kubernetes-map-type: atomic
+                  properties:
+                    sampledAt:
+                      type: string
+                      format: date-time
+                      description: When it was read.
+                    gpus:
+                      type: array
+                      description: A reading that is unknown is left out.
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          address: {type: string, description: Its PCI address.}
+                          watts: {type: number, description: What it draws.}
+                          capWatts: {type: number, description: Its limit in force.}
+                          celsius: {type: number, description: Of its hottest sensor.}
+                          busyPercent: {type: number, description: From 0 to 100.}
+                          memoryBytes: {type: number, description: The VRAM in use.}
+                          capacityBytes: {type: number, description: All its VRAM.}
+                    pods:
+                      type: array
+                      description: The pods that hold VRAM.
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          uid: {type: string, description: As its cgroup has it.}
+                          gpus: {type: array, description: PCI addresses., items: {type: string}}
+                          memoryBytes: {type: number, description: The VRAM that it holds.}
+                          spilledBytes: {type: number, description: What is in host memory instead.}
+                          watts: {type: number, description: Its share of its GPUs' draw.}
+                    wattHoursByDay:
+                      type: object
+                      description: The GPUs' energy on each of the last 92 days, in UTC.
+                      maxProperties: 128
+                      additionalProperties: {type: number}

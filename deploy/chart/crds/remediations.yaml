@@ -16,6 +16,8 @@ spec:
       storage: true
       subresources:
         status: {}
+      selectableFields:
+        - jsonPath: .spec.nodeName
       additionalPrinterColumns:
         - {name: Node, type: string, jsonPath: .spec.nodeName}
         - {name: Phase, type: string, jsonPath: .status.phase}

@@ -37,6 +37,9 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --leader-elect
             - --listen=:8080
+            {{- with .Values.dashboard.listen }}
+            - --dashboard={{ . }}
+            {{- end }}
             - --own-image={{ include "farrier.image" . }}
             {{- range .Values.imagePullSecrets }}
             - --image-pull-secret={{ .name }}

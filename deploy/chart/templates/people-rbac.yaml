@@ -8,6 +8,7 @@ rules:
   - apiGroups: [farrier.dev]
     resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -18,6 +19,7 @@ rules:
   - apiGroups: [farrier.dev]
     resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
 ---
 # Adds every other command to an approver's approve, resume and abort of a repair.
@@ -30,6 +32,7 @@ rules:
   - apiGroups: [farrier.dev]
     resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
   - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}
   - {apiGroups: [farrier.dev], resources: [gputests], verbs: [create, delete]}

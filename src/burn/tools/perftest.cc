@@ -11,9 +11,9 @@ namespace farrier::burn {
 namespace {
 
 /// AMD's threshold, for a 400 Gb/s port.
-constexpr double kUsualFloor = 380;
+constexpr double kUsualPortFloor = 380;
 
-struct Run {
+struct PortRun {
   std::string device = "rdma";
   bool begun = false;
   /// What turns the table's unit into Gb/s; unset before its header.
@@ -32,7 +32,7 @@ std::optional<double> factorOf(std::string_view unit) {
   return std::nullopt;
 }
 
-void readLine(const std::string& line, Run& run) {
+void readLine(const std::string& line, PortRun& run) {
   static const RE2 kDevice(R"(^[^#]*?\bDevice\s*:\s*(\S+))");
   static const RE2 kHeader(R"(^#bytes\s.*BW average\[([^\]]+)\])");
   static const RE2 kRow(R"(\d+\s+\d+\s+[\d.]+\s+([\d.]+)\s+[\d.]+.*)");
@@ -58,7 +58,7 @@ void readLine(const std::string& line, Run& run) {
   }
 }
 
-TestResult judge(const Run& run, const Expectations& expected) {
+TestResult judge(const PortRun& run, const Expectations& expected) {
   const std::string name = "rdma-bandwidth";
   if (!run.error.empty() && run.lacksPeer)
     return {name, Verdict::Inconclusive, "not tested, for want of a peer: " + run.error};
@@ -69,14 +69,14 @@ TestResult judge(const Run& run, const Expectations& expected) {
     return {name, Verdict::Inconclusive,
             "the output is cut off, or has no table in Gb/sec or MB/sec"};
   return judgeBandwidth(name, std::round(*run.average * 100) / 100, "Gb/s",
-                        expected.minBandwidth.value_or(kUsualFloor));
+                        expected.minBandwidth.value_or(kUsualPortFloor));
 }
 
 }  // namespace
 
 void readPerftest(std::string_view output, const Expectations& expected, ToolFindings& found) {
   static const RE2 kTitle(R"([A-Za-z_ ]+ BW Test)");
-  Run run;
+  PortRun run;
   for (const std::string& line : linesOf(output)) {
     const bool isTitle = RE2::FullMatch(line, kTitle);
     const bool isSecondTable = run.ended && line.starts_with("#bytes");

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decide/intake/intake.h"
 #include "decide/lifecycle/hardware.h"
+#include "decide/lifecycle/outages.h"
 #include "decide/lifecycle/reason.h"
 #include "decide/repair/drain_scope.h"
 
@@ -270,6 +271,7 @@ Decision keepRecord(const Situation& situation) {
   }
   if (status.phase == NodePhase::Quarantined && status.rmaSince) status.phase = NodePhase::Rma;
   showIntake(situation, status);
+  followOutages(situation, status);
 
   if (status == situation.record->status) return sleep(situation);
   Decision decision{.effect = WriteStatus<GpuNode>{std::move(record)}, .notice = std::move(notice)};

@@ -2,8 +2,8 @@
 
 #include "io/catalog.h"
 #include "io/yaml.h"
+#include "sandbox/virtual_time.h"
 #include "sim/csv.h"
-#include "sim/memory/virtual_time.h"
 
 namespace farrier::sim {
 namespace {
@@ -18,7 +18,7 @@ struct JobSize {
   double share = 0;
 };
 
-void addArrivals(VirtualTime& chance, const JobStream& stream, double busy,
+void addArrivals(sandbox::VirtualTime& chance, const JobStream& stream, double busy,
                  const std::vector<JobSize>& sizes, std::vector<PowerJob>& jobs) {
   double meanSize = 0;
   for (const auto& [gpus, share] : sizes)
@@ -136,7 +136,7 @@ WorkloadMix joulieWorkloads() {
 }
 
 std::vector<PowerJob> generateJobs(const JobStream& stream) {
-  VirtualTime chance(stream.seed);
+  sandbox::VirtualTime chance(stream.seed);
   // The first is the mix of Microsoft's Philly trace.
   const std::vector<JobSize> small{{1, 0.80}, {2, 0.10}, {4, 0.07}, {8, 0.03}};
   const std::vector<JobSize> large{{1, 0.45}, {2, 0.15},  {4, 0.15},

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "sim/memory/virtual_time.h"
+#include "sandbox/virtual_time.h"
 #include "sim/replay/trace.h"
 
 namespace farrier::sim {
@@ -58,7 +58,7 @@ Result<Trace> parseEventTrace(std::string_view text) {
           "0 is a Monday."}};
 
   std::map<std::pair<std::string, std::string>, std::deque<std::size_t>> open;
-  Time last = VirtualTime::kStart;
+  Time last = sandbox::VirtualTime::kStart;
   for (int entry = 1; const JsonView event : document->root().items()) {
     const auto wrong = [number = entry++](std::string_view problem) {
       return fail("entry {}: {}", number, problem);
@@ -67,7 +67,7 @@ Result<Trace> parseEventTrace(std::string_view text) {
     if (days < 0 || days > 3650) return wrong("event_time is not a number of days from 0 to 3650");
     PastFault fault = classify(event["fault_type"]);
     fault.node = event["node_id"].text();
-    fault.start = VirtualTime::kStart + std::chrono::round<Duration>(24h * days);
+    fault.start = sandbox::VirtualTime::kStart + std::chrono::round<Duration>(24h * days);
     if (fault.node.empty()) return wrong("node_id is missing");
     last = std::max(last, fault.start);
 

@@ -3,7 +3,7 @@
 #include <list>
 
 #include "decide/decision.h"
-#include "sim/memory/virtual_time.h"
+#include "sandbox/virtual_time.h"
 #include "sim/replay/replay.h"
 
 namespace farrier::sim {
@@ -16,7 +16,7 @@ struct Scene {
   const FleetPolicy* policy = nullptr;
   /// When the trace begins.
   Time origin;
-  VirtualTime time{0};
+  sandbox::VirtualTime time{0};
   Toll toll;
   std::function<void(ModelNode&)> onChange;
 

@@ -11,7 +11,7 @@ class Bmc final : public kube::Transport {
 
   io::Handle send(const kube::Request& request, const kube::Credential& /*credential*/,
                   Callback done) override {
-    VirtualTime& time = stage_.time;
+    sandbox::VirtualTime& time = stage_.time;
     // BMCs are far less dependable than API servers.
     const double loss = stage_.weather.lostReply * 10;
     const bool arrives = !time.chance(loss);

@@ -7,13 +7,6 @@ namespace {
 
 /// Rule 11's few seconds. Two of them are this simulation's scheduler and kubelet.
 constexpr Duration kLongestWait = 4s;
-/// How far a cache may lag in bad weather.
-constexpr Duration kCached = 5min;
-
-template <class T>
-T parsed(const ApiServer::ObjectPtr& object) {
-  return fromJson<T>(object->document.root());
-}
 
 }  // namespace
 
@@ -39,7 +32,7 @@ void CheckReferee::onOutage(Duration length) {
   calmFrom_ = std::max(calmFrom_, stage_.time.now() + length + 2min);
 }
 
-void CheckReferee::onWrite(const ApiServer::Change& change, std::string_view writer,
+void CheckReferee::onWrite(const sandbox::ApiServer::Change& change, std::string_view writer,
                            std::string_view /*subresource*/) {
   const FleetPolicy* policy = stage_.truth.policy();
   if (change.plural == "fleetpolicies" && policy != nullptr && policy->problems.empty())

@@ -25,7 +25,7 @@ class CheckReferee {
     std::optional<Time> blockingFrom;
   };
 
-  void onWrite(const ApiServer::Change& change, std::string_view writer,
+  void onWrite(const sandbox::ApiServer::Change& change, std::string_view writer,
                std::string_view subresource);
   void followPods();
   void checkNewCheck(const Pod& pod, JsonView json);

@@ -5,7 +5,7 @@
 namespace farrier::sim {
 namespace {
 
-Json drawSpec(VirtualTime& time) {
+Json drawSpec(sandbox::VirtualTime& time) {
   const auto oneOf = [&](const std::vector<Json>& choices) {
     return choices.at(time.below(choices.size()));
   };
@@ -49,7 +49,7 @@ void DeliverySite::apply(std::string_view mode) {
 }
 
 void DeliverySite::unfold(std::size_t servers, Duration length) {
-  VirtualTime& time = world_.time;
+  sandbox::VirtualTime& time = world_.time;
   const auto scatter = [&](std::size_t times, Duration within, const io::Task& task) {
     for (std::size_t each = 0; each < times; ++each) time.post(time.between(0s, within), task);
   };
@@ -63,7 +63,7 @@ void DeliverySite::unfold(std::size_t servers, Duration length) {
 }
 
 void DeliverySite::deliver() {
-  VirtualTime& time = world_.time;
+  sandbox::VirtualTime& time = world_.time;
   Server& server =
       world_.addServer(time.chance(0.5) ? Server::Entry::Tainted : Server::Entry::Labelled);
   server.computesWrongly = time.chance(0.15);
@@ -150,7 +150,7 @@ void DeliverySite::meddle(Server& server) {
 }
 
 void DeliverySite::disturb(Server& server) {
-  VirtualTime& time = world_.time;
+  sandbox::VirtualTime& time = world_.time;
   switch (time.below(4)) {
     case 0:
       world_.say("the agent crashes on " + server.name);

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/status.h"
-#include "cli/story.h"
 #include "sim/run/command.h"
 #include "sim/run/world.h"
+#include "view/overview.h"
+#include "view/story.h"
 
 namespace farrier::sim {
 namespace {
@@ -25,20 +25,25 @@ class Demo {
   }
 
   void status() const {
-    std::vector<GpuNode> records;
-    records.reserve(world.truth.records.size());
-    for (const auto& [name, record] : world.truth.records) records.push_back(record);
-    fmt::print("\n$ farrier status\n{}", cli::describeFleet({}, records));
+    view::Fleet fleet;
+    for (const auto& [name, record] : world.truth.records) fleet.nodes.push_back(&record);
+    fmt::print("\n$ farrier status\n{}", view::describe(fleet, world.time.now()));
   }
 
   void explain(const std::string& node) const {
     const Truth& truth = world.truth;
-    cli::Story story{truth.records.at(node), truth.reports.at(node)};
+    view::Story story{truth.records.at(node), truth.reports.at(node)};
     if (const Remediation* latest = lookUp(truth.remediations, story.record.status.remediation)) {
       story.incidents.push_back(*latest);
-      if (const GpuTest* test = lookUp(truth.tests, latest->status.test)) story.test = *test;
+      if (const GpuTest* test = lookUp(truth.tests, latest->status.test)) story.tests = {*test};
     }
-    fmt::print("\n$ farrier explain {}\n{}", node, cli::tell(story, world.time.now()));
+    story.policy = truth.policies.at("demo");
+    story.jobs.emplace();
+    for (const auto& [key, pod] : truth.pods) {
+      if (pod.nodeName == node) story.jobs->push_back(pod);
+    }
+    story.tidy();
+    fmt::print("\n$ farrier explain {}\n{}", node, view::tell(story, world.time.now()));
   }
 
   World world{1, {}};

@@ -21,7 +21,7 @@ constexpr const char* kMappings = R"(
 - {nodeCondition: AMDGPUSiteManual, workflowTemplate: site, physicalActionNeeded: true}
 )";
 
-Json drawRemediation(VirtualTime& time) {
+Json drawRemediation(sandbox::VirtualTime& time) {
   const auto oneOf = [&](const std::vector<Json>& choices) {
     return choices.at(time.below(choices.size()));
   };

@@ -5,7 +5,7 @@
 namespace farrier::sim {
 
 PowerSite::PowerSite(World& world) : world_(world) {
-  VirtualTime& time = world.time;
+  sandbox::VirtualTime& time = world.time;
   const char* strategy = std::array{"None", "None", "Static", "QueueAware"}.at(time.below(4));
   rules_ = dump({{"spec", {{"power", {{"enable", true}, {"strategy", strategy}}}}}});
   world.say("the policy gains " + rules_);
@@ -26,7 +26,7 @@ void PowerSite::keepPolicy() {
 }
 
 void PowerSite::setBudget(const std::string& name, const std::string& rack, std::size_t servers) {
-  VirtualTime& time = world_.time;
+  sandbox::VirtualTime& time = world_.time;
   const double share = 0.35 + (0.55 * time.random());
   Json spec{{"watts", std::round(share * Server::kRatedWatts *
                                  static_cast<double>(servers * Server::kGpus))},
@@ -44,7 +44,7 @@ void PowerSite::setBudget(const std::string& name, const std::string& rack, std:
 }
 
 void PowerSite::meddle() {
-  VirtualTime& time = world_.time;
+  sandbox::VirtualTime& time = world_.time;
   meddling_ = time.after(time.between(1min, 40min), [this] { meddle(); });
   const std::size_t servers = world_.servers.size();
   const std::string rack = std::to_string(time.below(4));

@@ -7,7 +7,6 @@ namespace {
 /// and are given only the time that their requests can take. A taint goes by the caches, which lag
 /// behind stalled watches, outages and relists.
 constexpr Duration kFresh = 20s;
-constexpr Duration kCached = 5min;
 
 std::int64_t most(Share share, std::size_t nodes, std::int64_t atLeast) {
   const auto size = static_cast<std::int64_t>(nodes);
@@ -21,11 +20,6 @@ bool isWorkload(const Pod& pod) {
 bool isOut(const RemediationStatus& status) {
   return status.isOpen() && status.step >= Step::Drain && status.step <= Step::Settle &&
          status.step != Step::Person;
-}
-
-template <class T>
-T parsed(const ApiServer::ObjectPtr& object) {
-  return fromJson<T>(object->document.root());
 }
 
 }  // namespace
@@ -144,7 +138,7 @@ void Referee::observe() {
   }
 }
 
-void Referee::onWrite(const ApiServer::Change& change, std::string_view writer,
+void Referee::onWrite(const sandbox::ApiServer::Change& change, std::string_view writer,
                       std::string_view subresource) {
   const std::string& kind = change.plural;
   if (kind == "leases" || kind == "events") return;

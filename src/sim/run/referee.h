@@ -40,7 +40,7 @@ class Referee {
     std::vector<Attempt> attempts;
   };
 
-  void onWrite(const ApiServer::Change& change, std::string_view writer,
+  void onWrite(const sandbox::ApiServer::Change& change, std::string_view writer,
                std::string_view subresource);
   void observe();
   void patrol();

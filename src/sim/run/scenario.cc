@@ -20,7 +20,7 @@ class Turmoil {
     every(pace() * 8, [this] { storm(); });
     every(pace() / 2, [this] { people_.attend(victim()); });
     // Chance alone would seldom strike in the seconds between a drain's end and a remedy.
-    world.listeners.emplace_back([this](const ApiServer::Change& change, auto, auto) {
+    world.listeners.emplace_back([this](const sandbox::ApiServer::Change& change, auto, auto) {
       if (change.plural != "remediations" || !change.after || !time_.chance(0.03)) return;
       Server* server =
           findBy(world_.servers, &Server::name, change.after->document["spec"]["nodeName"].text());
@@ -28,7 +28,7 @@ class Turmoil {
         if (on_) time_.chance(0.6) ? people_.meddle(*server) : crash(*server);
       });
     });
-    world.listeners.emplace_back([this](const ApiServer::Change& change, auto, auto) {
+    world.listeners.emplace_back([this](const sandbox::ApiServer::Change& change, auto, auto) {
       const auto hasOrder = [](const auto& record) {
         return record && !record->document["spec"]["orders"].items().empty();
       };
@@ -178,12 +178,12 @@ class Turmoil {
   }
 
   World& world_;
-  VirtualTime& time_;
+  sandbox::VirtualTime& time_;
   People& people_;
   bool on_ = true;
 };
 
-Weather drawWeather(VirtualTime& time) {
+sandbox::Weather drawWeather(sandbox::VirtualTime& time) {
   const double harshness = std::array{0.1, 0.3, 1.0}.at(time.below(3));
   return {.slow = 0.1 * harshness,
           .lostRequest = 0.005 * harshness,

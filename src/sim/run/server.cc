@@ -87,7 +87,7 @@ class Server::MemoryHost final : public host::Host {
   io::Handle sampling_;
 };
 
-struct Server::AgentProcess : Process {
+struct Server::AgentProcess : sandbox::Process {
   using Process::Process;
   std::optional<agent::Agent> agent;
 };
@@ -166,7 +166,7 @@ void Server::startAgent() {
 
 io::Handle Server::runCommand(const io::Command& command,
                               std::function<void(Result<io::Exit>)> done) {
-  VirtualTime& time = stage_.time;
+  sandbox::VirtualTime& time = stage_.time;
   if (command.argv.back() == "reboot") {
     onRemedy_(*this, Rung::Reboot, allGpus());
     time.post(time.between(1s, 10s), [this] { restart(Rung::Reboot); });

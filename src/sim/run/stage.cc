@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kWorld = "world";
 
 template <class T>
-void mirror(const ApiServer::Change& change, Objects<T>& objects) {
+void mirror(const sandbox::ApiServer::Change& change, Objects<T>& objects) {
   if (change.plural != T::kResource.plural) return;
   T object = fromJson<T>((change.after ? change.after : change.before)->document.root());
   const std::string key = object.meta.key();
@@ -20,7 +20,7 @@ void mirror(const ApiServer::Change& change, Objects<T>& objects) {
 
 }  // namespace
 
-void Truth::apply(const ApiServer::Change& change) {
+void Truth::apply(const sandbox::ApiServer::Change& change) {
   std::apply(
       [&](auto&... kinds) { (mirror(change, kinds), ...); },
       std::tie(nodes, pods, policies, fleets, reports, records, remediations, tests, budgets));
@@ -44,7 +44,7 @@ std::vector<const Pod*> Truth::podsOn(const std::string& node) const {
 Stage::Stage(std::uint64_t seed, Tracer tracer)
     : time(seed),
       api(time,
-          [this](const ApiServer::Change& change, auto writer, auto subresource) {
+          [this](const sandbox::ApiServer::Change& change, auto writer, auto subresource) {
             truth.apply(change);
             for (const auto& listener : listeners) listener(change, writer, subresource);
           }),

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "decide/snapshot.h"
 #include "model/power_budget.h"
-#include "sim/memory/link.h"
+#include "sandbox/link.h"
 
 namespace farrier::sim {
 
@@ -20,6 +20,14 @@ const T* lookUp(const Objects<T>& objects, const std::string& key) {
   return found == objects.end() ? nullptr : &found->second;
 }
 
+template <class T>
+T parsed(const sandbox::ApiServer::ObjectPtr& object) {
+  return fromJson<T>(object->document.root());
+}
+
+/// How far a cache may lag in bad weather.
+inline constexpr Duration kCached = 5min;
+
 /// What the API server holds at this instant, which no program in the simulation can know.
 struct Truth {
   Objects<Node> nodes;
@@ -32,7 +40,7 @@ struct Truth {
   Objects<GpuTest> tests;
   Objects<PowerBudget> budgets;
 
-  void apply(const ApiServer::Change& change);
+  void apply(const sandbox::ApiServer::Change& change);
 
   /// A simulation has one policy at most.
   [[nodiscard]] const FleetPolicy* policy() const {
@@ -62,14 +70,14 @@ class Stage {
   void setCondition(const std::string& node, const std::string& type, std::string_view status);
   void setTaint(const std::string& node, const std::string& key, bool present);
 
-  VirtualTime time;
-  Weather weather;
+  sandbox::VirtualTime time;
+  sandbox::Weather weather;
   /// Whether the servers' GPUs show a power limit.
   bool hasPower = false;
   Truth truth;
-  ApiServer api;
+  sandbox::ApiServer api;
   /// Each hears of every write, when `truth` already shows it. None may write.
-  std::vector<ApiServer::OnChange> listeners;
+  std::vector<sandbox::ApiServer::OnChange> listeners;
 
  private:
   Tracer tracer_;

@@ -9,7 +9,7 @@ namespace farrier::sim {
 
 Workloads::Workloads(Stage& stage, Servers& servers, OnResult onResult)
     : stage_(stage), servers_(servers), onResult_(std::move(onResult)) {
-  stage.listeners.emplace_back([this](const ApiServer::Change& change, auto, auto) {
+  stage.listeners.emplace_back([this](const sandbox::ApiServer::Change& change, auto, auto) {
     if (change.plural == "nodes" || change.plural == "pods") wake();
     if (change.plural == "pods" && !change.after) {
       for (Server& server : servers_)

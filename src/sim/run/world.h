@@ -38,7 +38,7 @@ class World : public Stage {
                       }};
 
  private:
-  struct Replica : Process {
+  struct Replica : sandbox::Process {
     using Process::Process;
     log::Complaints complaints{loop};
     std::optional<controller::Controller> controller;

@@ -1,4 +1,4 @@
-#include "cli/import.h"
+#include "cli/import/import.h"
 #include "io/yaml.h"
 #include "model/fleet_policy.h"
 #include "support/helpers.h"

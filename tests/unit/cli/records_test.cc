@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/certificate_file.h"
-#include "cli/delivery.h"
-#include "cli/ranking.h"
-#include "cli/rma_files.h"
+#include "cli/records/certificate_file.h"
+#include "cli/records/ranking.h"
+#include "cli/records/rma_files.h"
 #include "support/helpers.h"
 #include "support/manual_loop.h"
+#include "view/delivery.h"
 
 namespace farrier::testing {
 namespace {
@@ -119,11 +119,11 @@ TEST(Delivery, HasItsTimeLeftFromTheSlotsAndItsFailuresByCause) {
     records.emplace_back(Meta{"n"}).status.intake =
         Intake{.step = step, .policy = "p", .since = kEpoch};
   records.back().status.intake.value().failures = {{.cause = "Rail"}, {.cause = "Rail"}};
-  const cli::Delivery delivery = cli::deliveryIn(records, {policy}, kEpoch + 20min);
+  const view::Delivery delivery = view::deliveryIn(records, {policy}, kEpoch + 20min);
   EXPECT_EQ(delivery.timeLeft, 160min);
   EXPECT_THAT(delivery.failures.at("Rail"), SizeIs(1));
   EXPECT_THAT(
-      cli::describe(delivery),
+      view::describe(delivery),
       StartsWith(
           "6 nodes: 1 at the gate, 2 waiting for a turn, 2 in burn-in, 1 held. About 2h40m"));
 }

@@ -1,4 +1,4 @@
-#include "cli/story.h"
+#include "view/story.h"
 
 #include "support/helpers.h"
 #include "support/manual_loop.h"
@@ -15,11 +15,11 @@ TEST(Story, SaysWhatTheNodeWaitsForAndKeepsWorkloadsTextAsText) {
                                                     .action = Action::Reboot,
                                                     .evidence = "\x1b[2J\nn is InService."}},
                                         .pods = {{"ml/train"}}}};
-  const cli::Story story{
+  const view::Story story{
       .record = {.meta = {.name = "n"},
                  .status = {NodePhase::Repairing, "Waiting for pod ml/train to stop."}},
       .incidents = {incident}};
-  EXPECT_THAT(cli::tell(story, kEpoch + 1min),
+  EXPECT_THAT(view::tell(story, kEpoch + 1min),
               AllOf(StartsWith("n is Repairing. Waiting for pod ml/train to stop.\n"),
                     HasSubstr("00:30:00 UTC, in 29m."), HasSubstr("ml/train, not evicted"),
                     HasSubstr("Its message: \\x1b[2J\\x0an is InService.\n")));

@@ -1,0 +1,74 @@
+#include "agent/usage.h"
+
+#include <ranges>
+#include <set>
+
+namespace farrier::agent {
+namespace {
+
+void addTo(Reading& sum, Reading part) {
+  if (part) sum = sum.value_or(0) + *part;
+}
+
+std::map<std::string, PodUsage> podsIn(const HostSample& sample) {
+  const auto domainOf = [&](const std::string& address) {
+    const GpuState* gpu = sample.gpu(address);
+    return gpu == nullptr ? nullptr : sample.gpu(gpu->powerDomain);
+  };
+  const Holdings holdings = holdingsOf(sample);
+  std::map<const GpuState*, double> heldBytes;
+  for (const auto& [key, holding] : holdings) heldBytes[domainOf(key.first)] += holding.vramBytes;
+
+  std::map<std::string, PodUsage> pods;
+  for (const auto& [key, holding] : holdings) {
+    const auto& [address, uid] = key;
+    if (uid.empty()) continue;
+    PodUsage& pod = pods.try_emplace(uid, uid).first->second;
+    pod.gpus.push_back(address);
+    pod.memoryBytes += holding.vramBytes;
+    addTo(pod.spilledBytes, holding.spilledBytes);
+    const GpuState* domain = domainOf(address);
+    if (domain == nullptr || holding.vramBytes == 0) continue;
+    if (const Reading watts = domain->power.drawWatts)
+      addTo(pod.watts, std::round(*watts * holding.vramBytes / heldBytes[domain]));
+  }
+  return pods;
+}
+
+}  // namespace
+
+// A cgroup's charge counts a shared buffer once, so it is preferred to the sum over its clients.
+Holdings holdingsOf(const HostSample& sample) {
+  Holdings holdings;
+  for (const MemoryHolder& holder : sample.holders) {
+    Holding& holding = holdings[{holder.gpu, holder.podUid}];
+    holding.vramBytes += holder.vramBytes;
+    addTo(holding.spilledBytes, holder.spilledBytes);
+  }
+  std::set<Holdings::key_type> charged;
+  for (const DmemRegion& region : sample.dmem) {
+    if (!region.isVram()) continue;
+    for (const auto& [uid, bytes] : region.bytesByPod) {
+      double& vram = holdings[{region.gpu(), uid}].vramBytes;
+      vram = (charged.emplace(region.gpu(), uid).second ? 0 : vram) + bytes;
+    }
+  }
+  return holdings;
+}
+
+Usage usageOf(const HostSample& sample) {
+  constexpr std::size_t kMaxListed = 256;
+  Usage usage{.sampledAt = sample.time};
+  for (const GpuState& gpu : sample.gpus | std::views::take(kMaxListed)) {
+    Reading hottest;
+    for (const auto& [sensor, celsius] : gpu.celsius) hottest = std::max(hottest, Reading(celsius));
+    usage.gpus.push_back({gpu.address, gpu.power.drawWatts, gpu.power.capWatts, hottest,
+                          gpu.busyPercent, gpu.memoryUsedBytes, gpu.memoryTotalBytes});
+  }
+  for (auto& [uid, pod] : podsIn(sample)) {
+    if (usage.pods.size() < kMaxListed) usage.pods.push_back(std::move(pod));
+  }
+  return usage;
+}
+
+}  // namespace farrier::agent

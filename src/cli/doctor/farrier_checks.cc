@@ -1,0 +1,218 @@
+#include <re2/re2.h>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/doctor/checks.h"
+#include "decide/policies.h"
+#include "view/calls.h"
+#include "view/document.h"
+
+namespace farrier::cli {
+namespace {
+
+constexpr const char* kApplyCrds =
+    "From this release's checkout, `kubectl apply --server-side --force-conflicts -f "
+    "deploy/chart/crds`.";
+
+std::string someOf(const std::vector<std::string>& names) {
+  constexpr std::size_t kNamed = 3;
+  if (names.size() <= kNamed) return join(names);
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + kNamed}),
+                     names.size() - kNamed);
+}
+
+void checkCluster(const Survey& survey, Diagnosis& found) {
+  constexpr int kOldestMinor = 30;
+  if (int minor = 0;
+      RE2::PartialMatch(survey.version, R"(^v1\.(\d+))", &minor) && minor < kOldestMinor) {
+    found.push_back({Severity::Problem, "OldKubernetes", "",
+                     fmt::format("Kubernetes is {}, and Farrier needs 1.{} or later.",
+                                 survey.version, kOldestMinor),
+                     "Upgrade the cluster."});
+  }
+  if (!survey.podSecurity.empty() && survey.podSecurity != "privileged") {
+    found.push_back({Severity::Problem, "PodSecurity", "",
+                     fmt::format("Namespace {} enforces the Pod Security level {}, which refuses "
+                                 "Farrier's privileged agent.",
+                                 survey.ns, survey.podSecurity),
+                     fmt::format("`kubectl label namespace {} "
+                                 "pod-security.kubernetes.io/enforce=privileged --overwrite`.",
+                                 survey.ns)});
+  }
+  if (!survey.deniedToInstall.empty()) {
+    found.push_back({Severity::Note, "CannotInstall", "",
+                     fmt::format("You could not install Farrier, as you may not {}.",
+                                 join(survey.deniedToInstall)),
+                     "Have a cluster admin run `helm install`."});
+  }
+  if (survey.nodes && survey.sawSlices && survey.gpuNodes().empty()) {
+    found.push_back(
+        {Severity::Note, "NoGpuNodes", "",
+         "No node has a GPU resource, a vendor's GPU label or a ResourceSlice of GPUs.",
+         "Check `kubectl config current-context`, and that the vendor's device plugin runs."});
+  }
+}
+
+void checkRivals(const Survey& survey, Diagnosis& found) {
+  if (!survey.pods) return;
+  for (const auto& [word, job] :
+       {std::pair("fault-remediation", "reboots nodes, as NVSentinel does"),
+        {"joulie", "sets power caps, as Joulie does"}}) {
+    const auto rival = std::ranges::find_if(
+        *survey.pods, [sought = word](const SeenPod& pod) { return pod.app.contains(sought); });
+    if (rival == survey.pods->end()) continue;
+    found.push_back({Severity::Note, "OtherOwner", "",
+                     fmt::format("Pod {} looks like a tool that {}. A node should have one owner.",
+                                 rival->meta.key(), job),
+                     "Keep Farrier in mode Observe on the nodes that it manages."});
+  }
+}
+
+void checkArchitectures(const Survey& survey, Diagnosis& found) {
+  std::vector<std::string> architectures;
+  for (const SeenNode* node : survey.gpuNodes()) architectures.push_back(node->architecture);
+  const std::string usual = commonest(architectures).first;
+  for (const SeenNode* node : survey.gpuNodes()) {
+    if (node->architecture == usual || usual.empty() || node->architecture.empty()) continue;
+    found.push_back(
+        {Severity::Note, "OtherArchitecture", node->meta.name,
+         fmt::format("It is {}, and most GPU nodes are {}.", node->architecture, usual),
+         "Give Farrier an image for both, or keep the agent off it with agent.nodeSelector."});
+  }
+}
+
+void checkChart(const Installation& farrier, Diagnosis& found) {
+  if (!farrier.missingCrds.empty())
+    found.push_back({Severity::Problem, "OldCrds", "",
+                     fmt::format("These CRDs are missing: {}.", join(farrier.missingCrds)),
+                     kApplyCrds});
+  for (const auto& [name, fields] : farrier.oldCrds) {
+    found.push_back({Severity::Problem, "OldCrds", "",
+                     fmt::format("The CRD {} is older than Farrier {}: it lacks {}.", name,
+                                 kVersion, someOf(fields)),
+                     kApplyCrds});
+  }
+  for (const auto& [account, denied] : farrier.missingRights) {
+    found.push_back(
+        {Severity::Problem, "MissingRights", "",
+         fmt::format("The account {} may not {}.", account, someOf(denied)),
+         "Run `helm upgrade` with this release's chart, whose roles grant what is needed."});
+  }
+}
+
+void checkController(const Survey& survey, const Installation& farrier, Diagnosis& found) {
+  const auto isUnknown = [&](const SeenNode* node) {
+    return farrier.records && !farrier.records->contains(node->meta.name);
+  };
+  const auto unknown = std::ranges::count_if(survey.gpuNodes(), isUnknown);
+  const Time renewedAt = farrier.leaseRenewedAt.value_or(Time::max());
+  const bool hasLapsed = renewedAt < survey.now - 2min;
+  if (!hasLapsed && (unknown == 0 || farrier.leaseRenewedAt)) return;
+  found.push_back(
+      {Severity::Problem, "ControllerDown", "",
+       hasLapsed
+           ? fmt::format("No controller has held the Lease for {}, so nothing is being decided.",
+                         view::ageOf(renewedAt, survey.now))
+           : fmt::format("No controller has taken notice of {}.", counted(unknown, "GPU node")),
+       fmt::format("`kubectl logs -n {} deployment/farrier-controller`.", survey.ns)});
+}
+
+void checkAgent(const Survey& survey, const std::string& node, const NodeReport* report,
+                Diagnosis& found) {
+  const auto next = fmt::format(
+      "`kubectl get pods -n {} --field-selector spec.nodeName={}`, and then its agent's log.",
+      survey.ns, node);
+  if (report == nullptr)
+    return found.push_back({Severity::Problem, "SilentAgent", node,
+                            "Its agent has never reported, so its health is unknown.", next});
+  const NodeReportStatus& status = report->status;
+  if (survey.now - status.updatedAt >= kSilentAfter) {
+    found.push_back({Severity::Problem, "SilentAgent", node,
+                     fmt::format("Its agent has been silent for {}, so its health is unknown.",
+                                 view::ageOf(status.updatedAt, survey.now)),
+                     next});
+  } else if (!status.blindSpots.empty()) {
+    found.push_back({Severity::Warning, "BlindAgent", node,
+                     fmt::format("Its agent {}.", shorten(status.blindSpots.front(), 300)), next});
+  }
+}
+
+void checkPolicies(const Survey& survey, const std::map<std::string, FleetPolicy>& policies,
+                   Diagnosis& found) {
+  std::map<std::string, std::int64_t> selected;
+  // By the winner and the loser.
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> shared;
+  std::vector<std::string> ungoverned;
+  for (const SeenNode* node : survey.gpuNodes()) {
+    const FleetPolicy* winner = decide::policyFor(*node, policies);
+    if (winner == nullptr) ungoverned.push_back(node->meta.name);
+    for (const auto& [name, policy] : policies) {
+      if (winner == nullptr || !policy.nodeSelector.matches(node->labels)) continue;
+      ++selected[name];
+      if (&policy != winner) shared[{winner->meta.name, name}].push_back(node->meta.name);
+    }
+  }
+  for (const auto& [name, policy] : policies) {
+    if (selected[name] > 0 || survey.isNarrowed || policy.power.cpuNodes) continue;
+    found.push_back({Severity::Warning, "PolicySelectsNothing", "",
+                     fmt::format("Policy {} selects no GPU node.", name),
+                     "Hold its nodeSelector against `kubectl get nodes --show-labels`."});
+  }
+  for (const auto& [pair, nodes] : shared) {
+    const auto& [winner, loser] = pair;
+    const bool isTie = policies.at(winner).priority == policies.at(loser).priority;
+    found.push_back(
+        {isTie ? Severity::Warning : Severity::Note, "PoliciesOverlap", "",
+         fmt::format("Policies {0} and {1} overlap on {2}. {0} wins, {3}.", winner, loser,
+                     someOf(nodes), isTie ? "but only by its name" : "by its priority"),
+         isTie ? "Give one of them a higher priority, or narrow a nodeSelector."
+               : "Nothing, if that is meant."});
+  }
+  if (ungoverned.empty()) return;
+  found.push_back(
+      {Severity::Note, "NoPolicy", "",
+       fmt::format("No policy selects {}, so Farrier only watches.", someOf(ungoverned)),
+       "`farrier init` prints a policy to start from."});
+}
+
+void checkCalls(const Survey& survey, const Installation& farrier, Diagnosis& found) {
+  view::Fleet fleet{.state = &farrier.fleet, .budgets = pointersTo(farrier.budgets)};
+  if (farrier.policies) {
+    for (const auto& [name, policy] : *farrier.policies) fleet.policies.push_back(&policy);
+  }
+  for (const SeenNode* node : survey.gpuNodes()) {
+    if (farrier.records && farrier.records->contains(node->meta.name))
+      fleet.nodes.push_back(&farrier.records->at(node->meta.name));
+  }
+  for (const view::Call& call : view::callsIn(fleet)) {
+    const bool isNode = call.kind == "node";
+    const view::NextStep& step = call.next.front();
+    found.push_back(
+        {Severity::Warning, "NeedsPerson", isNode ? call.name : "",
+         fmt::format("{}{}: {}", call.reason, call.kind == "budget" ? " " + call.name : "",
+                     call.message),
+         isNode ? fmt::format("`farrier explain {}` gives the evidence and the choices.", call.name)
+                : fmt::format("`{}` {}.", step.command, step.effect)});
+  }
+}
+
+}  // namespace
+
+void checkFarrier(const Survey& survey, Diagnosis& found) {
+  checkCluster(survey, found);
+  checkRivals(survey, found);
+  if (!survey.farrier) return checkArchitectures(survey, found);
+  const Installation& farrier = *survey.farrier;
+  checkChart(farrier, found);
+  checkController(survey, farrier, found);
+  if (const auto& reports = farrier.reports) {
+    for (const SeenNode* node : survey.gpuNodes()) {
+      const std::string& name = node->meta.name;
+      checkAgent(survey, name, reports->contains(name) ? &reports->at(name) : nullptr, found);
+    }
+  }
+  if (farrier.policies && survey.nodes) checkPolicies(survey, *farrier.policies, found);
+  checkCalls(survey, farrier, found);
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/doctor/survey.h"
+
+namespace farrier::cli {
+
+/// A commented FleetPolicy in mode Observe for the survey's GPU nodes, which takes none from a
+/// policy that is already there. `selector` is that of `-l`.
+Result<std::string> firstPolicy(const Survey& survey, std::string_view selector);
+
+Result<Shown> init(const Context& context);
+
+}  // namespace farrier::cli

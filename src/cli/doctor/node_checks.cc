@@ -1,0 +1,208 @@
+#include <re2/re2.h>
+
+#include "base/text.h"
+#include "cli/doctor/checks.h"
+#include "view/document.h"
+
+namespace farrier::cli {
+namespace {
+
+using Twins = std::vector<const SeenNode*>;
+
+std::string lookAtHost(const SeenNode& node) {
+  return fmt::format(
+      "On {}, `farrier inspect` or `dmesg | farrier scan -` names a GPU that has failed. If none "
+      "has, restart its device plugin.",
+      node.meta.name);
+}
+
+/// Servers that should be alike: the same GPU, cut up in the same way, in the same machine.
+std::string kindOfServer(const SeenNode& node) {
+  return fmt::format("{}|{}|{}|{}|{}|{}", node.vendor, node.model, node.cores,
+                     node.label("node.kubernetes.io/instance-type"),
+                     node.label("nvidia.com/mig.config"),
+                     node.label("amd.com/compute-memory-partition"));
+}
+
+void checkOffer(const Survey& survey, const SeenNode& node, Diagnosis& found) {
+  std::int64_t offered = node.sliceGpus;
+  for (const auto& [resource, capacity] : node.capacity) {
+    offered += capacity;
+    const std::int64_t allocatable =
+        node.allocatable.contains(resource) ? node.allocatable.at(resource) : 0;
+    if (allocatable >= capacity) continue;
+    found.push_back({Severity::Problem, "GpusNotAllocatable", node.meta.name,
+                     fmt::format("Only {} of its {} {} are allocatable: its device plugin holds "
+                                 "the rest to be unhealthy, or has stopped.",
+                                 allocatable, capacity, resource),
+                     lookAtHost(node)});
+  }
+  if (offered == 0 && survey.sawSlices) {
+    found.push_back({Severity::Problem, "GpusNotOffered", node.meta.name,
+                     "It has GPUs, but offers none to pods.",
+                     fmt::format("Look for its driver and its device plugin: `kubectl get pods -A "
+                                 "--field-selector spec.nodeName={}`.",
+                                 node.meta.name)});
+  }
+  if (!node.taintedDevices.empty()) {
+    found.push_back(
+        {Severity::Problem, "GpusNotAllocatable", node.meta.name,
+         fmt::format("Its DRA driver has tainted {}.", shorten(join(node.taintedDevices), 200)),
+         lookAtHost(node)});
+  }
+}
+
+void checkCounts(const Twins& twins, Diagnosis& found) {
+  std::vector<std::int64_t> counts;
+  for (const SeenNode* node : twins) {
+    if (node->gpus > 0) counts.push_back(node->gpus);
+  }
+  const auto [usual, howMany] = commonest(counts);
+  for (const SeenNode* node : twins) {
+    if (node->gpus == 0 || node->gpus >= usual) continue;
+    found.push_back({Severity::Problem, "FewerGpus", node->meta.name,
+                     fmt::format("It has {}, against {} on {} like it.", counted(node->gpus, "GPU"),
+                                 usual, counted(howMany, "node")),
+                     lookAtHost(*node)});
+  }
+}
+
+void checkDrivers(const Twins& twins, Diagnosis& found) {
+  std::vector<std::string> drivers;
+  for (const SeenNode* node : twins) {
+    if (!node->driver.empty()) drivers.push_back(node->driver);
+  }
+  const auto [usual, howMany] = commonest(drivers);
+  for (const SeenNode* node : twins) {
+    if (node->driver.empty() || node->driver == usual) continue;
+    found.push_back({Severity::Warning, "OtherDriver", node->meta.name,
+                     fmt::format("It has driver {}, against {} on {} like it.", node->driver, usual,
+                                 counted(howMany, "node")),
+                     fmt::format("Unless an upgrade is under way, `kubectl drain {} "
+                                 "--ignore-daemonsets` and give it the same driver.",
+                                 node->meta.name)});
+  }
+}
+
+// A type is named for good news, as Ready is, or for bad, as MemoryPressure is.
+bool isBad(const NodeCondition& condition) {
+  static const RE2 kGoodNews("Ready|Healthy|Available|Schedulable");
+  static const RE2 kNegated("(Not|Un)(Ready|Healthy|Available|Schedulable)");
+  static const RE2 kNoNews("EtcdIsVoter|SysctlChanged|Swap|Deprecated.*");
+  if (condition.type == "Ready") return condition.status != "True";
+  if (RE2::FullMatch(condition.type, kNoNews)) return false;
+  const bool isGoodNews =
+      RE2::PartialMatch(condition.type, kGoodNews) && !RE2::PartialMatch(condition.type, kNegated);
+  return condition.status == (isGoodNews ? "False" : "True");
+}
+
+void checkConditions(const Survey& survey, const SeenNode& node, Diagnosis& found) {
+  for (const NodeCondition& condition : node.allConditions) {
+    if (!isBad(condition)) continue;
+    const std::string why = condition.message.empty() ? condition.reason : condition.message;
+    const bool isFarriers =
+        condition.type == kFaultCondition || condition.reason.starts_with(kIdleCheckReason);
+    found.push_back(
+        {Severity::Problem, "BadCondition", node.meta.name,
+         fmt::format("Its condition {} is {}{}{}{}", condition.type, condition.status,
+                     condition.since == Time{}
+                         ? ""
+                         : ", since " + view::ageOf(condition.since, survey.now) + " ago",
+                     why.empty() ? "." : ": ", why),
+         fmt::format("`{} {}` tells more.",
+                     isFarriers ? "farrier explain" : "kubectl describe node", node.meta.name)});
+  }
+}
+
+void checkCordon(const Survey& survey, const SeenNode& node, Diagnosis& found) {
+  if (!node.cordoned || node.isBeingScaledDown()) return;
+  const std::string when = node.cordonedAt ? fmt::format(", by {} {} ago", node.cordonedBy,
+                                                         view::ageOf(*node.cordonedAt, survey.now))
+                                           : "";
+  found.push_back(
+      {Severity::Warning, "Cordoned", node.meta.name,
+       fmt::format("It is cordoned{}, which keeps new jobs off its {}.", when,
+                   node.gpus == 0 ? "GPUs" : counted(node.gpus, "GPU")),
+       fmt::format("If its maintenance is over, `kubectl uncordon {}`.", node.meta.name)});
+}
+
+/// Tells a taint that was left behind from one that marks a pool.
+class TaintCheck {
+ public:
+  explicit TaintCheck(const Survey& survey) : survey_(survey) {
+    for (const SeenNode* node : survey.gpuNodes()) {
+      ++nodes_;
+      for (const Taint& taint : node->taints) ++inCluster_[taint.key];
+    }
+    if (!survey.pods) return;
+    for (const SeenPod& pod : *survey.pods) {
+      if (pod.usesGpu && !pod.tiedToNode) busy_.insert(pod.nodeName);
+    }
+  }
+
+  void check(const Twins& twins, Diagnosis& found) {
+    std::map<std::string, std::int64_t> amongTwins;
+    for (const SeenNode* node : twins) {
+      for (const Taint& taint : node->taints) ++amongTwins[taint.key];
+    }
+    for (const SeenNode* node : twins) {
+      for (const Taint& taint : node->taints) {
+        const bool marksPool = twins.size() > 1 ? 2 * amongTwins[taint.key] > std::ssize(twins)
+                                                : 2 * inCluster_[taint.key] > nodes_;
+        if (isForgotten(*node, taint, marksPool)) found.push_back(findingFor(*node, taint));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool isForgotten(const SeenNode& node, const Taint& taint, bool marksPool) const {
+    static const RE2 kExplained(R"((node|node-role|node\.cloudprovider)\.kubernetes\.io/.*)");
+    static const RE2 kPassing(
+        "(?i)unhealthy|maint|repair|drain|upgrad|fault|broken|bad|debug|farrier");
+    const bool isFarriers =
+        survey_.farrier &&
+        (taint.key.starts_with("farrier.dev/") || contains(node.own.taints, taint.key)) &&
+        (taint.key != kTaintKey || !node.taintedFor.empty());
+    if (taint.effect == "PreferNoSchedule" || isFarriers || node.isBeingScaledDown() ||
+        isGpuResource(taint.key) || RE2::FullMatch(taint.key, kExplained))
+      return false;
+    return RE2::PartialMatch(taint.key + "=" + taint.value, kPassing) ||
+           (!marksPool && !busy_.contains(node.meta.name));
+  }
+
+  [[nodiscard]] Finding findingFor(const SeenNode& node, const Taint& taint) const {
+    const auto added = parseTime(taint.timeAdded);
+    return {
+        Severity::Warning, "Tainted", node.meta.name,
+        fmt::format("The taint {}{}{}:{}{} keeps jobs off it.", taint.key,
+                    taint.value.empty() ? "" : "=", taint.value, taint.effect,
+                    added ? fmt::format(", added {} ago,", view::ageOf(*added, survey_.now)) : ""),
+        fmt::format("If it has served its purpose, `kubectl taint node {} {}:{}-`.", node.meta.name,
+                    taint.key, taint.effect)};
+  }
+
+  const Survey& survey_;
+  std::int64_t nodes_ = 0;
+  std::map<std::string, std::int64_t> inCluster_;
+  std::set<std::string> busy_;
+};
+
+}  // namespace
+
+void checkNodes(const Survey& survey, Diagnosis& found) {
+  std::map<std::string, Twins> servers;
+  for (const SeenNode* node : survey.gpuNodes()) {
+    servers[kindOfServer(*node)].push_back(node);
+    checkOffer(survey, *node, found);
+    checkConditions(survey, *node, found);
+    checkCordon(survey, *node, found);
+  }
+  TaintCheck taints(survey);
+  for (const auto& [kind, twins] : servers) {
+    checkCounts(twins, found);
+    checkDrivers(twins, found);
+    taints.check(twins, found);
+  }
+}
+
+}  // namespace farrier::cli

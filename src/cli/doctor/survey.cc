@@ -1,0 +1,188 @@
+#include "cli/doctor/survey.h"
+
+#include "agent/daemon.h"
+#include "base/text.h"
+#include "cli/policy/schema.h"
+#include "controller/daemon.h"
+#include "kube/leader_election.h"
+
+namespace farrier::cli {
+namespace {
+
+constexpr Resource kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition",
+                        "customresourcedefinitions"};
+constexpr Resource kNamespace{"v1", "Namespace", "namespaces"};
+
+/// Notes a failure as something unseen. What is not there at all has been seen.
+template <class Outcome>
+bool saw(const Outcome& outcome, std::string_view what, Survey& survey) {
+  if (!outcome && outcome.error().status != 404)
+    survey.unseen.emplace_back(what, outcome.error().message);
+  return outcome.has_value();
+}
+
+template <class T>
+std::optional<std::map<std::string, T>> mapOf(kube::Connection& cluster, Survey& survey) {
+  auto listed = cluster.list<T>();
+  if (!saw(listed, T::kResource.fullName(), survey)) return std::nullopt;
+  std::map<std::string, T> objects;
+  for (T& object : *listed) objects[object.meta.name] = object;
+  return objects;
+}
+
+void addSlices(kube::Connection& cluster, Survey& survey, std::map<std::string, SeenNode>& nodes) {
+  // By node, driver and pool. While a driver replaces a pool's slices, only the newest count.
+  using Pool = std::tuple<std::string, std::string, std::string>;
+  std::map<Pool, std::map<std::int64_t, std::vector<std::string>>> pools;
+  const auto file = [&](JsonView slice) {
+    const JsonView spec = slice["spec"];
+    pools[{spec["nodeName"].string(), spec["driver"].string(), spec["pool"]["name"].string()}]
+         [spec["pool"]["generation"].integer().value_or(0)]
+             .push_back(slice.source());
+  };
+  survey.sawSlices = true;
+  for (const char* version :
+       {"resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1"}) {
+    const auto listed = cluster.forEach({{version, "ResourceSlice", "resourceslices"}}, file);
+    if (!listed && listed.error().status == 404) continue;
+    survey.sawSlices = saw(listed, "ResourceSlices, so GPUs that are offered by DRA", survey);
+    break;
+  }
+  if (!survey.sawSlices) return;
+  for (const auto& [pool, generations] : pools) {
+    const auto node = nodes.find(std::get<0>(pool));
+    if (node == nodes.end()) continue;
+    for (const std::string& slice : generations.rbegin()->second)
+      addSlice(JsonDocument::parse(slice).value_or(JsonDocument()).root(), node->second);
+  }
+}
+
+void addReport(const NodeReportStatus& report, SeenNode& node) {
+  node.nics = report.nics;
+  if (report.gpus.empty()) return;
+  const Gpu& first = report.gpus.front();
+  node.hasGpus = true;
+  node.vendor = first.vendor;
+  if (node.model.empty()) node.model = first.model;
+  if (node.driver.empty()) node.driver = first.driverVersion;
+}
+
+std::optional<Installation> findInstallation(kube::Connection& cluster, Survey& survey) {
+  const auto served = cluster.call({.path = fmt::format("/apis/{}", kApiVersion)});
+  if (!saw(served, "whether Farrier is installed", survey)) return std::nullopt;
+  Installation farrier;
+  const auto resources = (*served)["resources"].items();
+  for (const JsonDocument& crd : builtInCrds()) {
+    const auto isIt = [&](JsonView each) {
+      return each["name"].text() == crd["spec"]["names"]["plural"].text();
+    };
+    if (std::ranges::none_of(resources, isIt))
+      farrier.missingCrds.push_back(crd["metadata"]["name"].string());
+  }
+  farrier.reports = mapOf<NodeReport>(cluster, survey);
+  farrier.policies = mapOf<FleetPolicy>(cluster, survey);
+  return farrier;
+}
+
+void surveyCrds(kube::Connection& cluster, Survey& survey, Installation& farrier) {
+  for (const JsonDocument& crd : builtInCrds()) {
+    const std::string name = crd["metadata"]["name"].string();
+    if (contains(farrier.missingCrds, name)) continue;
+    const auto installed = cluster.call(kube::get(kCrd, {name}));
+    if (!saw(installed, "whether the CRDs are up to date", survey)) return;
+    auto missing = missingFrom(schemaIn(installed->root()), schemaIn(crd.root()));
+    if (!missing.empty()) farrier.oldCrds[name] = std::move(missing);
+  }
+}
+
+void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farrier) {
+  surveyCrds(cluster, survey, farrier);
+  farrier.records = mapOf<GpuNode>(cluster, survey);
+  if (auto budgets = cluster.list<PowerBudget>(); saw(budgets, "PowerBudgets", survey))
+    farrier.budgets = std::move(*budgets);
+  if (auto fleet = cluster.list<FleetState>();
+      saw(fleet, "the FleetState", survey) && !fleet->empty())
+    farrier.fleet = fleet->front();
+  const auto lease = cluster.call(kube::get(kube::kLease, {"farrier-controller", survey.ns}));
+  if (saw(lease, "the controller's Lease", survey))
+    farrier.leaseRenewedAt = parseTime((*lease)["spec"]["renewTime"].text());
+  for (const auto& [account, needs] :
+       {std::pair("farrier-agent", agent::needs()),
+        {"farrier-controller", controller::needs(survey.ns, true)}}) {
+    auto denied = kube::deniedAmong(cluster, needs, kube::ServiceAccount{survey.ns, account});
+    if (!denied) {
+      survey.unseen.emplace_back("the rights of Farrier's accounts", denied.error().message);
+      return;
+    }
+    if (!denied->empty()) farrier.missingRights[account] = std::move(*denied);
+  }
+}
+
+void surveyInstaller(kube::Connection& cluster, Survey& survey) {
+  constexpr std::string_view kRbac = "rbac.authorization.k8s.io/v1";
+  const std::vector<std::string> create{"create"};
+  const auto denied = kube::deniedAmong(
+      cluster, {{kCrd, create},
+                {kNamespace, create},
+                {{kRbac, "ClusterRole", "clusterroles"}, create},
+                {{kRbac, "ClusterRoleBinding", "clusterrolebindings"}, create},
+                {{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"}, create},
+                {{"apps/v1", "DaemonSet", "daemonsets"}, create, "", survey.ns},
+                {{"apps/v1", "Deployment", "deployments"}, create, "", survey.ns}});
+  if (!denied) survey.unseen.emplace_back("your right to install Farrier", denied.error().message);
+  survey.deniedToInstall = denied.value_or(std::vector<std::string>());
+}
+
+}  // namespace
+
+std::vector<const SeenNode*> Survey::gpuNodes() const {
+  auto found = nodes ? pointersTo(*nodes) : std::vector<const SeenNode*>();
+  std::erase_if(found, [](const SeenNode* node) { return !node->hasGpus; });
+  return found;
+}
+
+Result<Survey> surveyNodes(const Context& context) {
+  kube::Connection& cluster = context.cluster;
+  const auto version = cluster.call({.path = "/version"});
+  if (!version && version.error().status != 403) return fail("{}", version.error().message);
+  Survey survey{.now = context.loop.now(),
+                .ns = farrierNamespace(context),
+                .isNarrowed = !context.selector.empty()};
+  if (saw(version, "the version of Kubernetes", survey))
+    survey.version = (*version)["gitVersion"].text();
+  survey.farrier = findInstallation(cluster, survey);
+
+  std::map<std::string, SeenNode> nodes;
+  const auto listed = cluster.forEach(
+      {.resource = Node::kResource, .labelSelector = context.selector},
+      [&](JsonView item) { nodes[item["metadata"]["name"].string()] = seeNode(item); });
+  if (!listed && listed.error().status == 400) return fail("{}", listed.error().message);
+  if (!saw(listed, "Nodes, so anything about their GPUs", survey)) return survey;
+  if (nodes.empty() && survey.isNarrowed)
+    return fail("no Node has labels that match \"{}\"", context.selector);
+  addSlices(cluster, survey, nodes);
+  const auto* reports =
+      survey.farrier && survey.farrier->reports ? &*survey.farrier->reports : nullptr;
+  auto& all = survey.nodes.emplace();
+  for (auto& [name, node] : nodes) {
+    if (reports != nullptr && reports->contains(name)) addReport(reports->at(name).status, node);
+    all.push_back(std::move(node));
+  }
+  return survey;
+}
+
+void surveyTheRest(const Context& context, Survey& survey) {
+  kube::Connection& cluster = context.cluster;
+  std::vector<SeenPod> pods;
+  const auto listed =
+      cluster.forEach({Pod::kResource, "status.phase!=Succeeded,status.phase!=Failed"},
+                      [&](JsonView item) { pods.push_back(seePod(item)); });
+  if (saw(listed, "Pods, so idle GPUs and waiting jobs", survey)) survey.pods = std::move(pods);
+  const auto home = cluster.call(kube::get(kNamespace, {survey.ns}));
+  if (saw(home, "the Pod Security level of " + survey.ns, survey))
+    survey.podSecurity = (*home)["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].text();
+  survey.farrier ? surveyFarrier(cluster, survey, *survey.farrier)
+                 : surveyInstaller(cluster, survey);
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "cli/cluster.h"
+#include "model/demand.h"
+#include "model/fleet_policy.h"
+#include "model/pod.h"
+#include "model/power_budget.h"
+
+/// What `doctor` and `init` learn of a cluster. It is only read.
+namespace farrier::cli {
+
+/// A Node, with what the controller has no need of.
+struct SeenNode : Node {
+  /// Each with its reason and message.
+  std::vector<NodeCondition> allConditions;
+  std::string architecture;
+  /// Who cordoned it, as the field's manager, and when.
+  std::string cordonedBy;
+  std::optional<Time> cordonedAt;
+  /// From its labels, its ResourceSlices or its agent. Empty or 0 where none says.
+  std::string vendor;
+  std::string model;
+  std::string driver;
+  std::int64_t gpus = 0;
+  /// The GPUs that it offers by DRA, and those of them that are tainted.
+  std::int64_t sliceGpus = 0;
+  std::vector<std::string> taintedDevices;
+  std::vector<Nic> nics;
+  bool hasGpus = false;
+};
+
+struct SeenPod : Pod {
+  GpuResources gpus;
+  std::string schedulerMessage;
+  /// From app.kubernetes.io/name.
+  std::string app;
+};
+
+/// Farrier's part of the cluster. What is unset could not be read.
+struct Installation {
+  std::vector<std::string> missingCrds;
+  /// By CRD, the fields that it lacks.
+  std::map<std::string, std::vector<std::string>> oldCrds;
+  /// By service account.
+  std::map<std::string, std::vector<std::string>> missingRights;
+  std::optional<std::map<std::string, NodeReport>> reports;
+  std::optional<std::map<std::string, GpuNode>> records;
+  std::optional<std::map<std::string, FleetPolicy>> policies;
+  std::vector<PowerBudget> budgets;
+  FleetState fleet;
+  std::optional<Time> leaseRenewedAt;
+};
+
+struct Survey {
+  Time now;
+  /// Such as v1.34.3.
+  std::string version;
+  /// Farrier's, or where it would go.
+  std::string ns;
+  /// That namespace's enforced Pod Security level.
+  std::string podSecurity;
+  /// All that `-l` selects, with or without GPUs. What is unset could not be read.
+  std::optional<std::vector<SeenNode>> nodes;
+  bool isNarrowed = false;
+  bool sawSlices = false;
+  std::optional<std::vector<SeenPod>> pods;
+  /// What the caller may not do, of what an installation takes.
+  std::vector<std::string> deniedToInstall;
+  /// Unset if it is not installed.
+  std::optional<Installation> farrier;
+  /// What could not be read, and why.
+  std::vector<std::pair<std::string, std::string>> unseen;
+
+  [[nodiscard]] std::vector<const SeenNode*> gpuNodes() const;
+};
+
+SeenNode seeNode(JsonView json);
+SeenPod seePod(JsonView json);
+/// For a ResourceSlice of any version, and the node that it names.
+void addSlice(JsonView slice, SeenNode& node);
+
+/// The nodes, and Farrier's objects. It fails only if the API server gives no answer at all.
+Result<Survey> surveyNodes(const Context& context);
+/// Adds the pods, and what bears on installing or running Farrier.
+void surveyTheRest(const Context& context, Survey& survey);
+
+}  // namespace farrier::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "base/result.h"
+
+namespace farrier::cli {
+
+struct InputFile {
+  std::string name;
+  std::string text;
+};
+
+/// Each of up to 4 MiB. A name of - is standard input, and a folder stands for the YAML and JSON
+/// files in it.
+Result<std::vector<InputFile>> readInputs(const std::vector<std::string>& names);
+
+}  // namespace farrier::cli

@@ -1,0 +1,121 @@
+#include "cli/pods.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/agents.h"
+#include "model/usage.h"
+#include "view/document.h"
+
+namespace farrier::cli {
+namespace {
+
+using Usages = std::map<std::string, Usage>;
+
+struct GpuPod {
+  const Pod* pod = nullptr;
+  /// Null where its node's agent has seen it hold no memory.
+  const PodUsage* usage = nullptr;
+  std::optional<Time> sampledAt;
+  /// Its node's; empty where no policy enables power.
+  std::string profile;
+};
+
+// Without the right to proxy to the agents, or with too many to ask, their reports will do.
+void refresh(const Context& context, const std::set<std::string>& nodes, Usages& usages) {
+  constexpr std::size_t kMostAsked = 32;
+  if (nodes.empty() || nodes.size() > kMostAsked) return;
+  const std::string ns = farrierNamespace({context.loop, context.cluster});
+  auto agents = context.cluster.list<Pod>("", kAgentSelector, ns).value_or(std::vector<Pod>());
+  std::erase_if(agents, [&](const Pod& pod) {
+    return !isRunningAgent(pod, ns) || !nodes.contains(pod.nodeName);
+  });
+  std::vector<kube::Request> requests(agents.size());
+  std::ranges::transform(agents, requests.begin(), askForUsage);
+  for (std::size_t index = 0;
+       const kube::Reply& reply : context.cluster.callAll(std::move(requests))) {
+    const std::string& node = agents[index++].nodeName;
+    if (reply) usages[node] = fromJson<Usage>(reply->root());
+  }
+}
+
+Json jsonOfPods(const std::vector<GpuPod>& pods) {
+  Json list = Json::array();
+  for (const auto& [pod, usage, sampledAt, profile] : pods) {
+    Json entry{{"namespace", pod->meta.ns},
+               {"name", pod->meta.name},
+               {"node", pod->nodeName},
+               {"class", pod->load.performance ? "performance" : "standard"}};
+    if (!pod->job.empty()) entry["job"] = pod->job;
+    if (!profile.empty()) entry["profile"] = profile;
+    if (sampledAt) entry["sampledAt"] = formatTime(*sampledAt);
+    if (usage != nullptr) {
+      entry.update({{"gpus", usage->gpus}, {"memoryBytes", std::llround(usage->memoryBytes)}});
+      if (const auto bytes = usage->spilledBytes) entry["spilledBytes"] = std::llround(*bytes);
+      if (const auto watts = usage->watts) entry["watts"] = *watts;
+    }
+    list.push_back(std::move(entry));
+  }
+  return {{"pods", list}};
+}
+
+std::string describePods(const std::vector<GpuPod>& pods, const Output& output, Time now) {
+  if (pods.empty()) return "No pod has a GPU.\n";
+  Table table{
+      {"POD", "MEMORY", "SPILLED", "WATTS", "PROFILE", "NODE", "CLASS", "JOB", "GPUS", "SEEN"}};
+  for (const auto& [pod, usage, sampledAt, profile] : pods) {
+    const PodUsage known = usage == nullptr ? PodUsage() : *usage;
+    table.push_back({pod->meta.key(), usage == nullptr ? "?" : view::sizeOf(known.memoryBytes),
+                     view::sizeOf(known.spilledBytes), view::figure(known.watts),
+                     view::orDash(profile), pod->nodeName,
+                     pod->load.performance ? "performance" : "standard", view::orDash(pod->job),
+                     view::orDash(join(known.gpus, ",")),
+                     sampledAt ? view::ageOf(*sampledAt, now) + " ago" : "never"});
+  }
+  for (auto& row : table) {
+    if (!output.isWide()) row.erase(row.end() - 4, row.end() - 1);
+  }
+  return render(std::move(table), output.screen);
+}
+
+}  // namespace
+
+Result<Shown> showPods(const Context& context, const std::string& node) {
+  kube::Connection& cluster = context.cluster;
+  if (const auto known = node.empty() ? GpuNode() : findRecord(cluster, node); !known)
+    return std::unexpected(known.error());
+  auto pods =
+      cluster.list<Pod>(node.empty() ? "" : "spec.nodeName=" + node, context.selector, context.ns);
+  if (!pods) return fail("{}", pods.error().message);
+  std::erase_if(*pods, [](const Pod& pod) { return pod.nodeName.empty() || pod.isFinished(); });
+  const std::string ofNode = node.empty() ? "" : kube::byName(node);
+  auto reported = cluster.list<NodeUsage>(ofNode);
+  if (!reported) return fail("{}", reported.error().message);
+  const auto records = cluster.list<GpuNode>(ofNode);
+  if (!records) return fail("{}", records.error().message);
+
+  Usages usages;
+  for (auto& [meta, usage] : *reported) usages[meta.name] = std::move(usage);
+  std::set<std::string> nodes;
+  for (const Pod& pod : *pods) {
+    if (pod.usesGpu) nodes.insert(pod.nodeName);
+  }
+  refresh(context, nodes, usages);
+  std::map<std::string, std::string> profiles;
+  for (const auto& [meta, spec, status] : *records) {
+    if (status.power) profiles[meta.name] = nameOf(status.power->profile);
+  }
+  std::vector<GpuPod> shown;
+  for (const Pod& pod : *pods) {
+    const Usage& usage = usages[pod.nodeName];
+    // A pod that holds VRAM without having asked for a GPU is worth seeing too.
+    const PodUsage* held = findBy(usage.pods, &PodUsage::uid, pod.hostUid());
+    if (pod.usesGpu || held != nullptr)
+      shown.push_back({&pod, held, usage.sampledAt, profiles[pod.nodeName]});
+  }
+  const Output& output = context.output;
+  return Shown{output.isData() ? output.encode(jsonOfPods(shown))
+                               : describePods(shown, output, context.loop.now())};
+}
+
+}  // namespace farrier::cli

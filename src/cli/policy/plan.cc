@@ -1,0 +1,206 @@
+#include "cli/policy/plan.h"
+
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "base/text.h"
+#include "cli/policy/validate.h"
+#include "model/config_map.h"
+#include "model/fleet_policy.h"
+#include "model/pod.h"
+#include "model/remediation.h"
+
+namespace farrier::cli {
+namespace {
+
+constexpr std::array kProposable{FleetPolicy::kResource, PowerBudget::kResource,
+                                 ConfigMap::kResource};
+
+Result<ClusterCopy> copyCluster(kube::Connection& cluster, const std::string& ownNamespace,
+                                std::vector<std::string>& notes) {
+  ClusterCopy copy;
+  for (const Resource& resource :
+       {Node::kResource, Pod::kResource, FleetPolicy::kResource, PowerBudget::kResource,
+        FleetState::kResource, NodeReport::kResource, GpuNode::kResource, Remediation::kResource,
+        GpuTest::kResource, ConfigMap::kResource}) {
+    auto& objects = copy[std::string(resource.plural)];
+    const bool isConfigMap = resource.kind == ConfigMap::kResource.kind;
+    const auto listed =
+        cluster.forEach({resource, "", isConfigMap ? ownNamespace : ""}, [&](JsonView item) {
+          // These two are most of a cluster's bulk.
+          Json json = Json::parse(item.source());
+          json["metadata"].erase("managedFields");
+          if (json.contains("status")) json["status"].erase("images");
+          objects[fromJson<Meta>(item["metadata"]).key()] = dump(json);
+        });
+    if (listed || listed.error().status == 404) continue;
+    if (!isConfigMap) return fail("{}", listed.error().message);
+    const auto usesOne = [](const auto& entry) {
+      return entry.second.contains("\"mappingsFrom\"");
+    };
+    if (std::ranges::any_of(copy[std::string(FleetPolicy::kResource.plural)], usesOne))
+      return fail("a policy takes its mappings from a ConfigMap: {}", listed.error().message);
+  }
+  if (copy[std::string(NodeReport::kResource.plural)].empty())
+    notes.emplace_back(
+        "No agent has reported, so the plan knows the nodes' conditions, but not their faults or "
+        "their power.");
+  return copy;
+}
+
+void flatten(const Json& json, const std::string& path,
+             std::map<std::string, std::string>& fields) {
+  if (json.is_null()) return;
+  if (json.is_primitive() || (json.is_array() && std::ranges::all_of(json, &Json::is_primitive))) {
+    fields[path] = json.is_string() ? json.get<std::string>() : dump(json);
+    return;
+  }
+  for (const auto& member : json.items())
+    flatten(member.value(),
+            json.is_array() ? fmt::format("{}[{}]", path, member.key()) : path + "." + member.key(),
+            fields);
+}
+
+std::vector<std::string> fieldChanges(const Json& before, const Json& after,
+                                      const std::string& part) {
+  std::map<std::string, std::string> old;
+  std::map<std::string, std::string> fresh;
+  flatten(before.value(part, Json()), part, old);
+  flatten(after.value(part, Json()), part, fresh);
+  std::map<std::string, std::string> lines;
+  for (const auto& [path, value] : old) {
+    if (!fresh.contains(path)) lines[path] = fmt::format("- {}: {}", path, shorten(value, 120));
+  }
+  for (const auto& [path, value] : fresh) {
+    if (!old.contains(path)) {
+      lines[path] = fmt::format("+ {}: {}", path, shorten(value, 120));
+    } else if (old.at(path) != value) {
+      lines[path] =
+          fmt::format("~ {}: {} -> {}", path, shorten(old.at(path), 120), shorten(value, 120));
+    }
+  }
+  const auto texts = lines | std::views::values;
+  return {texts.begin(), texts.end()};
+}
+
+Plan::ObjectChange applyTo(ClusterCopy& cluster, const Resource& resource, JsonView object,
+                           const std::string& ownNamespace) {
+  const bool isConfigMap = resource.kind == ConfigMap::kResource.kind;
+  const Meta meta{object["metadata"]["name"].string(), isConfigMap ? ownNamespace : ""};
+  std::string& stored = cluster[std::string(resource.plural)][meta.key()];
+  const Json before = stored.empty() ? Json::object() : Json::parse(stored);
+  Json after = before;
+  const std::string part = isConfigMap ? "data" : "spec";
+  after[part] = object[part].exists() ? Json::parse(object[part].source()) : Json::object();
+  if (resource.kind == FleetPolicy::kResource.kind) {
+    // The API server's defaults.
+    after[part].emplace("mode", nameOf(Mode::Observe));
+    after[part].emplace("priority", 0);
+  }
+  if (stored.empty())
+    after["metadata"] = {{"name", meta.name},
+                         {"namespace", meta.ns},
+                         {"uid", "proposed-" + meta.name},
+                         {"resourceVersion", "1"}};
+  stored = dump(after);
+  return {std::string(resource.kind), meta.name, before.empty(), fieldChanges(before, after, part)};
+}
+
+std::vector<Act> actsOnlyIn(const NodeOutcome& one, const NodeOutcome& other) {
+  const std::set<Act> others(other.acts.begin(), other.acts.end());
+  std::vector<Act> acts = one.acts;
+  std::erase_if(acts, [&](const Act& act) { return others.contains(act); });
+  return acts;
+}
+
+void compareNodes(Rehearsal& without, Rehearsal& with, Plan& plan) {
+  for (const auto& [name, outcome] : without.nodes) with.nodes.try_emplace(name);
+  for (const auto& [name, outcome] : with.nodes) {
+    const NodeOutcome& usual = without.nodes[name];
+    if (outcome == usual) {
+      ++plan.unchangedNodes;
+      continue;
+    }
+    plan.nodes.push_back(
+        {name, usual, outcome, actsOnlyIn(outcome, usual), actsOnlyIn(usual, outcome)});
+  }
+}
+
+void compareFleet(Rehearsal& without, const Rehearsal& with, Plan& plan) {
+  const auto isProposed = [&](const Resource& resource, const std::string& name) {
+    return std::ranges::any_of(plan.objects, [&](const auto& each) {
+      return each.kind == resource.kind && each.name == name;
+    });
+  };
+  for (const auto& [name, status] : with.budgets) {
+    if (!isProposed(PowerBudget::kResource, name) && status.state == without.budgets[name].state)
+      continue;
+    plan.budgets[name] = status;
+    if (contains(std::array{BudgetState::Unmet, BudgetState::Empty, BudgetState::Invalid},
+                 status.state))
+      plan.problems.push_back(fmt::format("Budget {} would be {}.", name, nameOf(status.state)));
+  }
+  for (const auto& [name, why] : with.invalidPolicies) {
+    if (isProposed(FleetPolicy::kResource, name) || !without.invalidPolicies.contains(name))
+      plan.problems.push_back(
+          fmt::format("Policy {} would be invalid, and permit nothing: {}", name, why));
+  }
+  for (const auto& [name, words] : with.trippedBreakers) {
+    if (!without.trippedBreakers.contains(name)) plan.problems.push_back(words);
+  }
+  for (const Plan::ObjectChange& object : plan.objects) {
+    const auto isWon = [&](const auto& entry) { return entry.second.policy == object.name; };
+    if (object.kind == FleetPolicy::kResource.kind && std::ranges::none_of(with.nodes, isWon))
+      plan.notes.push_back(fmt::format(
+          "Policy {} would govern no node: it selects none, or others outrank it.", object.name));
+  }
+}
+
+}  // namespace
+
+int Plan::exitStatus() const {
+  return !problems.empty() || std::ranges::any_of(nodes, &NodeChange::disrupts) ? 1 : 0;
+}
+
+Plan makePlan(ClusterCopy cluster, const std::vector<JsonDocument>& proposed,
+              const std::string& ownNamespace, Time now) {
+  Rehearsal without = rehearse(cluster, ownNamespace, now);
+  Plan plan;
+  for (const JsonDocument& object : proposed) {
+    const Resource* resource = findBy(kProposable, &Resource::kind, object["kind"].text());
+    const auto ns = object["metadata"]["namespace"].text();
+    if (resource != nullptr && (!resource->group().empty() || ns.empty() || ns == ownNamespace)) {
+      plan.objects.push_back(applyTo(cluster, *resource, object.root(), ownNamespace));
+    } else {
+      plan.notes.push_back(fmt::format("{} {} is left out of the plan.", object["kind"].text(),
+                                       object["metadata"]["name"].text()));
+    }
+  }
+  Rehearsal with = rehearse(cluster, ownNamespace, now);
+  compareFleet(without, with, plan);
+  compareNodes(without, with, plan);
+  return plan;
+}
+
+Result<Shown> showPlan(const Context& context, const std::vector<std::string>& files) {
+  if (files.empty()) return fail("give a file, as in `farrier plan -f policy.yaml`");
+  const auto inputs = readInputs(files);
+  if (!inputs) return std::unexpected(inputs.error());
+  const Proposal proposal = readProposal(*inputs);
+  for (const Mistake& mistake : proposal.mistakes) fmt::print(stderr, "{}\n", mistake.text());
+  if (!proposal.mistakes.empty())
+    return fail("there is no plan, because of {}",
+                counted(std::ssize(proposal.mistakes), "mistake"));
+
+  const std::string ownNamespace = farrierNamespace(context);
+  std::vector<std::string> notes;
+  auto cluster = copyCluster(context.cluster, ownNamespace, notes);
+  if (!cluster) return std::unexpected(cluster.error());
+  Plan plan = makePlan(std::move(*cluster), proposal.objects, ownNamespace, context.loop.now());
+  std::ranges::move(notes, std::back_inserter(plan.notes));
+  const Output& output = context.output;
+  return Shown{output.isData() ? output.encode(asJson(plan)) : describe(plan, output),
+               plan.exitStatus()};
+}
+
+}  // namespace farrier::cli

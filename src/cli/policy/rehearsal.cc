@@ -1,0 +1,160 @@
+#include "cli/policy/rehearsal.h"
+
+#include "base/text.h"
+#include "controller/controller.h"
+#include "decide/fleet.h"
+#include "decide/repair/ladder.h"
+#include "sandbox/link.h"
+
+namespace farrier::cli {
+namespace {
+
+using Change = sandbox::ApiServer::Change;
+
+/// For the BMCs and the Prometheus that a policy may name.
+class DeadEnd final : public kube::Transport {
+ public:
+  explicit DeadEnd(io::Loop& loop) : loop_(loop) {}
+
+  io::Handle send(const kube::Request& /*request*/, const kube::Credential& /*credential*/,
+                  Callback done) override {
+    return loop_.after(1ms,
+                       [done = std::move(done)] { done(fail("a plan asks no other server")); });
+  }
+
+ private:
+  io::Loop& loop_;
+};
+
+template <class T>
+T stateOf(const sandbox::ApiServer::ObjectPtr& object) {
+  return object ? fromJson<T>(object->document.root()) : T();
+}
+
+std::string wordsFor(const Cap& cap) {
+  std::vector<std::string> parts;
+  if (cap.watts) parts.push_back(fmt::format("{:.0f} W", *cap.watts));
+  if (cap.percent) parts.push_back(fmt::format("{:.0f}%", *cap.percent));
+  return join(parts, " and ");
+}
+
+Act actOf(const PowerSettings& settings) {
+  std::vector<std::string> parts;
+  if (settings.gpuCap.isSet()) parts.push_back("cap each GPU at " + wordsFor(settings.gpuCap));
+  if (settings.cpuCap.isSet()) parts.push_back("cap each CPU at " + wordsFor(settings.cpuCap));
+  if (settings.gpuGovernor)
+    parts.push_back(fmt::format("set the GPU governor {}", nameOf(*settings.gpuGovernor)));
+  if (settings.cpuGovernor)
+    parts.push_back(fmt::format("set the CPU governor {}", nameOf(*settings.cpuGovernor)));
+  if (settings.cpuBoost.has_value())
+    parts.emplace_back(*settings.cpuBoost ? "turn CPU boost on" : "turn CPU boost off");
+  return parts.empty() ? Act{"lift its power caps"} : Act{join(parts), true};
+}
+
+/// Puts the controller's writes into words.
+class Witness {
+ public:
+  void see(const Change& change) {
+    if (change.plural == Node::kResource.plural)
+      seeNode(stateOf<Node>(change.before), stateOf<Node>(change.after));
+    if (change.plural == GpuNode::kResource.plural)
+      seeRecord(stateOf<GpuNode>(change.before), stateOf<GpuNode>(change.after));
+    if (change.plural == Pod::kResource.plural && change.before) {
+      const auto pod = stateOf<Pod>(change.before);
+      if (!pod.test) acts_[pod.nodeName].push_back({"evict " + pod.meta.key(), true});
+    }
+    if (change.plural == GpuTest::kResource.plural && !change.before) {
+      const GpuTestSpec spec = stateOf<GpuTest>(change.after).spec;
+      acts_[spec.nodeName].push_back({"test it with the recipe " + spec.recipe});
+    }
+  }
+
+  std::vector<Act> actsOn(const decide::Snapshot& snapshot) {
+    std::vector<Act> acts = acts_[snapshot.name];
+    // No pod stops and no agent answers here, so a repair gets no further than its first remedy.
+    const Remediation* open = snapshot.openRemediation();
+    if (open != nullptr && open->status.holdsSlot() && open->status.rung != Rung::None &&
+        !open->status.treated)
+      acts.push_back({fmt::format("repair it with {}", decide::describe(open->status.rung)), true});
+    if (caps_.contains(snapshot.name)) acts.push_back(caps_.at(snapshot.name));
+    return acts;
+  }
+
+ private:
+  void seeNode(const Node& before, const Node& after) {
+    auto& acts = acts_[after.meta.name];
+    for (const Taint& taint : after.taints) {
+      if (findBy(before.taints, &Taint::key, taint.key) == nullptr)
+        acts.push_back({"taint it with " + taint.key, true});
+    }
+    for (const Taint& taint : before.taints) {
+      if (findBy(after.taints, &Taint::key, taint.key) == nullptr)
+        acts.push_back({"lift the taint " + taint.key});
+    }
+    if (const auto profile = after.label(kProfileLabel);
+        !profile.empty() && profile != before.label(kProfileLabel))
+      acts.push_back({fmt::format("label it {}={}", kProfileLabel, profile)});
+  }
+
+  void seeRecord(const GpuNode& before, const GpuNode& after) {
+    const PowerSettings settings = after.spec.power.value_or(PowerOrder()).settings;
+    if (settings != before.spec.power.value_or(PowerOrder()).settings)
+      caps_[after.meta.name] = actOf(settings);
+  }
+
+  std::map<std::string, std::vector<Act>> acts_;
+  /// Only the last order of a node stands.
+  std::map<std::string, Act> caps_;
+};
+
+Rehearsal outcomeIn(const controller::Store& store, Witness& witness) {
+  Rehearsal outcome;
+  for (const auto& [name, record] : store.cache<GpuNode>().all()) {
+    const GpuNodeStatus& status = record.status;
+    const decide::Snapshot snapshot = store.snapshot(name);
+    outcome.nodes[name] = {snapshot.policy == nullptr ? "" : snapshot.policy->meta.name,
+                           status.phase, status.reason, witness.actsOn(snapshot)};
+  }
+  for (const auto& [name, budget] : store.cache<PowerBudget>().all())
+    outcome.budgets[name] = budget.status;
+  for (const auto& [name, policy] : store.policies()) {
+    if (!policy.problems.empty()) outcome.invalidPolicies[name] = join(policy.problems, "; ");
+  }
+  if (const FleetState* fleet = store.fleet()) {
+    for (const TrippedBreaker& breaker : fleet->status.breakers)
+      outcome.trippedBreakers[breaker.policy] = decide::describe(breaker);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Rehearsal rehearse(const ClusterCopy& cluster, const std::string& ownNamespace, Time now) {
+  // Longer than the controller waits to take changes together, even in a very large fleet.
+  constexpr Duration kQuietFor = 4s;
+  constexpr Duration kLongest = 5min;
+  sandbox::VirtualTime time(0, now);
+  Witness witness;
+  Duration lastWrite{};
+  sandbox::ApiServer api(time, [&](const Change& change, auto, auto) {
+    lastWrite = time.elapsed();
+    witness.see(change);
+  });
+  for (const auto& [plural, objects] : cluster) {
+    for (const auto& [key, json] : objects)
+      api.load(plural, JsonDocument::parse(json).value().root());
+  }
+
+  log::divert([](std::string_view) {});
+  const io::Handle restoreLog([] { log::divert({}); });
+  const sandbox::Weather calm;
+  sandbox::Process process(time, api, calm, "controller", {});
+  const controller::Controller controller(
+      process.client, [&](const kube::Config&) { return std::make_unique<DeadEnd>(process.loop); },
+      {.ns = ownNamespace, .testImage = "farrier", .identity = "plan"});
+  while (time.elapsed() < std::min(lastWrite + kQuietFor, kLongest) && !time.isSpinning())
+    time.runFor(1s, [&] { return time.isSpinning(); });
+  return outcomeIn(controller.store(), witness);
+}
+
+}  // namespace farrier::cli

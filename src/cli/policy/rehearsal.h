@@ -1,0 +1,43 @@
+#pragma once
+
+#include "model/gpu_node.h"
+#include "model/power_budget.h"
+
+/// Runs the shipped controller on a copy of a cluster in memory, until it has nothing more to do
+/// without an agent or a kubelet. Nothing beyond this process is asked or changed.
+namespace farrier::cli {
+
+/// Each object's JSON, by its kind's plural and then by its key.
+using ClusterCopy = std::map<std::string, std::map<std::string, std::string>>;
+
+struct Act {
+  /// Such as "evict ml/train-0".
+  std::string text;
+  /// It keeps work off the node, stops it, or slows it.
+  bool disrupts = false;
+
+  auto operator<=>(const Act&) const = default;
+};
+
+struct NodeOutcome {
+  std::string policy;
+  NodePhase phase = NodePhase::InService;
+  std::string reason;
+  /// In the order in which they would happen.
+  std::vector<Act> acts;
+
+  bool operator==(const NodeOutcome&) const = default;
+};
+
+struct Rehearsal {
+  std::map<std::string, NodeOutcome> nodes;
+  std::map<std::string, PowerBudgetStatus> budgets;
+  /// By policy, what is wrong with it. A ConfigMap of mappings may be, in a file that is not.
+  std::map<std::string, std::string> invalidPolicies;
+  /// By policy, in words.
+  std::map<std::string, std::string> trippedBreakers;
+};
+
+Rehearsal rehearse(const ClusterCopy& cluster, const std::string& ownNamespace, Time now);
+
+}  // namespace farrier::cli

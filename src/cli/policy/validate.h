@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cli/input.h"
+#include "cli/output.h"
+
+namespace farrier::cli {
+
+struct Mistake {
+  std::string file;
+  /// 0 where the message gives it.
+  int line = 0;
+  std::string field;
+  std::string message;
+
+  /// As compilers put it, for editors and CI to link.
+  [[nodiscard]] std::string text() const;
+};
+
+/// What some files would bring to a cluster.
+struct Proposal {
+  /// Farrier's objects, and ConfigMaps, which may hold a policy's mappings.
+  std::vector<JsonDocument> objects;
+  /// The others, as KIND NAME.
+  std::vector<std::string> skipped;
+  std::vector<Mistake> mistakes;
+};
+
+/// Files with none of Farrier's objects are a mistake too.
+Proposal readProposal(const std::vector<InputFile>& files);
+
+/// `farrier validate`. Its status is 1 if there is a mistake.
+Result<Shown> validate(const std::vector<std::string>& names, const Output& output);
+
+}  // namespace farrier::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kube/connection.h"
+#include "model/gpu_record.h"
+#include "view/delivery.h"
+#include "view/document.h"
+
+/// What the certificate, the archive for a vendor and a GPU's history have in common.
+namespace farrier::cli {
+
+/// Of those GPUs that have a record.
+Result<std::vector<GpuHistory>> historiesOf(kube::Connection& cluster,
+                                            const std::vector<Gpu>& gpus);
+
+/// The full report of a GpuTest, or as much as its status has.
+BurnReport reportIn(JsonView test);
+
+Table tableOf(const std::vector<Gpu>& gpus);
+Table tableOf(const std::vector<Nic>& nics);
+
+Table tableOf(const std::vector<IntakeFailure>& failures);
+
+}  // namespace farrier::cli

@@ -1,0 +1,117 @@
+#include "cli/records/rma.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "cli/cluster.h"
+#include "cli/control.h"
+#include "cli/records/evidence.h"
+#include "cli/records/rma_files.h"
+#include "model/node.h"
+
+namespace farrier::cli {
+namespace {
+
+Result<> addTests(kube::Connection& cluster, Dossier& dossier) {
+  auto tests = listOfNode<GpuTest>(cluster, dossier.record.meta.name);
+  if (!tests) return std::unexpected(tests.error());
+  std::ranges::sort(*tests, {}, [](const GpuTest& test) { return test.status.finishedAt; });
+  for (const GpuTest& test : *tests) {
+    if (test.status.gpus.empty()) continue;
+    const auto whole = cluster.call(kube::get(GpuTest::kResource, test.meta));
+    if (!whole && !whole.error().objectMissing) return fail("{}", whole.error().message);
+    if (whole) dossier.tests.emplace_back(test, reportIn(whole->root()));
+  }
+  return {};
+}
+
+Result<Dossier> gather(kube::Connection& cluster, const GpuNode& record) {
+  const std::string& node = record.meta.name;
+  const auto report = find<NodeReport>(cluster, node);
+  if (!report) return std::unexpected(report.error());
+  auto repairs = listOfNode<Remediation>(cluster, node);
+  if (!repairs) return std::unexpected(repairs.error());
+  // The archive is of use without the UUID.
+  const Node server = find<Node>(cluster, node).value_or(std::nullopt).value_or(Node());
+  Dossier dossier{record, report->value_or(NodeReport()).status, server.systemUuid,
+                  std::move(*repairs)};
+
+  auto gpus = dossier.report.gpus;
+  const std::string vendor = gpus.empty() ? "" : gpus.front().vendor;
+  for (const auto& [address, serial] : record.status.serials)
+    gpus.push_back({.vendor = vendor, .serial = serial});
+  auto histories = historiesOf(cluster, gpus);
+  if (!histories) return std::unexpected(histories.error());
+  dossier.histories = std::move(*histories);
+  if (const auto added = addTests(cluster, dossier); !added) return std::unexpected(added.error());
+  return dossier;
+}
+
+Result<> writeArchive(const std::string& path, const std::string& folder,
+                      const std::map<std::string, std::string>& files, Time now) {
+  const auto file = io::File::open(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (!file) return std::unexpected(file.error());
+  const std::unique_ptr<archive, decltype(&archive_write_free)> owner(archive_write_new(),
+                                                                      archive_write_free);
+  archive* tar = owner.get();
+  archive_write_add_filter_gzip(tar);
+  archive_write_set_format_pax_restricted(tar);
+  bool whole = archive_write_open_fd(tar, file->fd()) == ARCHIVE_OK;
+  for (const auto& [name, content] : files) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                              archive_entry_free);
+    archive_entry_set_pathname(entry.get(), fmt::format("{}/{}", folder, name).c_str());
+    archive_entry_set_mode(entry.get(), AE_IFREG | 0644U);
+    archive_entry_set_size(entry.get(), std::ssize(content));
+    archive_entry_set_mtime(entry.get(), now.time_since_epoch() / 1s, 0);
+    whole = whole && archive_write_header(tar, entry.get()) == ARCHIVE_OK &&
+            archive_write_data(tar, content.data(), content.size()) == std::ssize(content);
+  }
+  if (whole && archive_write_close(tar) == ARCHIVE_OK) return {};
+  return fail("cannot write {}: {}", path, std::generic_category().message(archive_errno(tar)));
+}
+
+std::string effectOn(const GpuNode& record) {
+  const std::string& node = record.meta.name;
+  const bool takesJobs = record.status.phase == NodePhase::InService;
+  return fmt::format(
+      "{} is marked for RMA until it has a new GPU, or `farrier {} {}` is run after other work on "
+      "it.{}",
+      node, takesJobs ? "rma --clear" : "retry", node,
+      takesJobs ? fmt::format(" It still takes jobs; `kubectl cordon {}` stops that.", node) : "");
+}
+
+}  // namespace
+
+Result<std::string> rma(kube::Connection& cluster, const std::string& node,
+                        const RmaOptions& options) {
+  const auto record = findRecord(cluster, node);
+  if (!record) return std::unexpected(record.error());
+  if (options.clear) {
+    if (!record->status.rmaSince) return fail("{} is not marked for RMA", node);
+    return ask(cluster, *record, IntakeAction::ClearRma,
+               fmt::format("Cleared the mark on {}. A node that is held stays held.", node));
+  }
+  const auto dossier = gather(cluster, *record);
+  if (!dossier) return std::unexpected(dossier.error());
+  const Time now = cluster.client().loop().now();
+  std::string stamp = formatTime(now).substr(0, 19);
+  std::erase_if(stamp, [](char c) { return c == '-' || c == ':'; });
+  const auto folder = fmt::format("rma-{}-{}Z", node, stamp);
+  const std::string path = options.file.empty() ? folder + ".tar.gz" : options.file;
+  const auto written = cluster.isDryRun()
+                           ? Result<>()
+                           : writeArchive(path, folder, filesForVendor(*dossier, now), now);
+  if (!written) return std::unexpected(written.error());
+
+  std::string outcome = fmt::format("Wrote {}; its summary.txt is the page to read first.", path);
+  if (options.noMark) return outcome;
+  auto marked =
+      ask(cluster, *record, IntakeAction::Rma, fmt::format("{} {}", outcome, effectOn(*record)));
+  return marked ? marked
+                : fail("wrote {}, but cannot mark the node: {}", path, marked.error().message);
+}
+
+}  // namespace farrier::cli

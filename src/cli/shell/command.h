@@ -1,0 +1,95 @@
+#pragma once
+
+#include <variant>
+
+#include "cli/host/scan.h"
+#include "cli/records/rma.h"
+#include "cli/test.h"
+#include "host/options.h"
+
+/// The command line as data, from which come its parser, its help, completion and the reference.
+namespace farrier::cli {
+
+/// All that a command line can say.
+struct Arguments {
+  kube::ConnectionFlags connection;
+  std::string ns;
+  std::string name;
+  /// It was given, if only as an empty word.
+  bool hasName = false;
+  std::vector<std::string> files;
+  std::vector<std::string> moreFiles;
+  std::string format = "text";
+  std::string selector;
+  std::string dryRun = "none";
+  std::string reason;
+  std::string partner;
+  std::string since;
+  std::string importFrom;
+  std::string hostRoot = "/";
+  TestOptions test;
+  RmaOptions rma;
+  ScanOptions scan;
+  host::Options host;
+  bool watch = false;
+  bool top = false;
+  bool yes = false;
+  bool all = false;
+  bool keepGoing = false;
+};
+
+/// What a word names, for completion.
+enum class Names : std::uint8_t { Nothing, Files, Nodes, Policies };
+
+struct Flag {
+  /// Such as "-o,--output".
+  std::string names;
+  /// Such as FORMAT; empty if it takes no value, or takes one only after an equals sign.
+  std::string value;
+  std::string help;
+  std::variant<bool*, std::string*, std::vector<std::string>*, std::optional<std::int64_t>*,
+               std::optional<double>*>
+      target;
+  std::vector<std::string> choices;
+  /// Flags that are listed before it, or the operand.
+  std::vector<std::string> excludes;
+  Names completes = Names::Nothing;
+};
+
+struct Operand {
+  /// Such as NODE; empty if the command has none. FILE... goes to `files`, and the rest to `name`.
+  std::string name;
+  std::string help;
+  Names completes = Names::Nothing;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+/// It needs no cluster.
+using Local = std::function<Result<Shown>(const Output&)>;
+using Remote = std::function<Result<Shown>(const Context&)>;
+
+struct Command {
+  /// Such as "intake start", which is listed after "intake".
+  std::string name;
+  std::string group;
+  std::string summary;
+  /// Each line is a command, perhaps with a comment.
+  std::vector<std::string> examples;
+  Operand operand;
+  std::vector<Flag> flags;
+  std::variant<Local, Remote> run;
+};
+
+/// They read and write `arguments`, which must outlive them.
+std::vector<Command> commandsFor(Arguments& arguments);
+std::vector<Flag> connectionFlagsFor(Arguments& arguments);
+
+/// Connects as the arguments say, and runs `remote`.
+Result<Shown> withCluster(const Arguments& arguments, const Output& output, const Remote& remote);
+
+/// Runs the command that `arguments` were parsed for, and prints what it shows. Returns the exit
+/// status.
+Result<int> execute(const Command& command, const Arguments& arguments);
+
+}  // namespace farrier::cli

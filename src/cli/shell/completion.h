@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "cli/shell/command.h"
+
+/// Reading a command line that is not finished, or not right.
+namespace farrier::cli {
+
+struct Grammar {
+  std::vector<Command> commands;
+  std::vector<Flag> everywhere;
+};
+
+/// For an unknown command or flag, what is wrong and what was likely meant; empty if there is none.
+std::string slipIn(const Grammar& grammar, std::span<const std::string> words);
+
+/// The candidates for the last of `words`, each on a line with a tab and what it is. A last line,
+/// :4 or :0, says whether files are candidates too, as kubectl expects of a plugin.
+std::string complete(const Grammar& grammar, std::span<const std::string> words,
+                     const std::function<std::vector<std::string>(Names)>& lookUp);
+
+/// With the connection flags that `complete` has passed over. Empty after any failure.
+std::vector<std::string> namesInCluster(const Arguments& arguments, Names names);
+
+std::string completionScript(std::string_view shell);
+
+}  // namespace farrier::cli

@@ -1,0 +1,98 @@
+#include "cli/shell/steering.h"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <ranges>
+
+#include "base/text.h"
+#include "model/pod.h"
+#include "view/document.h"
+
+namespace farrier::cli {
+namespace {
+
+/// If it applies to none, the error is that of the first.
+Result<> keepApplicable(kube::Connection& cluster, const Steering& how,
+                        std::vector<std::string>& nodes) {
+  const bool wasDryRun = cluster.isDryRun();
+  const bool several = nodes.size() > 1;
+  cluster.setDryRun(true);
+  std::string firstRefusal;
+  std::erase_if(nodes, [&](const std::string& node) {
+    const auto tried = how.act(cluster, node);
+    if (!tried && firstRefusal.empty()) firstRefusal = tried.error().message;
+    return !tried;
+  });
+  cluster.setDryRun(wasDryRun);
+  if (!nodes.empty()) return {};
+  return fail("{}{}", several ? "it applies to none of those nodes. For one, " : "", firstRefusal);
+}
+
+std::string stateOfNode(kube::Connection& cluster, const std::string& node, const Screen& screen) {
+  if (node.empty()) return {};
+  const GpuNodeStatus status = findRecord(cluster, node).value_or(GpuNode()).status;
+  std::vector<std::string> jobs;
+  for (const Pod& pod : cluster.list<Pod>("spec.nodeName=" + node).value_or(std::vector<Pod>())) {
+    if (pod.usesGpu && !pod.isFinished() && !pod.test) jobs.push_back(pod.meta.key());
+  }
+  return view::paragraph(fmt::format("{} is {}. {}", node, nameOf(status.phase), status.reason),
+                         screen) +
+         (jobs.empty() ? ""
+                       : view::paragraph("  On its GPUs: " + shorten(join(jobs), 400), screen));
+}
+
+bool isAgreed(const Context& context, const Steering& how, const std::vector<std::string>& nodes) {
+  constexpr std::size_t kMaxShown = 20;
+  const Screen& screen = context.output.screen;
+  for (const std::string& node : nodes | std::views::take(kMaxShown))
+    fmt::print(stderr, "{}", stateOfNode(context.cluster, node, screen));
+  if (nodes.size() > kMaxShown)
+    fmt::print(stderr, "And {} more, which --dry-run lists.\n", nodes.size() - kMaxShown);
+  fmt::print(stderr, "{}Go ahead{}? [y/N] ", view::paragraph(how.consequence, screen),
+             nodes.size() > 1 ? fmt::format(" with all {}", nodes.size()) : "");
+  std::string answer;
+  std::getline(std::cin, answer);
+  return contains(std::array{"y", "yes"}, lowercase(trim(answer)));
+}
+
+}  // namespace
+
+Result<Shown> steer(const Context& context, const Arguments& arguments, const Steering& how,
+                    std::vector<std::string> nodes) {
+  kube::Connection& cluster = context.cluster;
+  const bool asks = !how.consequence.empty() && !arguments.yes && !cluster.isDryRun() &&
+                    ::isatty(STDIN_FILENO) != 0;
+  if (asks || !context.selector.empty()) {
+    if (const auto kept = keepApplicable(cluster, how, nodes); !kept)
+      return std::unexpected(kept.error());
+  }
+  if (asks && !isAgreed(context, how, nodes)) {
+    remark("nothing was changed");
+    return Shown{.status = 1};
+  }
+  Shown shown;
+  for (const std::string& node : nodes) {
+    const auto outcome = how.act(cluster, node);
+    if (outcome) {
+      shown.text +=
+          printable(*outcome) + (cluster.isDryRun() ? " (dry run: nothing was changed)\n" : "\n");
+    } else {
+      remark(outcome.error().message);
+      shown.status = 2;
+    }
+  }
+  return shown;
+}
+
+Result<Shown> steerNodes(const Context& context, const Arguments& arguments, const Steering& how) {
+  if (arguments.hasName && arguments.name.empty()) return fail("NODE is empty");
+  if (arguments.hasName) return steer(context, arguments, how, {arguments.name});
+  const auto selection = selectNodes(context);
+  if (!selection) return std::unexpected(selection.error());
+  const auto& names = selection->names;
+  if (!names) return fail("give a NODE, or -l with some labels");
+  return steer(context, arguments, how, {names->begin(), names->end()});
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,43 @@
+#include "cli/shell/watch.h"
+
+#include <re2/re2.h>
+
+namespace farrier::cli {
+namespace {
+
+/// That time passes is no news.
+std::string withoutAges(std::string text) {
+  static const RE2 kAge(R"(\b(\d+(ms|[smhd]))+\b\s*)");
+  RE2::GlobalReplace(&text, kAge, "");
+  return text;
+}
+
+}  // namespace
+
+Result<Shown> keepShowing(const Context& context, const Remote& show) {
+  bool interrupted = false;
+  const io::Handle signals = context.loop.onShutdownSignal([&] { interrupted = true; });
+  std::string last;
+  for (bool isFirst = true; !interrupted; isFirst = false) {
+    const Duration began = context.loop.monotonic();
+    const auto shown = show(context);
+    if (!shown && isFirst) return std::unexpected(shown.error());
+    std::string gist = shown ? withoutAges(shown->text) : shown.error().message;
+    if (std::exchange(last, gist) != gist) {
+      if (!shown) remark(gist);
+      const std::string rule = context.output.isData()
+                                   ? "---\n"
+                                   : fmt::format("\n--- {}\n", describeTime(context.loop.now()));
+      if (shown)
+        fmt::print("{}{}", isFirst || context.output.format == "json" ? "" : rule, shown->text);
+      if (std::fflush(stdout) != 0) break;
+    }
+    // A large fleet is listed less often, so that a watch left open is no load on its API server.
+    pause(context.loop,
+          std::max<Duration>(2s, 10 * (shown ? context.loop.monotonic() - began : 0s)),
+          interrupted);
+  }
+  return Shown();
+}
+
+}  // namespace farrier::cli

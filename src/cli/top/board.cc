@@ -1,0 +1,234 @@
+#include "cli/top/board.h"
+
+#include <ranges>
+
+#include "base/text.h"
+#include "view/document.h"
+#include "view/overview.h"
+
+namespace farrier::cli {
+namespace {
+
+constexpr std::array<std::string_view, 5> kOrders{"urgency", "name", "phase", "policy", "draw"};
+
+constexpr std::array kKeys{"Keys",
+                           "  up, down, j, k      move; PgUp, PgDn, g and G go further",
+                           "  Enter               open a node, with its GPUs and its story",
+                           "  Esc                 go back, or clear the filter",
+                           "  /                   filter by any text in a row",
+                           "  s, r                change the order, and reverse it",
+                           "  ?                   show or hide this",
+                           "  q                   quit",
+                           "",
+                           "A ! marks a node that needs a person. This view changes nothing."};
+
+int urgencyOf(const GpuNode& record) {
+  if (!view::attentionOf(record).empty()) return 0;
+  if (record.status.phase != NodePhase::InService) return 1;
+  return view::isHealthUnknown(record) ? 2 : 3;
+}
+
+Watts drawOf(const GpuNode& record) {
+  return record.status.power ? record.status.power->measuredWatts : std::nullopt;
+}
+
+std::tuple<double, std::string_view, std::string_view> sortKeyOf(const GpuNode& record,
+                                                                 std::string_view order) {
+  const std::string& name = record.meta.name;
+  if (order == "urgency") return {urgencyOf(record), "", name};
+  if (order == "draw") return {-drawOf(record).value_or(-1), "", name};
+  if (order == "phase") return {0, nameOf(record.status.phase), name};
+  return {0, order == "policy" ? record.status.policy : name, name};
+}
+
+Tone toneOf(const GpuNode& record) {
+  constexpr std::array kByUrgency{Tone::Bad, Tone::Busy, Tone::Busy, Tone::Plain};
+  return kByUrgency.at(static_cast<std::size_t>(urgencyOf(record)));
+}
+
+std::vector<std::string> cellsOf(const GpuNode& record) {
+  const GpuNodeStatus& status = record.status;
+  return {(urgencyOf(record) == 0 ? "! " : "  ") + record.meta.name,
+          std::string(nameOf(status.phase)),
+          std::to_string(status.gpus),
+          status.power ? view::figure(drawOf(record)) : "-",
+          view::orDash(status.policy),
+          status.reason};
+}
+
+/// One line to a row: the columns that do not fit are dropped, and the last is cut short.
+std::vector<std::string> linesOf(const Table& table, std::size_t width) {
+  const std::string text = render(table, {width});
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("    ")) {
+      if (!lines.back().ends_with("...")) lines.back() = shorten(lines.back() + " ...", width);
+    } else if (!line.empty()) {
+      lines.emplace_back(line);
+    }
+  }
+  return lines;
+}
+
+Table tableOfGpus(const view::Story& story, const Usage& usage) {
+  Table table{{"GPU", "BUSY", "DRAW", "VRAM", "TEMP", "CAP", "MODEL", "FAULTS"}};
+  const NodeReportStatus report = story.report.value_or(NodeReport()).status;
+  for (const Gpu& gpu : report.gpus) {
+    const GpuUsage* found = findBy(usage.gpus, &GpuUsage::address, gpu.address);
+    const GpuUsage read = found == nullptr ? GpuUsage() : *found;
+    std::vector<std::string> codes;
+    for (const Fault& fault : report.faults) {
+      if (fault.address == gpu.address) codes.push_back(fault.code);
+    }
+    table.push_back(
+        {view::orDash(std::string(trim(gpu.address))), view::figure(read.busyPercent, "%"),
+         view::figure(read.watts), view::sizeOf(read.memoryBytes), view::figure(read.celsius, " C"),
+         view::figure(read.capWatts), view::orDash(gpu.model), view::orDash(join(codes))});
+  }
+  return table;
+}
+
+Line headlineOf(const Scene& scene) {
+  if (!scene.trouble.empty()) return {scene.trouble, Tone::Bad};
+  if (!scene.isLoaded) return {"Reading the fleet..."};
+  const auto calls = view::callsIn(scene.fleet);
+  if (calls.empty()) return {"Nothing needs a person.", Tone::Good};
+  const view::Call& first = calls.front();
+  return {fmt::format("Needs a person ({}): {} ({}). Next: {}", calls.size(), first.name,
+                      first.reason, first.next.front().command),
+          Tone::Bad};
+}
+
+}  // namespace
+
+bool Board::press(const std::string& key) {
+  if (typing_) {
+    type(key);
+    return true;
+  }
+  if (key == "q" || key == "Q") return false;
+  if (std::exchange(helping_, key == "?" && !helping_)) return true;
+  if (key == "escape" || key == "backspace") (open_.empty() ? filter_ : open_).clear();
+  move(key);
+  if (!open_.empty()) return true;
+  typing_ = key == "/";
+  if (key == "s") order_ = (order_ + 1) % kOrders.size();
+  if (key == "r") reversed_ = !reversed_;
+  if (key == "s" || key == "r") hasMoved_ = false;
+  if (key == "enter" && cursor_ < listed_.size()) {
+    open_ = listed_[cursor_];
+    scrolled_ = 0;
+    hasMoved_ = true;
+  }
+  return true;
+}
+
+void Board::type(const std::string& key) {
+  constexpr std::size_t kLongestFilter = 253;
+  if (key == "escape") filter_.clear();
+  if (key == "backspace" && !filter_.empty()) filter_.pop_back();
+  if (key.size() == 1 && filter_.size() < kLongestFilter) filter_ += key;
+  typing_ = key != "escape" && key != "enter";
+  hasMoved_ = false;
+}
+
+// Drawing brings a position that is past the end back to it.
+void Board::move(const std::string& key) {
+  std::size_t& position = open_.empty() ? cursor_ : scrolled_;
+  const std::size_t before = position;
+  if (key == "down" || key == "j") ++position;
+  if (key == "page-down" || key == " ") position += pageRows_;
+  if (key == "end" || key == "G") position = INT32_MAX;
+  if (key == "up" || key == "k") position -= std::min<std::size_t>(position, 1);
+  if (key == "page-up") position -= std::min(position, pageRows_);
+  if (key == "home" || key == "g") position = 0;
+  hasMoved_ = hasMoved_ || position != before;
+  if (!listed_.empty()) cursor_ = std::min(cursor_, listed_.size() - 1);
+}
+
+std::vector<const GpuNode*> Board::arrange(std::vector<const GpuNode*> nodes) const {
+  const std::string sought = lowercase(filter_);
+  if (!sought.empty())
+    std::erase_if(nodes, [&](const GpuNode* record) {
+      return !lowercase(join(cellsOf(*record), " ")).contains(sought);
+    });
+  std::ranges::sort(
+      nodes, {}, [this](const GpuNode* record) { return sortKeyOf(*record, kOrders.at(order_)); });
+  if (reversed_) std::ranges::reverse(nodes);
+  return nodes;
+}
+
+std::vector<Line> Board::drawFleet(const Scene& scene, Size size) {
+  const auto nodes = arrange(scene.fleet.nodes);
+  const std::string followed = hasMoved_ && cursor_ < listed_.size() ? listed_[cursor_] : "";
+  listed_.resize(nodes.size());
+  std::ranges::transform(nodes, listed_.begin(),
+                         [](const GpuNode* record) { return record->meta.name; });
+  const auto found = std::ranges::find(listed_, followed);
+  cursor_ = found == listed_.end() ? 0 : static_cast<std::size_t>(found - listed_.begin());
+  pageRows_ = std::max<std::size_t>(size.rows, 2) - 1;
+  firstShown_ = std::min(firstShown_, nodes.size() - std::min(nodes.size(), pageRows_));
+  firstShown_ = std::clamp(firstShown_, cursor_ - std::min(cursor_, pageRows_ - 1), cursor_);
+
+  const auto shown =
+      std::span(nodes).subspan(firstShown_, std::min(pageRows_, nodes.size() - firstShown_));
+  Table table{{"  NAME", "PHASE", "GPUS", "DRAW", "POLICY", "REASON"}};
+  for (const GpuNode* record : shown) table.push_back(cellsOf(*record));
+  auto texts = linesOf(table, size.columns);
+  std::vector<Line> lines{{texts.front(), Tone::Heading}};
+  for (std::size_t row = 0; row < shown.size(); ++row)
+    lines.push_back(
+        {std::move(texts.at(row + 1)), toneOf(*shown[row]), firstShown_ + row == cursor_});
+  if (shown.empty() && scene.isLoaded)
+    lines.push_back(
+        {filter_.empty() ? "  No GPU nodes are known." : "  No node matches the filter."});
+  return lines;
+}
+
+std::vector<Line> Board::drawNode(const Scene& scene, Size size) {
+  if (!scene.story) return {{fmt::format("Reading {}...", open_)}};
+  const auto& sampledAt = scene.usage.sampledAt;
+  std::vector<Line> lines{
+      {fmt::format("GPUs of {}, {}", open_,
+                   sampledAt ? fmt::format("as read {} ago", view::ageOf(*sampledAt, scene.now))
+                             : "with no readings"),
+       Tone::Heading}};
+  for (std::string& text : linesOf(tableOfGpus(*scene.story, scene.usage), size.columns))
+    lines.push_back({std::move(text)});
+  lines.emplace_back();
+  const std::string story = view::tell(*scene.story, scene.now, {size.columns});
+  for (const std::string_view text : split(story, '\n')) lines.push_back({std::string(text)});
+  pageRows_ = std::max<std::size_t>(size.rows, 1);
+  scrolled_ = std::min(scrolled_, lines.size() - std::min(lines.size(), pageRows_));
+  lines.erase(lines.begin(), lines.begin() + static_cast<std::ptrdiff_t>(scrolled_));
+  return lines;
+}
+
+std::string Board::helpLine() const {
+  if (typing_) return fmt::format("Filter: {}_   Enter keeps it  Esc clears it", filter_);
+  if (!open_.empty()) return "q quit  ? help  Esc back  up/down scroll";
+  return fmt::format("q quit  ? help  Enter open  s sort: {}{}  / filter{}", kOrders.at(order_),
+                     reversed_ ? ", reversed" : "",
+                     filter_.empty() ? "" : fmt::format(": {} ({})", filter_, listed_.size()));
+}
+
+std::vector<Line> Board::draw(const Scene& scene, Size size) {
+  constexpr std::size_t kFrameRows = 4;
+  std::vector<Line> lines{
+      {"Farrier  " + (scene.isLoaded ? view::summaryOf(scene.fleet.nodes) : ""), Tone::Heading},
+      headlineOf(scene),
+      {}};
+  const Size body{size.rows - std::min(size.rows, kFrameRows), size.columns};
+  if (helping_) {
+    for (const char* text : kKeys) lines.push_back({text});
+  } else {
+    std::ranges::move(open_.empty() ? drawFleet(scene, body) : drawNode(scene, body),
+                      std::back_inserter(lines));
+  }
+  lines.resize(size.rows);
+  if (!lines.empty()) lines.back() = {helpLine(), Tone::Plain, true};
+  for (Line& line : lines) line.text = shorten(printable(line.text), size.columns);
+  return lines;
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,139 @@
+#include "cli/top/feed.h"
+
+#include "cli/agents.h"
+#include "view/document.h"
+#include "view/overview.h"
+
+namespace farrier::cli {
+namespace {
+
+constexpr Duration kBeat = 2s;
+
+template <class T>
+std::vector<const T*> allOf(const kube::Cache<T>& cache) {
+  std::vector<const T*> objects;
+  objects.reserve(cache.all().size());
+  for (const auto& [key, object] : cache.all()) objects.push_back(&object);
+  return objects;
+}
+
+template <class T>
+std::optional<T> copyOf(const T* object) {
+  return object == nullptr ? std::nullopt : std::optional(*object);
+}
+
+}  // namespace
+
+template <class T>
+Feed::Watch<T> Feed::watch(const std::string& fieldSelector) {
+  return std::make_unique<kube::Cache<T>>(
+      client_, complaints_, [this](auto*, auto*) { hasNews_ = true; }, [this] { hasNews_ = true; },
+      fieldSelector);
+}
+
+Feed::Feed(const Context& context, Selection selection, std::string ownNamespace)
+    : client_(context.cluster.client()),
+      selection_(std::move(selection)),
+      ownNamespace_(std::move(ownNamespace)),
+      complaints_(context.loop),
+      heardAt_(context.loop.now()),
+      records_(watch<GpuNode>()),
+      state_(watch<FleetState>()),
+      policies_(watch<FleetPolicy>()),
+      budgets_(watch<PowerBudget>()) {
+  beat();
+}
+
+// A watch on a connection that has gone dead looks just like a quiet cluster.
+void Feed::beat() {
+  kube::Request probe = kube::listPage({FleetState::kResource}, "", 1);
+  probe.timeout = 2 * kBeat;
+  probe.retry = false;
+  beating_ = client_.send(std::move(probe), [this](const kube::Reply& reply) {
+    const bool answered = reply || reply.error().status == 403;
+    // The old watch may be on a dead connection, or be waiting out a long backoff.
+    if (answered && !failure_.empty()) {
+      records_ = watch<GpuNode>();
+      node_.versionRead.clear();
+    }
+    failure_ = answered ? "" : reply.error().message;
+    if (answered) heardAt_ = client_.loop().now();
+    if (answered) refreshNode();
+    hasNews_ = true;
+    beating_ = client_.loop().after(kBeat, [this] { beat(); });
+  });
+}
+
+void Feed::follow(const std::string& node) {
+  if (node == node_.name) return;
+  node_ = {node};
+  if (node.empty()) return;
+  node_.report = watch<NodeReport>(kube::byName(node));
+  node_.reported = watch<NodeUsage>(kube::byName(node));
+  node_.pods = watch<Pod>("spec.nodeName=" + node);
+  refreshNode();
+}
+
+void Feed::refreshNode() {
+  const GpuNode* record = records_->find(node_.name);
+  if (record == nullptr) return;
+  for (const Pod* pod : allOf(*node_.pods)) {
+    if (!isRunningAgent(*pod, ownNamespace_) || !pod->meta.name.starts_with("farrier-agent-"))
+      continue;
+    node_.asking = client_.send(askForUsage(*pod), [this](const kube::Reply& reply) {
+      if (reply) node_.live = fromJson<Usage>(reply->root());
+      hasNews_ = true;
+    });
+  }
+  // The record tells of each step of a repair, so while it stands there is nothing new to read.
+  if (std::exchange(node_.versionRead, record->meta.resourceVersion) ==
+      record->meta.resourceVersion)
+    return;
+  node_.reads.clear();
+  node_.reads.push_back(client_.send(
+      kube::get(Remediation::kResource,
+                {record->status.remediation.empty() ? "-" : record->status.remediation}),
+      [this](const kube::Reply& reply) {
+        hasNews_ = true;
+        auto& incidents = node_.incidents.emplace();
+        if (!reply) return;
+        const std::string test =
+            incidents.emplace_back(fromJson<Remediation>(reply->root())).status.test;
+        if (test.empty()) return;
+        node_.reads.push_back(
+            client_.send(kube::get(GpuTest::kResource, {test}), [this](const kube::Reply& found) {
+              if (found) node_.tests = {fromJson<GpuTest>(found->root())};
+              hasNews_ = true;
+            }));
+      }));
+}
+
+Scene Feed::scene() const {
+  Scene scene{.now = client_.loop().now(),
+              .fleet = {state_->find(FleetState::kName), allOf(*policies_), allOf(*budgets_),
+                        allOf(*records_)},
+              .isLoaded = records_->synced()};
+  std::erase_if(scene.fleet.nodes, [this](const GpuNode* record) {
+    return !view::isShown(*record) || !selection_.has(record->meta.name);
+  });
+  if (!failure_.empty())
+    scene.trouble = fmt::format("CONNECTION LOST {} ago; trying again: {}",
+                                view::ageOf(heardAt_, scene.now), failure_);
+  const GpuNode* record = records_->find(node_.name);
+  if (record == nullptr || !node_.incidents) return scene;
+
+  view::Story& story =
+      scene.story.emplace(*record, copyOf(node_.report->find(node_.name)), *node_.incidents,
+                          node_.tests, copyOf(policies_->find(record->status.policy)),
+                          copyOf(scene.fleet.state).value_or(FleetState()));
+  if (node_.pods->synced()) {
+    auto& jobs = story.jobs.emplace();
+    for (const Pod* pod : allOf(*node_.pods)) jobs.push_back(*pod);
+  }
+  story.tidy();
+  scene.usage = copyOf(node_.reported->find(node_.name)).value_or(NodeUsage()).usage;
+  if (node_.live.sampledAt > scene.usage.sampledAt) scene.usage = node_.live;
+  return scene;
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "controller/store.h"
+#include "io/catalog.h"
+#include "io/site.h"
+#include "io/system_loop.h"
+
+namespace farrier::controller {
+
+/// The folder web/, as it was at build time.
+std::vector<io::CatalogFile> dashboardFiles();
+
+/// Whether a Host header names this machine's loopback, as it does through `kubectl port-forward`.
+bool namesLoopback(std::string_view host);
+
+/// The read-only dashboard. A view is made on the loop, and only when someone asks for it: at most
+/// once a second, however many do.
+class Dashboard {
+ public:
+  /// Gives null while there is no store that has synced.
+  using Source = std::function<const Store*()>;
+
+  Dashboard(io::SystemLoop& loop, kube::Client& client, Source source)
+      : loop_(loop), client_(client), source_(std::move(source)) {}
+
+  /// Until this object goes. Returns the port.
+  Result<int> serve(const std::string& address);
+
+ private:
+  using Respond = std::function<void(const io::HttpReply&)>;
+
+  struct Made {
+    Duration time;
+    /// Unset while it is being made.
+    std::optional<io::HttpReply> reply;
+    std::vector<Respond> waiting;
+    io::Handle reading;
+  };
+
+  /// On the server's threads.
+  io::HttpReply get(const io::PageRequest& request, bool onlyLoopback);
+  void answer(const std::string& path, Respond respond);
+  void make(std::string_view path, Made& made);
+
+  io::SystemLoop& loop_;
+  kube::Client& client_;
+  Source source_;
+  std::map<std::string, Made> made_;
+  io::Serving serving_;
+};
+
+}  // namespace farrier::controller

@@ -1,0 +1,144 @@
+#include "controller/dashboard/views.h"
+
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "view/delivery.h"
+#include "view/overview.h"
+#include "view/timeline.h"
+
+namespace farrier::controller {
+namespace {
+
+template <class T>
+std::vector<const T*> objectsIn(const Store& store) {
+  std::vector<const T*> objects;
+  objects.reserve(store.cache<T>().all().size());
+  for (const auto& [key, object] : store.cache<T>().all()) objects.push_back(&object);
+  return objects;
+}
+
+template <class T>
+std::vector<T> copiesOf(const std::vector<const T*>& objects) {
+  std::vector<T> copies;
+  copies.reserve(objects.size());
+  for (const T* object : objects) copies.push_back(*object);
+  return copies;
+}
+
+Json summaryOfTest(const GpuTest& test) {
+  const auto& [meta, spec, status] = test;
+  const char* unplanned = spec.remediation.empty() ? "Person" : "Repair";
+  return {{"name", meta.name},
+          {"node", spec.nodeName},
+          {"recipe", spec.recipe},
+          {"purpose", spec.purpose ? nameOf(*spec.purpose) : unplanned},
+          {"state", status.verdict ? nameOf(*status.verdict) : nameOf(status.phase)},
+          {"reason", status.reason},
+          {"time", formatTime(status.finishedAt.value_or(meta.createdAt))},
+          {"outliers", std::ranges::count_if(status.gpus, &GpuVerdict::outlier)}};
+}
+
+}  // namespace
+
+// It is sent for every node each time that any changes, so a node gets only what the map shows.
+Json fleetView(const Store& store) {
+  view::Fleet fleet{store.fleet(), objectsIn<FleetPolicy>(store), objectsIn<PowerBudget>(store),
+                    objectsIn<GpuNode>(store)};
+  std::erase_if(fleet.nodes, [](const GpuNode* record) { return !view::isShown(*record); });
+  Json nodes = Json::array();
+  for (const GpuNode* record : fleet.nodes) {
+    const Node* node = store.cache<Node>().find(record->meta.name);
+    Json& entry = nodes.emplace_back();
+    entry["name"] = record->meta.name;
+    entry["state"] = view::isHealthUnknown(*record) ? "Unknown" : nameOf(record->status.phase);
+    entry["reason"] = record->status.reason;
+    entry["rack"] = node == nullptr ? "" : node->rack();
+  }
+  return {{"summary", view::summaryOf(fleet.nodes)},
+          {"calls", view::asJson(view::callsIn(fleet))},
+          {"nodes", std::move(nodes)}};
+}
+
+Json nodeView(const Store& store, const std::string& name) {
+  const decide::Snapshot snapshot = store.snapshot(name);
+  if (snapshot.record == nullptr) return nullptr;
+  view::Story story{.record = *snapshot.record,
+                    .incidents = copiesOf(snapshot.remediations),
+                    .tests = copiesOf(snapshot.tests),
+                    .jobs = copiesOf(snapshot.pods)};
+  if (snapshot.report != nullptr) story.report = *snapshot.report;
+  if (snapshot.policy != nullptr) story.policy = *snapshot.policy;
+  if (snapshot.fleet != nullptr) story.fleet = *snapshot.fleet;
+  story.tidy();
+  Json json = view::asJson(story);
+  json["gpus"] = toJson(story.report.value_or(NodeReport()).status.gpus);
+  json["rack"] = snapshot.node == nullptr ? "" : snapshot.node->rack();
+  Json& timeline = json["timeline"] = Json::array();
+  for (const auto& [time, kind, title, detail, test] : view::timelineOf(story))
+    timeline.push_back({{"time", formatTime(time)},
+                        {"kind", kind},
+                        {"title", title},
+                        {"detail", detail},
+                        {"test", test}});
+  return json;
+}
+
+Json testsView(const Store& store) {
+  constexpr std::size_t kMaxListed = 500;
+  auto tests = objectsIn<GpuTest>(store);
+  std::erase_if(tests, [](const GpuTest* test) { return test->spec.onlyListens(); });
+  std::ranges::sort(tests, std::greater(), [](const GpuTest* test) {
+    const bool standsOut = test->status.verdict == Verdict::Failed ||
+                           std::ranges::any_of(test->status.gpus, &GpuVerdict::outlier);
+    return std::tuple(standsOut, test->meta.createdAt, std::string_view(test->meta.name));
+  });
+  Json listed = Json::array();
+  for (const GpuTest* test : tests | std::views::take(kMaxListed))
+    listed.push_back(summaryOfTest(*test));
+  return {{"total", tests.size()}, {"tests", std::move(listed)}};
+}
+
+Json testView(JsonView object) {
+  const auto test = fromJson<GpuTest>(object);
+  const auto full = JsonDocument::parse(object["status"]["report"].text());
+  Json json = summaryOfTest(test);
+  json["report"] =
+      toJson(full ? fromJson<BurnReport>(full->root()) : BurnReport{.gpus = test.status.gpus});
+  json["reportProblem"] = test.status.reportProblem;
+  return json;
+}
+
+Json intakeView(const Store& store, Time now) {
+  auto records = objectsIn<GpuNode>(store);
+  std::erase_if(records, [](const GpuNode* record) { return !record->status.intake; });
+  const view::Delivery delivery =
+      view::deliveryIn(copiesOf(records), copiesOf(objectsIn<FleetPolicy>(store)), now);
+  Json json = view::asJson(delivery);
+  json["summary"] = view::progressOf(delivery);
+  return json;
+}
+
+Json powerView(const Store& store) {
+  Json json{{"budgets", Json::array()}, {"nodes", Json::array()}};
+  for (const PowerBudget* budget : objectsIn<PowerBudget>(store))
+    json["budgets"]
+        .emplace_back(toJson(budget->status))
+        .update({{"name", budget->meta.name}, {"watts", budget->watts}});
+  for (const GpuNode* record : objectsIn<GpuNode>(store)) {
+    const auto& twin = record->status.power;
+    if (!twin) continue;
+    Json& entry = json["nodes"].emplace_back(Json{{"name", record->meta.name},
+                                                  {"rack", twin->rack},
+                                                  {"profile", nameOf(twin->profile)},
+                                                  {"reason", twin->reason}});
+    for (const auto& [key, watts] : {std::pair("measuredWatts", twin->measuredWatts),
+                                     {"cappedWatts", twin->cappedWatts},
+                                     {"ratedWatts", twin->ratedWatts}}) {
+      if (watts) entry[key] = *watts;
+    }
+  }
+  return json;
+}
+
+}  // namespace farrier::controller

@@ -1,0 +1,243 @@
+#include "sandbox/api_server.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "model/meta.h"
+
+namespace farrier::sandbox {
+namespace {
+
+constexpr std::array<std::string_view, 9> kWithStatus{
+    "nodes",        "pods",     "fleetpolicies", "fleetstates",         "gpunodes",
+    "remediations", "gputests", "powerbudgets",  "poddisruptionbudgets"};
+constexpr std::array<std::string_view, 8> kWithoutStatus{
+    "nodereports", "gpurecords", "configmaps", "secrets",
+    "leases",      "events",     "workflows",  "workflowtemplates"};
+
+kube::Response refusal(int code, std::string_view message, Json details = Json::object()) {
+  return {code,
+          dump({{"kind", "Status"}, {"code", code}, {"message", message}, {"details", details}})};
+}
+
+kube::Response conflict() {
+  return refusal(409, "the object has been modified");
+}
+
+ApiServer::ObjectPtr objectOf(const Json& json) {
+  std::string text = dump(json);
+  auto document = JsonDocument::parse(text).value_or(JsonDocument());
+  return std::make_shared<ApiServer::Object>(std::move(text), std::move(document));
+}
+
+// Of the lists that Farrier patches strategically, only the conditions have a merge key.
+void mergeConditions(const Json& stored, Json& patch) {
+  if (!patch.contains("status") || !patch["status"].contains("conditions")) return;
+  auto merged = stored.value("/status/conditions"_json_pointer, Json::array_t());
+  for (const Json& change : patch["status"]["conditions"]) {
+    const auto known = std::ranges::find_if(
+        merged, [&](const Json& each) { return each["type"] == change["type"]; });
+    if (change.contains("$patch")) {
+      if (known != merged.end()) merged.erase(known);
+    } else if (known == merged.end()) {
+      merged.push_back(change);
+    } else {
+      known->merge_patch(change);
+    }
+  }
+  patch["status"]["conditions"] = merged;
+}
+
+/// Unset if a JSON patch does not apply.
+std::optional<Json> afterRequest(const Json& stored, const kube::Request& request) {
+  Json body = Json::parse(request.body);
+  if (request.method == "PUT") return body;
+  if (request.contentType.contains("json-patch")) {
+    try {
+      return stored.patch(body);
+    } catch (const Json::exception&) {
+      return std::nullopt;
+    }
+  }
+  if (request.contentType.contains("strategic")) mergeConditions(stored, body);
+  Json patched = stored;
+  patched.merge_patch(body);
+  return patched;
+}
+
+void copyMember(const Json& from, const char* key, Json& to) {
+  to.erase(key);
+  if (from.contains(key)) to[key] = from[key];
+}
+
+void dropEmptyMaps(Json& metadata) {
+  for (const char* key : {"labels", "annotations"}) {
+    if (metadata.contains(key) && metadata[key].empty()) metadata.erase(key);
+  }
+}
+
+bool covers(JsonView budget, JsonView pod) {
+  return budget["metadata"]["namespace"].text() == pod["metadata"]["namespace"].text() &&
+         std::ranges::all_of(
+             budget["spec"]["selector"]["matchLabels"].members(), [&](const auto& label) {
+               return pod["metadata"]["labels"][label.first].text() == label.second.text();
+             });
+}
+
+}  // namespace
+
+void ApiServer::load(std::string_view plural, JsonView object) {
+  const auto meta = fromJson<Meta>(object["metadata"]);
+  version_ = std::max(version_, parseInteger(meta.resourceVersion).value_or(0));
+  std::string text = object.source();
+  auto document = JsonDocument::parse(text).value_or(JsonDocument());
+  objects_[std::string(plural)][ApiPath{.ns = meta.ns, .name = meta.name}.key()] =
+      std::make_shared<Object>(std::move(text), std::move(document));
+}
+
+kube::Response ApiServer::serve(const kube::Request& request, std::string_view writer) {
+  const Call call{ApiPath::parse(request.path), request, writer};
+  const ApiPath& path = call.path;
+  if (!contains(kWithStatus, path.plural) && !contains(kWithoutStatus, path.plural))
+    return {404, "404 page not found"};
+  if (path.name.empty()) return request.method == "POST" ? create(call) : list(path);
+
+  const auto found = objects_[path.plural].find(path.key());
+  if (found == objects_[path.plural].end())
+    return refusal(404, fmt::format("{} \"{}\" not found", path.plural, path.name),
+                   {{"name", path.name}});
+  const ObjectPtr stored = found->second;
+  if (path.subresource == "log") return {503, "a simulated node has no kubelet to ask"};
+  if (request.method == "GET") return {200, stored->text};
+  if (path.subresource == "eviction") return evict(call, stored);
+  if (request.method != "DELETE") return update(call, stored);
+  return remove(call, stored, JsonDocument::parse(request.body).value_or(JsonDocument()).root());
+}
+
+// Unlike the real one, it gives the whole list as one page, which a server may.
+kube::Response ApiServer::list(const ApiPath& path) {
+  std::vector<std::string> items;
+  for (const auto& [key, object] : objects_[path.plural]) {
+    if (path.selects(object->document.root())) items.push_back(object->text);
+  }
+  return {200, fmt::format(R"({{"metadata":{{"resourceVersion":"{}"}},"items":[{}]}})", version_,
+                           join(items, ","))};
+}
+
+kube::Response ApiServer::create(const Call& call) {
+  Json json = Json::parse(call.request.body);
+  Json& metadata = json["metadata"];
+  Call named = call;
+  named.path.name = metadata["name"];
+  if (objects_[call.path.plural].contains(named.path.key()))
+    return refusal(409, "it already exists");
+  metadata["uid"] = fmt::format("uid-{}", version_);
+  metadata["generation"] = 1;
+  metadata["creationTimestamp"] = formatTime(std::chrono::floor<std::chrono::seconds>(time_.now()));
+  if (contains(kWithStatus, call.path.plural) && call.path.plural != "nodes") json.erase("status");
+  if (call.path.plural == "pods") json["status"]["phase"] = "Pending";
+  return {201, commit(named, nullptr, std::move(json))->text};
+}
+
+kube::Response ApiServer::update(const Call& call, const ObjectPtr& stored) {
+  const Json before = Json::parse(stored->text);
+  auto asked = afterRequest(before, call.request);
+  if (!asked) return refusal(422, "the patch does not apply");
+  const auto version = (*asked)["metadata"].value("resourceVersion", "");
+  if (version.empty()) return refusal(422, "resourceVersion must be specified for an update");
+  if (version != before["metadata"].value("resourceVersion", "")) return conflict();
+
+  Json after = call.path.subresource == "status" ? before : *asked;
+  if (contains(kWithStatus, call.path.plural))
+    copyMember(call.path.subresource == "status" ? *asked : before, "status", after);
+  for (const char* key : {"uid", "generation", "creationTimestamp"})
+    copyMember(before["metadata"], key, after["metadata"]);
+  dropEmptyMaps(after["metadata"]);
+  if (after == before) return {200, stored->text};
+  if (after.value("spec", Json()) != before.value("spec", Json()))
+    after["metadata"]["generation"] = before["metadata"].value("generation", 0) + 1;
+  return {200, commit(call, stored, std::move(after))->text};
+}
+
+kube::Response ApiServer::remove(const Call& call, const ObjectPtr& stored, JsonView options) {
+  const JsonDocument& object = stored->document;
+  const JsonView uid = options["preconditions"]["uid"];
+  if (uid.exists() && uid.text() != object["metadata"]["uid"].text()) return conflict();
+
+  // A pod that may be running is only marked, and its kubelet deletes it when it has stopped.
+  const auto phase = object["status"]["phase"].text();
+  const auto grace = options["gracePeriodSeconds"].integer().value_or(30);
+  const bool graceful = call.path.plural == "pods" && object["spec"]["nodeName"].exists() &&
+                        phase != "Succeeded" && phase != "Failed" && grace > 0;
+  if (graceful && object["metadata"]["deletionTimestamp"].exists()) return {200, stored->text};
+  Json json = Json::parse(stored->text);
+  if (graceful) {
+    json["metadata"]["deletionTimestamp"] = formatTime(time_.now() + std::chrono::seconds(grace));
+    json["metadata"]["deletionGracePeriodSeconds"] = grace;
+  }
+  return {200, commit(call, stored, std::move(json), !graceful)->text};
+}
+
+kube::Response ApiServer::evict(const Call& call, const ObjectPtr& pod) {
+  const JsonView json = pod->document.root();
+  const bool guarded = json["status"]["phase"].text() == "Running" &&
+                       !json["metadata"]["deletionTimestamp"].exists();
+  for (const auto& [key, object] : objects_["poddisruptionbudgets"]) {
+    const JsonView budget = object->document.root();
+    if (!guarded || !covers(budget, json) || budget["status"]["disruptionsAllowed"].integer() > 0)
+      continue;
+    const Json cause{{"reason", "DisruptionBudget"},
+                     {"message", fmt::format("The disruption budget {} needs its pods",
+                                             budget["metadata"]["name"].text())}};
+    return refusal(429, "Cannot evict pod", {{"causes", Json::array({cause})}});
+  }
+  const auto eviction = JsonDocument::parse(call.request.body).value_or(JsonDocument());
+  const kube::Response removed = remove(call, pod, eviction["deleteOptions"]);
+  return removed.status == 200 ? kube::Response{201, R"({"kind":"Status"})"} : removed;
+}
+
+ApiServer::ObjectPtr ApiServer::commit(const Call& call, const ObjectPtr& before, Json json,
+                                       bool gone) {
+  json["metadata"]["resourceVersion"] = std::to_string(++version_);
+  ObjectPtr object = objectOf(json);
+  const Change change{version_, call.path.plural, gone ? object : before, gone ? nullptr : object};
+  auto& kind = objects_[change.plural];
+  kind[call.path.key()] = object;
+  if (gone) kind.erase(call.path.key());
+  history_.push_back(change);
+  for (const auto& [id, watcher] : watchers_) watcher.tell(change);
+  if (onChange_) onChange_(change, call.writer, call.path.subresource);
+  return object;
+}
+
+// An object that enters or leaves the selection is added or deleted, as far as the watcher knows.
+void ApiServer::Watcher::tell(const Change& change) const {
+  if (change.plural != path.plural) return;
+  const bool was = change.before && path.selects(change.before->document.root());
+  const bool is = change.after && path.selects(change.after->document.root());
+  if (!was && !is) return;
+  const char* present = was ? "MODIFIED" : "ADDED";
+  onLine(fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", is ? present : "DELETED",
+                     (change.after ? change.after : change.before)->text));
+}
+
+io::Handle ApiServer::watch(const ApiPath& path, std::function<void(std::string)> onLine) {
+  const std::int64_t from = parseInteger(path.parameter("resourceVersion")).value_or(version_);
+  if (from < compactedAt_) {
+    onLine(R"({"type":"ERROR","object":{"kind":"Status","reason":"Expired","code":410}})"
+           "\n");
+    return {};
+  }
+  const std::int64_t id = ++watchersOpened_;
+  const Watcher& watcher = watchers_[id] = {path, std::move(onLine)};
+  const auto missed = std::ranges::upper_bound(history_, from, {}, &Change::version);
+  std::for_each(missed, history_.end(), [&](const Change& change) { watcher.tell(change); });
+  return io::Handle([this, id] { watchers_.erase(id); });
+}
+
+void ApiServer::compact() {
+  history_.clear();
+  compactedAt_ = version_;
+}
+
+}  // namespace farrier::sandbox

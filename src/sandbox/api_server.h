@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+
+#include "kube/transport.h"
+#include "sandbox/api_path.h"
+#include "sandbox/virtual_time.h"
+
+namespace farrier::sandbox {
+
+/// As much of kube-apiserver as Farrier uses, in memory. It has no schemas, defaults or rights.
+/// tests/cluster/contract_test.cc holds the two to the same behaviour.
+class ApiServer {
+ public:
+  struct Object {
+    std::string text;
+    JsonDocument document;
+  };
+  using ObjectPtr = std::shared_ptr<const Object>;
+
+  /// `before` is null for a creation, and `after` for a deletion.
+  struct Change {
+    std::int64_t version = 0;
+    std::string plural;
+    ObjectPtr before;
+    ObjectPtr after;
+  };
+  using OnChange =
+      std::function<void(const Change&, std::string_view writer, std::string_view subresource)>;
+
+  explicit ApiServer(VirtualTime& time, OnChange onChange = {})
+      : time_(time), onChange_(std::move(onChange)) {}
+
+  /// Takes in an object of another server as it is, for before anything watches.
+  void load(std::string_view plural, JsonView object);
+
+  /// Any request but a watch.
+  kube::Response serve(const kube::Request& request, std::string_view writer);
+  /// Gives each event as a line, at once for those that are past.
+  io::Handle watch(const ApiPath& path, std::function<void(std::string)> onLine);
+  /// Forgets the past, as etcd does: older versions can no longer be watched from.
+  void compact();
+
+ private:
+  struct Watcher {
+    ApiPath path;
+    std::function<void(std::string)> onLine;
+
+    void tell(const Change& change) const;
+  };
+  struct Call {
+    ApiPath path;
+    const kube::Request& request;
+    std::string_view writer;
+  };
+
+  kube::Response list(const ApiPath& path);
+  kube::Response create(const Call& call);
+  kube::Response update(const Call& call, const ObjectPtr& stored);
+  kube::Response remove(const Call& call, const ObjectPtr& stored, JsonView options);
+  kube::Response evict(const Call& call, const ObjectPtr& pod);
+  /// Stores `json` under a new version, or deletes the object if `gone`.
+  ObjectPtr commit(const Call& call, const ObjectPtr& before, Json json, bool gone = false);
+
+  VirtualTime& time_;
+  OnChange onChange_;
+  std::int64_t version_ = 1;
+  std::int64_t compactedAt_ = 0;
+  std::int64_t watchersOpened_ = 0;
+  /// By plural, then by key.
+  std::map<std::string, std::map<std::string, ObjectPtr>> objects_;
+  std::deque<Change> history_;
+  std::map<std::int64_t, Watcher> watchers_;
+};
+
+}  // namespace farrier::sandbox

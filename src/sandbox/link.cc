@@ -1,0 +1,95 @@
+#include "sandbox/link.h"
+
+#include "base/text.h"
+
+namespace farrier::sandbox {
+namespace {
+
+constexpr Duration kDefaultTimeout = 30s;
+
+Duration latency(VirtualTime& time, const Weather& weather) {
+  return time.between(1ms, time.chance(weather.slow) ? Weather::kSlowest : 10ms);
+}
+
+}  // namespace
+
+/// A watch. Its events stay in order, however late.
+class Link::Stream {
+ public:
+  Stream(Link& link, const kube::Request& request, Callback done)
+      : link_(link), onData_(request.onData), done_(std::move(done)) {
+    const auto path = ApiPath::parse(request.path);
+    const std::chrono::seconds length(parseInteger(path.parameter("timeoutSeconds")).value_or(300));
+    ending_ = link.time_.after(length, [this] { end(kube::Response{200}); });
+    watching_ = link.api_.watch(path, [this](const std::string& line) { queue(line); });
+  }
+
+ private:
+  void queue(const std::string& line) {
+    waiting_ += line;
+    if (delivery_) return;
+    VirtualTime& time = link_.time_;
+    const bool stalls = time.chance(link_.weather_.watchStall);
+    delivery_ = time.after(time.between(1ms, stalls ? Weather::kLongestStall : 10ms),
+                           [this] { deliver(); });
+  }
+
+  void deliver() {
+    delivery_ = {};
+    std::string bytes = std::exchange(waiting_, {});
+    const bool breaks = link_.time_.chance(link_.weather_.watchBreak) ||
+                        link_.time_.elapsed() < link_.weather_.outageEnds;
+    if (breaks) bytes.resize(link_.time_.below(bytes.size()));
+    if (!onData_(bytes)) return end(kube::Response{200});
+    if (breaks) end(fail("the connection was reset"));
+  }
+
+  // The callback may drop the handle, and with it this stream.
+  void end(Result<kube::Response> response) {
+    watching_ = {};
+    delivery_ = {};
+    ending_ = {};
+    std::exchange(done_, nullptr)(std::move(response));
+  }
+
+  Link& link_;
+  std::function<bool(std::string_view)> onData_;
+  Callback done_;
+  std::string waiting_;
+  io::Handle delivery_;
+  io::Handle ending_;
+  io::Handle watching_;
+};
+
+io::Handle Link::send(const kube::Request& request, const kube::Credential& /*credential*/,
+                      Callback done) {
+  const auto answer = [&](Duration delay, const Result<kube::Response>& response) {
+    return time_.after(delay, [done, response] { done(response); });
+  };
+  const Duration timeout = request.timeout.value_or(kDefaultTimeout);
+  if (time_.elapsed() < weather_.outageEnds) return answer(5ms, fail("the connection was refused"));
+  if (request.onData && ApiPath::parse(request.path).subresource != "log") {
+    auto stream = std::make_shared<Stream>(*this, request, std::move(done));
+    return io::Handle([stream]() mutable { stream.reset(); });
+  }
+  if (time_.chance(weather_.lostRequest)) return answer(timeout, fail("the request timed out"));
+  if (time_.chance(weather_.overload)) return answer(5ms, kube::Response{429, "{}", 1s});
+  const bool updates = request.method == "PUT" || request.method == "PATCH";
+  if (updates && time_.chance(weather_.conflict)) return answer(5ms, kube::Response{409, "{}"});
+
+  // Once it is sent it lands, even if its sender has crashed or given up meanwhile.
+  auto reply = std::make_shared<io::Handle>();
+  const bool lost = time_.chance(weather_.lostReply);
+  const Duration there = latency(time_, weather_);
+  const Duration back = lost ? timeout - there : latency(time_, weather_);
+  time_.post(there, [&time = time_, &api = api_, writer = writer_, request, lost, back,
+                     done = std::move(done), wanted = std::weak_ptr(reply)] {
+    Result<kube::Response> response = api.serve(request, writer);
+    if (lost) response = fail("the request timed out");
+    if (const auto handle = wanted.lock())
+      *handle = time.after(back, [done, response = std::move(response)] { done(response); });
+  });
+  return io::Handle([reply]() mutable { reply.reset(); });
+}
+
+}  // namespace farrier::sandbox

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "kube/client.h"
+#include "sandbox/api_server.h"
+
+namespace farrier::sandbox {
+
+/// How the network and the API server misbehave, as chances for each request or event.
+struct Weather {
+  double slow = 0;
+  double lostRequest = 0;
+  double lostReply = 0;
+  double overload = 0;
+  double conflict = 0;
+  double watchStall = 0;
+  double watchBreak = 0;
+  /// Nothing gets through before this.
+  Duration outageEnds{};
+
+  /// The most that one slow request and one stalled watch are late by.
+  static constexpr Duration kSlowest = 2s;
+  static constexpr Duration kLongestStall = 45s;
+};
+
+/// One process's way to an ApiServer.
+class Link final : public kube::Transport {
+ public:
+  Link(VirtualTime& time, ApiServer& api, const Weather& weather, std::string writer)
+      : time_(time), api_(api), weather_(weather), writer_(std::move(writer)) {}
+
+  io::Handle send(const kube::Request& request, const kube::Credential& credential,
+                  Callback done) override;
+
+ private:
+  class Stream;
+
+  VirtualTime& time_;
+  ApiServer& api_;
+  const Weather& weather_;
+  std::string writer_;
+};
+
+/// What a program needs to run in a simulation. Destroying it, after the program, is a crash.
+struct Process {
+  Process(VirtualTime& time, ApiServer& api, const Weather& weather, std::string name,
+          Duration skew)
+      : loop(time, skew), link(time, api, weather, std::move(name)) {}
+
+  ProcessLoop loop;
+  Link link;
+  kube::Credentials credentials{loop, {}, {}};
+  kube::Client client{loop, link, credentials};
+};
+
+}  // namespace farrier::sandbox

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <random>
+
+#include "io/loop.h"
+
+namespace farrier::sandbox {
+
+/// The one clock and the one source of chance of a simulation. Time moves only from task to task.
+class VirtualTime {
+ public:
+  /// A midnight, at the start of a Monday.
+  static constexpr Time kStart = std::chrono::sys_days(std::chrono::year(2026) / 1 / 5);
+
+  explicit VirtualTime(std::uint64_t seed, Time start = kStart) : start_(start), random_(seed) {}
+
+  [[nodiscard]] Duration elapsed() const { return elapsed_; }
+  [[nodiscard]] Time now() const { return start_ + elapsed_; }
+
+  io::Handle after(Duration delay, io::Task task);
+  /// For what nothing can call off, such as a request that is already on the wire.
+  void post(Duration delay, io::Task task);
+  /// Runs all that falls due on the way, and stops early once `finished`.
+  void runFor(Duration duration, const std::function<bool()>& finished = {});
+
+  /// Whether so much has run at this one instant that time may never move on.
+  [[nodiscard]] bool isSpinning() const { return runThisInstant_ > 100'000; }
+
+  // By arithmetic alone, since the standard's distributions differ from one library to the next.
+  double random() { return static_cast<double>(random_() >> 11U) * 0x1p-53; }
+  bool chance(double probability) { return random() < probability; }
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+  Duration between(Duration least, Duration most) {
+    return least + std::chrono::floor<Duration>((most - least) * random());
+  }
+
+ private:
+  Time start_;
+  Duration elapsed_{};
+  std::int64_t scheduled_ = 0;
+  std::int64_t runThisInstant_ = 0;
+  std::mt19937_64 random_;
+  std::map<std::pair<Duration, std::int64_t>, io::Task> tasks_;
+};
+
+/// One process's view of that time, with a wall clock that is `skew` ahead.
+class ProcessLoop final : public io::Loop {
+ public:
+  explicit ProcessLoop(VirtualTime& time, Duration skew = {}) : time_(time), skew_(skew) {}
+
+  [[nodiscard]] Time now() const override { return time_.now() + skew_; }
+  [[nodiscard]] Duration monotonic() const override { return time_.elapsed(); }
+  double random() override { return time_.random(); }
+  io::Handle after(Duration delay, io::Task task) override {
+    return time_.after(delay, std::move(task));
+  }
+  io::Handle offload(io::Task work, io::Task done) override {
+    work();
+    return after(0ms, std::move(done));
+  }
+
+ private:
+  VirtualTime& time_;
+  Duration skew_;
+};
+
+}  // namespace farrier::sandbox

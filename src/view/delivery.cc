@@ -1,0 +1,169 @@
+#include "view/delivery.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+#include "view/document.h"
+
+namespace farrier::view {
+namespace {
+
+constexpr Duration kShownFor = std::chrono::days(30);
+
+Intake intakeOf(const GpuNode& record) {
+  return record.status.intake.value_or(Intake());
+}
+
+/// As long as the others' took, or else as long as the recipe is.
+std::optional<Duration> burnInLength(const std::vector<Intake>& intakes,
+                                     const TestProfile& profile) {
+  const GpuTestSpec spec = profile.specFor({});
+  std::vector<Duration> taken;
+  for (const Intake& intake : intakes) {
+    const auto& run = intake.burnIn;
+    if (run && run->passedAt && run->recipe == spec.recipe)
+      taken.push_back(*run->passedAt - run->startedAt);
+  }
+  std::ranges::sort(taken);
+  if (!taken.empty()) return taken[taken.size() / 2];
+  const BuiltInRecipe* recipe = findBuiltInRecipe(spec.recipe);
+  return recipe == nullptr ? std::nullopt : std::optional(recipe->length * profile.iterations);
+}
+
+std::optional<Duration> timeLeftUnder(const FleetPolicy& policy, const std::vector<GpuNode>& nodes,
+                                      Time now) {
+  std::vector<Intake> intakes;
+  for (const GpuNode& node : nodes) {
+    if (intakeOf(node).policy == policy.meta.name) intakes.push_back(intakeOf(node));
+  }
+  const auto length = burnInLength(intakes, policy.intake.test);
+  // When each slot is next free.
+  std::multiset<Duration> slots;
+  std::int64_t waiting = 0;
+  for (const Intake& intake : intakes) {
+    const bool owesBurnIn = intake.step < IntakeStep::Fabric || intake.step == IntakeStep::Repair;
+    if (!owesBurnIn || (intake.burnIn && intake.burnIn->passedAt)) continue;
+    if (!length || intake.halted) return std::nullopt;
+    if (intake.step == IntakeStep::BurnIn)
+      slots.insert(std::max(0ms, intake.since + *length - now));
+    if (intake.step != IntakeStep::BurnIn) ++waiting;
+  }
+  for (; waiting > 0 && length; --waiting) {
+    const bool isFull = std::ssize(slots) >= policy.intake.maxConcurrent;
+    slots.insert((isFull ? slots.extract(slots.begin()).value() : 0ms) + *length);
+  }
+  return slots.empty() ? 0ms : *slots.rbegin();
+}
+
+}  // namespace
+
+std::string progressOf(const Delivery& delivery) {
+  if (delivery.nodes.empty())
+    return "No node is in intake. One that joins with the staging label is taken in, if its policy "
+           "enables intake and is not in mode Observe. `farrier explain NODE` says why one is "
+           "not.";
+  constexpr std::array kWords{"at the gate",
+                              "waiting for a turn",
+                              "in burn-in",
+                              "in fabric tests",
+                              "waiting for approval",
+                              "being released",
+                              "in repair",
+                              "held",
+                              "released"};
+  std::vector<std::string> parts;
+  parts.reserve(delivery.steps.size());
+  for (const auto& [step, count] : delivery.steps)
+    parts.push_back(fmt::format("{} {}", count, kWords.at(static_cast<std::size_t>(step))));
+  std::string text =
+      fmt::format("{}: {}.", counted(std::ssize(delivery.nodes), "node"), join(parts));
+  if (!delivery.timeLeft) return text + " The time left is unknown.";
+  if (*delivery.timeLeft == 0s) return text;
+  return fmt::format("{} About {} of burn-in is left.", text,
+                     formatDuration(std::chrono::ceil<std::chrono::seconds>(*delivery.timeLeft)));
+}
+
+Json asJson(const Delivery& delivery) {
+  Json json{{"nodes", Json::array()}, {"steps", Json::object()}, {"failures", delivery.failures}};
+  for (const auto& [step, count] : delivery.steps) json["steps"][std::string(nameOf(step))] = count;
+  if (delivery.timeLeft) json["secondsLeft"] = *delivery.timeLeft / 1s;
+  for (const GpuNode& record : delivery.nodes) {
+    const Intake intake = intakeOf(record);
+    Json node{{"name", record.meta.name},
+              {"phase", nameOf(record.status.phase)},
+              {"step", nameOf(intake.step)},
+              {"reason", intake.reason},
+              {"startedAt", formatTime(intake.startedAt)}};
+    if (!intake.failures.empty()) node["failures"] = toJson(intake)["failures"];
+    json["nodes"].push_back(std::move(node));
+  }
+  return json;
+}
+
+Delivery deliveryIn(std::vector<GpuNode> records, const std::vector<FleetPolicy>& policies,
+                    Time now) {
+  std::erase_if(records, [&](const GpuNode& record) {
+    const auto& intake = record.status.intake;
+    return !intake || (!intake->isOpen() && now - intake->since > kShownFor);
+  });
+  Delivery delivery{.nodes = std::move(records), .timeLeft = 0ms};
+  for (const GpuNode& record : delivery.nodes) {
+    const Intake intake = intakeOf(record);
+    ++delivery.steps[intake.step];
+    if (intake.halted &&
+        findBy(policies, [](const auto& each) { return each.meta.name; }, intake.policy) == nullptr)
+      delivery.timeLeft.reset();
+    for (const IntakeFailure& failure : intake.failures) {
+      auto& names = delivery.failures[failure.cause];
+      if (names.empty() || names.back() != record.meta.name) names.push_back(record.meta.name);
+    }
+  }
+  for (const FleetPolicy& policy : policies) {
+    const auto left = timeLeftUnder(policy, delivery.nodes, now);
+    delivery.timeLeft =
+        left && delivery.timeLeft ? std::max(left, delivery.timeLeft) : std::nullopt;
+  }
+  return delivery;
+}
+
+std::string describe(const Delivery& delivery, const Screen& screen) {
+  constexpr std::size_t kMaxNamesBytes = 100;
+  std::set<std::string> released;
+  for (const GpuNode& record : delivery.nodes) {
+    if (record.status.openIntake() == nullptr) released.insert(record.meta.name);
+  }
+  Table causes{{"CAUSE", "NODES", "RELEASED SINCE", "WHICH"}};
+  for (const auto& [cause, names] : delivery.failures) {
+    const auto mended = std::ranges::count_if(
+        names, [&](const std::string& name) { return released.contains(name); });
+    causes.push_back({cause, std::to_string(names.size()), std::to_string(mended),
+                      shorten(join(names), kMaxNamesBytes)});
+  }
+  Table nodes{{"NAME", "PHASE", "STEP", "REASON"}};
+  for (const GpuNode& record : delivery.nodes) {
+    const Intake intake = intakeOf(record);
+    nodes.push_back({record.meta.name, std::string(nameOf(record.status.phase)),
+                     std::string(nameOf(intake.step)),
+                     intake.isOpen() ? record.status.reason : intake.reason});
+  }
+  return asText({progressOf(delivery),
+                 {{"Failures by cause", {}, std::move(causes)}, {"", {}, std::move(nodes)}}},
+                screen);
+}
+
+std::string rateOf(std::optional<double> gigabits) {
+  return gigabits ? fmt::format("{:.0f} Gb/s", *gigabits) : "-";
+}
+
+Table tableOfRails(const std::vector<Pairing>& pairings) {
+  Table table{{"RAIL", "PARTNER", "VERDICT", "BANDWIDTH"}};
+  for (const Pairing& pairing : pairings) {
+    for (const RailResult& result : pairing.rails)
+      table.push_back({result.rail, pairing.partner, std::string(nameOf(result.verdict)),
+                       rateOf(result.gigabits)});
+  }
+  return table;
+}
+
+}  // namespace farrier::view

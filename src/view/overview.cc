@@ -1,0 +1,109 @@
+#include "view/overview.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "view/document.h"
+
+namespace farrier::view {
+namespace {
+
+std::string describeCalls(const std::vector<Call>& calls, bool wide, const Screen& screen) {
+  constexpr std::size_t kMaxShown = 10;
+  if (calls.empty()) return "Nothing needs a person.\n";
+  std::string text = screen.styled(fmt::format("Needs a person ({})", calls.size()), true) + "\n";
+  for (std::size_t shown = 0; const Call& call : calls) {
+    if (!wide && shown++ == kMaxShown)
+      return text + fmt::format("  and {} more, which `-o wide` lists\n", calls.size() - kMaxShown);
+    const auto who = call.kind == "node" ? call.name : fmt::format("{} {}", call.kind, call.name);
+    text += paragraph(fmt::format("  {} ({}): {}", call.kind == "fleet" ? call.kind : who,
+                                  call.reason, call.message),
+                      screen);
+    const std::string& command = call.next.front().command;
+    if (!call.message.contains(command)) text += paragraph("    Next: " + command, screen);
+  }
+  return text;
+}
+
+}  // namespace
+
+bool isHealthUnknown(const GpuNode& record) {
+  return record.status.phase == NodePhase::InService &&
+         record.status.reason.contains("Health unknown: ");
+}
+
+std::string summaryOf(const std::vector<const GpuNode*>& nodes) {
+  std::map<NodePhase, std::int64_t> phases;
+  std::int64_t gpus = 0;
+  std::int64_t unknown = 0;
+  for (const GpuNode* record : nodes) {
+    ++phases[record->status.phase];
+    gpus += record->status.gpus;
+    unknown += isHealthUnknown(*record) ? 1 : 0;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(phases.size());
+  for (const auto& [phase, count] : phases)
+    parts.push_back(fmt::format("{} {}", count, nameOf(phase)));
+  return fmt::format("{}, {}{}{}.{}", counted(std::ssize(nodes), "node"), counted(gpus, "GPU"),
+                     parts.empty() ? "" : ": ", join(parts),
+                     unknown == 0 ? "" : fmt::format(" The health of {} is unknown.", unknown));
+}
+
+std::vector<std::string> headingsOfNodes(bool wide) {
+  std::vector<std::string> headings{"NAME", "PHASE", "GPUS", "POLICY"};
+  if (wide) headings.insert(headings.end(), {"OUT FOR", "REPAIRS", "PROFILE", "DRAW", "NEEDS"});
+  headings.emplace_back("REASON");
+  return headings;
+}
+
+std::vector<std::string> rowOf(const GpuNode& record, bool wide, Time now) {
+  const GpuNodeStatus& status = record.status;
+  std::vector<std::string> row{record.meta.name, std::string(nameOf(status.phase)),
+                               status.gpus == 0 ? "?" : std::to_string(status.gpus),
+                               status.policy.empty() ? "<none>" : status.policy};
+  if (wide) {
+    const bool isOut = !status.outages.empty() && !status.outages.back().until;
+    const auto& twin = status.power;
+    row.insert(row.end(), {isOut ? ageOf(status.outages.back().from, now) : "-",
+                           std::to_string(status.history.size()),
+                           twin ? std::string(nameOf(twin->profile)) : "-",
+                           twin ? figure(twin->measuredWatts) : "-", orDash(attentionOf(record))});
+  }
+  row.push_back(status.reason);
+  return row;
+}
+
+Json jsonOfNode(const GpuNode& record) {
+  const GpuNodeStatus& status = record.status;
+  Json json{{"name", record.meta.name}, {"phase", nameOf(status.phase)}, {"reason", status.reason}};
+  if (status.gpus > 0) json["gpus"] = status.gpus;
+  if (!status.policy.empty()) json["policy"] = status.policy;
+  if (!status.attention.empty()) json["attention"] = status.attention;
+  if (const auto& hold = record.spec.hold) json["hold"] = {{"reason", hold->reason}};
+  return json;
+}
+
+std::string describe(const Fleet& fleet, Time now, bool wide, const Screen& screen) {
+  const auto calls = callsIn(fleet);
+  if (fleet.nodes.empty()) {
+    return (calls.empty() ? "" : describeCalls(calls, wide, screen) + "\n") +
+           "No GPU nodes are known. Is farrier-controller running? `farrier doctor` checks.\n";
+  }
+  Table table{headingsOfNodes(wide)};
+  for (const GpuNode* record : fleet.nodes) table.push_back(rowOf(*record, wide, now));
+  return fmt::format("{}\n{}\n{}", describeCalls(calls, wide, screen),
+                     paragraph(summaryOf(fleet.nodes), screen), render(std::move(table), screen));
+}
+
+Json asJson(const Fleet& fleet) {
+  const FleetState state = fleet.state == nullptr ? FleetState() : *fleet.state;
+  Json json = toJson(state.status);
+  if (const auto& pause = state.spec.pause) json["pause"] = {{"reason", pause->reason}};
+  json["needsPerson"] = asJson(callsIn(fleet));
+  Json& nodes = json["nodes"] = Json::array();
+  for (const GpuNode* record : fleet.nodes) nodes.push_back(jsonOfNode(*record));
+  return json;
+}
+
+}  // namespace farrier::view

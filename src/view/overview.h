@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/table.h"
+#include "view/calls.h"
+
+/// The whole fleet at a glance, for `status`, `top` and the dashboard.
+namespace farrier::view {
+
+/// A record that was only just created has no phase yet, and must not pass for InService. Nor is
+/// that of a node with no GPU shown.
+inline bool isShown(const GpuNode& record) {
+  return !record.status.reason.empty();
+}
+
+bool isHealthUnknown(const GpuNode& record);
+
+/// "8 nodes, 16 GPUs: 6 InService, 2 Repairing."
+std::string summaryOf(const std::vector<const GpuNode*>& nodes);
+
+std::vector<std::string> headingsOfNodes(bool wide);
+std::vector<std::string> rowOf(const GpuNode& record, bool wide, Time now);
+Json jsonOfNode(const GpuNode& record);
+
+/// What needs a person, and then a table of the nodes.
+std::string describe(const Fleet& fleet, Time now, bool wide = false, const Screen& screen = {});
+Json asJson(const Fleet& fleet);
+
+}  // namespace farrier::view

@@ -1,0 +1,91 @@
+#include "view/timeline.h"
+
+#include <ranges>
+
+#include "base/text.h"
+#include "decide/repair/ladder.h"
+
+namespace farrier::view {
+namespace {
+
+/// Moments of one instant stay in the order in which they were added.
+class Moments {
+ public:
+  void add(Moment moment) { all_.emplace(moment.time, std::move(moment)); }
+  std::vector<Moment> newestFirst() const {
+    const auto moments = all_ | std::views::values | std::views::reverse;
+    return {moments.begin(), moments.end()};
+  }
+
+ private:
+  std::multimap<Time, Moment> all_;
+};
+
+void addFaults(const Story& story, Moments& moments) {
+  std::set<std::string> told;
+  for (const Remediation& incident : story.incidents) {
+    for (const Cause& cause : incident.status.causes) {
+      if (told.insert(cause.id).second)
+        moments.add({cause.since, "Fault", cause.title, cause.evidence});
+    }
+  }
+  if (!story.report) return;
+  for (const Fault& fault : story.report->status.faults) {
+    if (fault.firstSeen && !told.contains(fault.id()))
+      moments.add({*fault.firstSeen, "Fault", fault.title(), fault.line});
+  }
+}
+
+void addRepairs(const Story& story, Moments& moments) {
+  for (const Remediation& incident : story.incidents) {
+    for (const StepRecord& step : incident.status.steps)
+      moments.add({step.time, "Repair", std::string(nameOf(step.name)), step.message});
+  }
+  const auto nameOfIncident = [](const Remediation& each) { return each.meta.name; };
+  for (const PastRepair& past : story.record.status.history) {
+    if (findBy(story.incidents, nameOfIncident, past.remediation) != nullptr) continue;
+    moments.add({past.endedAt, "Repair", past.outcome,
+                 fmt::format("{} for {}, with {}.", past.remediation,
+                             past.causes.empty() ? "a test" : join(past.causes),
+                             decide::describe(past.rung))});
+  }
+}
+
+void addIntake(const Intake& intake, Moments& moments) {
+  moments.add({intake.startedAt, "Intake", "Begun"});
+  if (const auto& run = intake.burnIn; run && run->passedAt)
+    moments.add({*run->passedAt, "Intake", "Burnt in",
+                 fmt::format("It passed the recipe {}.", run->recipe)});
+  for (const IntakeFailure& failure : intake.failures)
+    moments.add({failure.time, "Intake", failure.cause, failure.message});
+}
+
+}  // namespace
+
+std::vector<Moment> timelineOf(const Story& story) {
+  const GpuNodeStatus& status = story.record.status;
+  Moments moments;
+  moments.add({story.record.meta.createdAt, "Service", "First seen"});
+  addFaults(story, moments);
+  for (const GpuTest& test : story.tests) {
+    if (const auto verdict = test.status.verdict) {
+      moments.add({test.status.finishedAt.value_or(test.meta.createdAt), "Test",
+                   std::string(nameOf(*verdict)), test.status.reason, test.meta.name});
+    }
+  }
+  addRepairs(story, moments);
+  if (status.intake) addIntake(*status.intake, moments);
+  for (const Outage& outage : status.outages) {
+    if (outage.quarantinedAt) moments.add({*outage.quarantinedAt, "Service", "Quarantined"});
+    if (!outage.until) continue;
+    moments.add({*outage.until, "Service", "Outage over",
+                 fmt::format("It was out for {}, for {}.",
+                             formatDuration(std::chrono::ceil<std::chrono::seconds>(*outage.until -
+                                                                                    outage.from)),
+                             outage.cause)});
+  }
+  if (status.rmaSince) moments.add({*status.rmaSince, "Service", "Marked for RMA"});
+  return moments.newestFirst();
+}
+
+}  // namespace farrier::view

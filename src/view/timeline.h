@@ -1,0 +1,20 @@
+#pragma once
+
+#include "view/story.h"
+
+namespace farrier::view {
+
+struct Moment {
+  Time time;
+  /// Fault, Repair, Test, Intake or Service.
+  std::string kind;
+  std::string title;
+  std::string detail;
+  /// The GpuTest that it tells of, if that is still stored.
+  std::string test;
+};
+
+/// All that is known to have happened to the node, newest first.
+std::vector<Moment> timelineOf(const Story& story);
+
+}  // namespace farrier::view

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Ports on this machine. Sourced, not run.
+
+listening() { (: <"/dev/tcp/$1/$2") 2>/dev/null; }
+
+# Below the kernel's range for outgoing connections, so that none takes a port during a restart.
+free_port() {
+  local port
+  while port=$((20000 + RANDOM % 12000)); listening 127.0.0.1 "$port"; do :; done
+  echo "$port"
+}
