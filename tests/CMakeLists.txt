@@ -30,6 +30,10 @@ farrier_tests(cluster LIBRARIES farrier_agent farrier_controller farrier_sim PRO
 add_dependencies(programs_tests programs)
 add_dependencies(cluster_tests programs)
 
+# It starts a control plane of its own, as a user's `./dev demo` does.
+add_test(NAME Demo COMMAND node --test --test-reporter=spec tests/demo/all.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(Demo PROPERTIES LABELS demo TIMEOUT 1200 COST 1000)
+
 # A stand-in for NVML, compiled against NVIDIA's own header. `./dev test` supplies that.
 if(NVML_INCLUDE_DIR)
   add_library(fake_nvml MODULE nvml/fake_nvml.cc)

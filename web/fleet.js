@@ -84,7 +84,7 @@ export function fleetView({ summary, calls, nodes }, query) {
   const legend = [...Map.groupBy(shown, (node) => node.state)].map(([state, members]) => {
     return badge(state, `${members.length} ${state}`);
   });
-  const search = { type: "search", name: "filter", "aria-label": "Filter the nodes", placeholder: "Name, rack, phase or reason  ( / )" };
+  const search = { type: "search", name: "filter", "aria-label": "Filter the nodes", placeholder: "Press / to filter" };
   return [
     el("h1", {}, "Fleet"),
     el("p", { class: "quiet" }, summary),

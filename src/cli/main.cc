@@ -71,6 +71,8 @@ void addCommand(CLI::App& cli, const Command& command, Arguments& arguments,
   }
   for (const Flag& flag : command.flags) {
     CLI::Option* option = addFlag(app, flag);
+    if (option->check_lname("selector"))
+      option->each([&](const std::string&) { arguments.hasSelector = true; });
     if (operand.name.empty() && option->get_expected_max() > 1) option->allow_extra_args();
   }
 }

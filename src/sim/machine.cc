@@ -97,7 +97,7 @@ Result<> Machine::cable(std::string_view address) const {
 
 Result<> Machine::addGpu(const Vendor& vendor, int index) const {
   const io::Path device = gpuFolder(index);
-  // Only AMD's driver shows a serial in sysfs, and only there is one read.
+  // Each vendor's reader passes over the others' files, so only AMD's GPUs have a serial.
   const auto serial = fmt::format("{}{}", shortHash(root_.filename().native()), index);
   if (auto written =
           writeAll(device, {{"vendor", vendor.pciVendor},
@@ -106,6 +106,10 @@ Result<> Machine::addGpu(const Vendor& vendor, int index) const {
                             {"hwmon/hwmon0/temp2_input", "55000"},
                             {"serial_number", serial},
                             {"vbios_version", "113-SIM-102"},
+                            {"ras/umc_err_count", "ue: 0\nce: 0"},
+                            {"tile0/gt0/freq0/act_freq", "2400"},
+                            {"tile0/gt0/freq0/throttle/status", "0"},
+                            {"tile0/gt0/freq0/throttle/reason_pl1", "0"},
                             {"gpu_busy_percent", "0"},
                             {"mem_info_vram_used", "0"},
                             {"mem_info_vram_total", std::to_string(kAmdVramMebibytes << 20U)}});

@@ -19,8 +19,9 @@ std::string describeCalls(const std::vector<Call>& calls, bool wide, const Scree
     text += paragraph(fmt::format("  {} ({}): {}", call.kind == "fleet" ? call.kind : who,
                                   call.reason, call.message),
                       screen);
-    const std::string& command = call.next.front().command;
-    if (!call.message.contains(command)) text += paragraph("    Next: " + command, screen);
+    const auto& [command, effect] = call.next.front();
+    if (!call.message.contains(command))
+      text += paragraph(fmt::format("    Next: {}  # {}", command, effect), screen);
   }
   return text;
 }

@@ -66,11 +66,27 @@ TEST_F(Install, TheWorkloadsTolerateTheTaintAndTheirProgramsTakeTheirArguments) 
 }
 
 TEST_F(Install, TheExamplesApplyAndAreValid) {
-  for (const char* name : {"auto", "demo", "guarded", "intake", "observe", "gpu-test"})
-    apply(io::readValue(fmt::format(FARRIER_SOURCE "/examples/{}.yaml", name)));
+  for (const io::Path& file : must(io::listFolder(FARRIER_SOURCE "/examples"))) {
+    const std::string text = io::readValue(file);
+    if (!text.contains(kApiVersion)) continue;
+    apply(text);
+    EXPECT_EQ(farrier({"validate", file}).code, 0) << file;
+  }
   const auto policies = must(api.list<FleetPolicy>());
-  EXPECT_THAT(policies, SizeIs(6));
+  EXPECT_THAT(policies, SizeIs(11));
   for (const FleetPolicy& policy : policies) EXPECT_THAT(policy.problems, IsEmpty());
+}
+
+TEST_F(Install, TheDashboardIsOnLoopbackAndGrafanasAreInAConfigMap) {
+  EXPECT_THAT(
+      kubectl({"get", "deployment", "farrier-controller", "-n", "farrier-system", "-o", "yaml"})
+          .output,
+      HasSubstr("--dashboard=127.0.0.1:8081"));
+  const auto maps =
+      json(kubectl({"get", "configmaps", "-A", "-l", "grafana_dashboard=1", "-o", "json"}).output);
+  const auto files = maps["items"].items().at(0)["data"].members();
+  EXPECT_THAT(files, SizeIs(3));
+  for (const auto& [name, text] : files) EXPECT_TRUE(json(text.text())["panels"].isList()) << name;
 }
 
 using Connection = Cluster;

@@ -18,3 +18,18 @@ expect "a tool's failure to count, though it exits 0, and its argument to stay t
 expect "a pass, with a report that the kubelet logs in several pieces" \
   prints '*"name":"extra-150"*"verdict":"Passed"}' dcgm --recipe 4 -o json
 say "farrier-burn has run a tool in an image that never had it."
+
+# The pod's own loopback is the only place where the dashboard listens.
+dashboard_port=$(free_port)
+start_as port-forward kubectl port-forward --kubeconfig "$KUBECONFIG" --namespace farrier-system \
+  deployment/farrier-controller "$dashboard_port:8081"
+fleet_view() { kubectl get --raw /api/fleet --server "http://127.0.0.1:$dashboard_port" --kubeconfig /dev/null; }
+await "the dashboard, through a port-forward" prints '*"name":"nvidia-1"*' fleet_view
+stop port-forward
+is_fresher_than_reports() {
+  local time
+  time=$(farrier pods -o json | sed -n 's/.*"sampledAt": "\([^"]*\)".*/\1/p' | head -n 1)
+  [[ -n $time && $(field nodereports '.items[*].status.usage.sampledAt') != *"$time"* ]]
+}
+await "readings straight from an agent" is_fresher_than_reports
+say "The dashboard answers through a port-forward, and an agent through the API server."

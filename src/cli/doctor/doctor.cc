@@ -27,9 +27,8 @@ std::string tallyOf(const Survey& survey, const Diagnosis& found) {
     const auto count = std::ranges::count(found, severity, &Finding::severity);
     if (count > 0) parts.push_back(counted(count, lowercase(nameOf(severity))));
   }
-  return fmt::format("Found {}{}. Nothing was changed.",
-                     parts.empty() ? "nothing wrong" : join(parts),
-                     survey.unseen.empty() ? "" : " in what could be seen");
+  return fmt::format("Found {}{}. Nothing was changed.", parts.empty() ? "nothing" : join(parts),
+                     survey.unseen.empty() ? "" : ", but could not see it all");
 }
 
 std::string describeDiagnosis(const Survey& survey, const Diagnosis& found, const Output& output) {

@@ -1,5 +1,7 @@
 #include "cli/doctor/survey.h"
 
+#include <re2/re2.h>
+
 #include "agent/daemon.h"
 #include "base/text.h"
 #include "cli/policy/schema.h"
@@ -13,18 +15,29 @@ constexpr Resource kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition",
                         "customresourcedefinitions"};
 constexpr Resource kNamespace{"v1", "Namespace", "namespaces"};
 
+/// The server's refusal says the same thing three times.
+std::string briefly(const std::string& message) {
+  static const RE2 kRefusal(R"re(cannot (\w+) resource "([\w/]+)")re");
+  std::string verb;
+  std::string resource;
+  return RE2::PartialMatch(message, kRefusal, &verb, &resource)
+             ? fmt::format("you may not {} {}", verb, resource)
+             : message;
+}
+
 /// Notes a failure as something unseen. What is not there at all has been seen.
 template <class Outcome>
 bool saw(const Outcome& outcome, std::string_view what, Survey& survey) {
   if (!outcome && outcome.error().status != 404)
-    survey.unseen.emplace_back(what, outcome.error().message);
+    survey.unseen.emplace_back(what, briefly(outcome.error().message));
   return outcome.has_value();
 }
 
 template <class T>
-std::optional<std::map<std::string, T>> mapOf(kube::Connection& cluster, Survey& survey) {
+std::optional<std::map<std::string, T>> mapOf(kube::Connection& cluster, std::string_view what,
+                                              Survey& survey) {
   auto listed = cluster.list<T>();
-  if (!saw(listed, T::kResource.fullName(), survey)) return std::nullopt;
+  if (!saw(listed, what, survey)) return std::nullopt;
   std::map<std::string, T> objects;
   for (T& object : *listed) objects[object.meta.name] = object;
   return objects;
@@ -45,7 +58,7 @@ void addSlices(kube::Connection& cluster, Survey& survey, std::map<std::string, 
        {"resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1"}) {
     const auto listed = cluster.forEach({{version, "ResourceSlice", "resourceslices"}}, file);
     if (!listed && listed.error().status == 404) continue;
-    survey.sawSlices = saw(listed, "ResourceSlices, so GPUs that are offered by DRA", survey);
+    survey.sawSlices = saw(listed, "the GPUs that are offered by DRA", survey);
     break;
   }
   if (!survey.sawSlices) return;
@@ -79,8 +92,8 @@ std::optional<Installation> findInstallation(kube::Connection& cluster, Survey& 
     if (std::ranges::none_of(resources, isIt))
       farrier.missingCrds.push_back(crd["metadata"]["name"].string());
   }
-  farrier.reports = mapOf<NodeReport>(cluster, survey);
-  farrier.policies = mapOf<FleetPolicy>(cluster, survey);
+  farrier.reports = mapOf<NodeReport>(cluster, "whether the agents report", survey);
+  farrier.policies = mapOf<FleetPolicy>(cluster, "the policies", survey);
   return farrier;
 }
 
@@ -97,11 +110,11 @@ void surveyCrds(kube::Connection& cluster, Survey& survey, Installation& farrier
 
 void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farrier) {
   surveyCrds(cluster, survey, farrier);
-  farrier.records = mapOf<GpuNode>(cluster, survey);
-  if (auto budgets = cluster.list<PowerBudget>(); saw(budgets, "PowerBudgets", survey))
+  farrier.records = mapOf<GpuNode>(cluster, "which nodes need a person", survey);
+  if (auto budgets = cluster.list<PowerBudget>(); saw(budgets, "the power budgets", survey))
     farrier.budgets = std::move(*budgets);
   if (auto fleet = cluster.list<FleetState>();
-      saw(fleet, "the FleetState", survey) && !fleet->empty())
+      saw(fleet, "a pause or a tripped breaker", survey) && !fleet->empty())
     farrier.fleet = fleet->front();
   const auto lease = cluster.call(kube::get(kube::kLease, {"farrier-controller", survey.ns}));
   if (saw(lease, "the controller's Lease", survey))
@@ -111,7 +124,8 @@ void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farr
         {"farrier-controller", controller::needs(survey.ns, true)}}) {
     auto denied = kube::deniedAmong(cluster, needs, kube::ServiceAccount{survey.ns, account});
     if (!denied) {
-      survey.unseen.emplace_back("the rights of Farrier's accounts", denied.error().message);
+      survey.unseen.emplace_back("the rights of Farrier's accounts",
+                                 briefly(denied.error().message));
       return;
     }
     if (!denied->empty()) farrier.missingRights[account] = std::move(*denied);
@@ -157,7 +171,7 @@ Result<Survey> surveyNodes(const Context& context) {
       {.resource = Node::kResource, .labelSelector = context.selector},
       [&](JsonView item) { nodes[item["metadata"]["name"].string()] = seeNode(item); });
   if (!listed && listed.error().status == 400) return fail("{}", listed.error().message);
-  if (!saw(listed, "Nodes, so anything about their GPUs", survey)) return survey;
+  if (!saw(listed, "the Nodes, and so any GPU", survey)) return survey;
   if (nodes.empty() && survey.isNarrowed)
     return fail("no Node has labels that match \"{}\"", context.selector);
   addSlices(cluster, survey, nodes);
@@ -177,7 +191,7 @@ void surveyTheRest(const Context& context, Survey& survey) {
   const auto listed =
       cluster.forEach({Pod::kResource, "status.phase!=Succeeded,status.phase!=Failed"},
                       [&](JsonView item) { pods.push_back(seePod(item)); });
-  if (saw(listed, "Pods, so idle GPUs and waiting jobs", survey)) survey.pods = std::move(pods);
+  if (saw(listed, "idle GPUs and waiting jobs", survey)) survey.pods = std::move(pods);
   const auto home = cluster.call(kube::get(kNamespace, {survey.ns}));
   if (saw(home, "the Pod Security level of " + survey.ns, survey))
     survey.podSecurity = (*home)["metadata"]["labels"]["pod-security.kubernetes.io/enforce"].text();

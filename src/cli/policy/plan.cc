@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "cli/policy/schema.h"
 #include "cli/policy/validate.h"
 #include "model/config_map.h"
 #include "model/fleet_policy.h"
@@ -92,10 +93,9 @@ Plan::ObjectChange applyTo(ClusterCopy& cluster, const Resource& resource, JsonV
   Json after = before;
   const std::string part = isConfigMap ? "data" : "spec";
   after[part] = object[part].exists() ? Json::parse(object[part].source()) : Json::object();
-  if (resource.kind == FleetPolicy::kResource.kind) {
-    // The API server's defaults.
-    after[part].emplace("mode", nameOf(Mode::Observe));
-    after[part].emplace("priority", 0);
+  for (const JsonDocument& crd : builtInCrds()) {
+    if (crd["spec"]["names"]["kind"].text() == resource.kind)
+      after = withDefaults(schemaIn(crd.root()), std::move(after));
   }
   if (stored.empty())
     after["metadata"] = {{"name", meta.name},

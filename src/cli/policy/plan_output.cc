@@ -39,7 +39,7 @@ std::string conclusionOf(const Plan& plan) {
 }  // namespace
 
 std::string describe(const Plan& plan, const Output& output) {
-  view::Document page{fmt::format("If these were applied now:")};
+  view::Document page{"If these were applied now:"};
   for (const Plan::ObjectChange& object : plan.objects) {
     const char* ifKnown = object.fields.empty() ? "is unchanged" : "changes";
     auto& section = page.sections.emplace_back();

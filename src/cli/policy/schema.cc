@@ -2,6 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <cmath>
+#include <nlohmann/json.hpp>
+
 #include "base/spelling.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -161,6 +164,21 @@ std::vector<Mismatch> checkAgainst(JsonView schema, JsonView object) {
   SchemaCheck check(schema);
   check.check(schema, object, "");
   return std::move(check.found);
+}
+
+Json withDefaults(JsonView schema, Json value) {
+  if (value.is_null() && schema["default"].exists())
+    value = Json::parse(schema["default"].source());
+  if (value.is_array()) {
+    for (Json& item : value) item = withDefaults(schema["items"], std::move(item));
+  }
+  if (!value.is_object()) return value;
+  for (const auto& [name, field] : schema["properties"].members()) {
+    const std::string key(name);
+    value[key] = withDefaults(field, std::move(value[key]));
+    if (value[key].is_null()) value.erase(key);
+  }
+  return value;
 }
 
 std::vector<std::string> missingFrom(JsonView installed, JsonView wanted, const std::string& path) {

@@ -21,6 +21,9 @@ struct Mismatch {
 /// The first 50 that the API server would refuse. The rules in CEL are left to the model's readers.
 std::vector<Mismatch> checkAgainst(JsonView schema, JsonView object);
 
+/// As the API server would store it: with the schema's defaults, and without nulls.
+Json withDefaults(JsonView schema, Json value);
+
 /// The fields and the values of enums that `wanted` has and `installed` lacks.
 std::vector<std::string> missingFrom(JsonView installed, JsonView wanted,
                                      const std::string& path = {});

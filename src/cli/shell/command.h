@@ -17,6 +17,7 @@ struct Arguments {
   std::string name;
   /// It was given, if only as an empty word.
   bool hasName = false;
+  bool hasSelector = false;
   std::vector<std::string> files;
   std::vector<std::string> moreFiles;
   std::string format = "text";

@@ -51,7 +51,7 @@ class Commands {
             {"validate",
              group,
              "Check files of policies and budgets, with no cluster. Exit 0: valid, 1: mistakes",
-             {"farrier validate -f policy.yaml", "farrier validate examples"},
+             {"farrier validate -f policy.yaml", "farrier validate policies/  # each file in it"},
              moreFiles,
              {files, output()},
              Local([&a = a_](const Output& out) { return validate(filesIn(a), out); })},
@@ -177,7 +177,7 @@ class Commands {
     // An empty variable in a script must not resume the whole fleet.
     resuming.run =
         Remote([&a = a_, ofNode = std::get<Remote>(resuming.run)](const Context& context) {
-          if (a.hasName || !a.selector.empty()) return ofNode(context);
+          if (a.hasName || a.hasSelector) return ofNode(context);
           return steer(context, a,
                        {[](auto& cluster, const auto&) { return resumeFleet(cluster); },
                         "Farrier taints, drains and reboots again, as the policies allow."},

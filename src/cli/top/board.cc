@@ -1,6 +1,6 @@
 #include "cli/top/board.h"
 
-#include <ranges>
+#include <span>
 
 #include "base/text.h"
 #include "view/document.h"

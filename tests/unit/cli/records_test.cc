@@ -46,7 +46,7 @@ TEST(Certificate, NamesTheCauseOfEachRefusal) {
     return std::string(clean).replace(clean.find(from), from.size(), to);
   };
   EXPECT_THAT(refusalOf(""), HasSubstr("is empty"));
-  EXPECT_THAT(refusalOf(cli::asHtml(cli::pageOf(aCertificate()))), HasSubstr("-o json"));
+  EXPECT_THAT(refusalOf(view::asHtml(cli::pageOf(aCertificate()))), HasSubstr("-o json"));
   EXPECT_THAT(refusalOf("\xFF\xFE{"), HasSubstr("UTF-16"));
   EXPECT_THAT(refusalOf(clean.substr(0, clean.size() / 2)), HasSubstr("cut off"));
   EXPECT_THAT(refusalOf(with("S1", "S2")), HasSubstr("checksum"));
@@ -68,10 +68,10 @@ TEST(Certificate, NoFlippedBitChangesWhatIsImported) {
 }
 
 TEST(Certificate, KeepsTextAsTextOnPaperAndInATerminal) {
-  const cli::Document page = cli::pageOf(aCertificate());
-  EXPECT_THAT(cli::asHtml(page), AllOf(Not(HasSubstr("<script")), HasSubstr("<td>S1</td>"),
-                                       HasSubstr("<td>400</td>")));
-  EXPECT_THAT(cli::asText(page), AllOf(Not(HasSubstr("\x1b")), HasSubstr("memory GB/s")));
+  const view::Document page = cli::pageOf(aCertificate());
+  EXPECT_THAT(view::asHtml(page), AllOf(Not(HasSubstr("<script")), HasSubstr("<td>S1</td>"),
+                                        HasSubstr("<td>400</td>")));
+  EXPECT_THAT(view::asText(page), AllOf(Not(HasSubstr("\x1b")), HasSubstr("memory GB/s")));
 }
 
 GpuHistory gpuWith(const char* serial, const char* model, const std::vector<double>& speeds,

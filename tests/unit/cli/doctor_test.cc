@@ -1,0 +1,151 @@
+#include "cli/doctor/doctor.h"
+
+#include "cli/doctor/init.h"
+#include "cli/policy/validate.h"
+#include "support/helpers.h"
+#include "support/manual_loop.h"
+
+namespace farrier::testing {
+namespace {
+
+class Doctor : public ::testing::Test {
+ protected:
+  Doctor() {
+    for (const char* name : {"a", "b", "c"}) {
+      nodes.push_back(
+          cli::seeNode(json(fmt::format(R"({{"metadata": {{"name": "{}", "labels": {{"pool": "x",
+        "nvidia.com/gpu.product": "H100", "nvidia.com/cuda.driver-version.full": "570.86"}}}},
+        "status": {{"capacity": {{"nvidia.com/gpu": "8"}}, "allocatable": {{"nvidia.com/gpu": "8"}},
+                   "conditions": [{{"type": "Ready", "status": "True"}}]}}}})",
+                                        name))
+                           .root()));
+    }
+  }
+
+  void addPod(std::string_view node, int gpus, std::string_view more = "") {
+    pods.push_back(cli::seePod(json(fmt::format(R"({{"metadata": {{"namespace": "ml", "name": "p"}},
+      "spec": {{"nodeName": "{}", {} "containers": [{{"resources": {{"limits": {{"nvidia.com/gpu": "{}"}}}}}}]}}}})",
+                                                node, more, gpus))
+                                   .root()));
+  }
+
+  std::vector<std::string> findings() const {
+    std::vector<std::string> lines;
+    for (const cli::Finding& finding : cli::diagnose(survey)) {
+      EXPECT_THAT(finding.next, Not(IsEmpty()));
+      lines.push_back(fmt::format("{} {}: {}", finding.check, finding.node, finding.message));
+    }
+    return lines;
+  }
+
+  cli::Survey survey{
+      .now = kEpoch, .version = "v1.34.3", .ns = "farrier-system", .sawSlices = true};
+  std::vector<cli::SeenNode>& nodes = survey.nodes.emplace();
+  std::vector<cli::SeenPod>& pods = survey.pods.emplace();
+};
+
+TEST_F(Doctor, FindsNothingInWhatIsUsual) {
+  for (cli::SeenNode& node : nodes) {
+    node.taints = {{"dedicated", "ml", "NoSchedule"}};
+    node.allConditions.insert(node.allConditions.end(), {{"MemoryPressure", "False"},
+                                                         {"AcceleratedHardwareReady", "True"},
+                                                         {"SysctlChanged", "True"}});
+  }
+  nodes[0].taints.insert(nodes[0].taints.end(),
+                         {{"nvidia.com/gpu", "", "NoSchedule"}, {"team", "a", "NoSchedule"}});
+  addPod("a", 8);
+  nodes[2].model = "L4";
+  nodes[2].gpus = 1;
+  nodes[2].driver = "550.54";
+  EXPECT_THAT(findings(), IsEmpty());
+  EXPECT_EQ(cli::showDiagnosis(survey, {}).status, 0);
+  survey.unseen = {{"something", "you may not"}};
+  EXPECT_EQ(cli::showDiagnosis(survey, {}).status, 2);
+}
+
+TEST_F(Doctor, NamesTheNodeThatDiffersFromItsTwins) {
+  nodes[0].allocatable["nvidia.com/gpu"] = 7;
+  nodes[1].gpus = 7;
+  nodes[2].driver = "580.1";
+  EXPECT_THAT(findings(),
+              ElementsAre(StartsWith("GpusNotAllocatable a: Only 7 of its 8"),
+                          StartsWith("FewerGpus b: It has 7 GPUs, against 8"),
+                          StartsWith("OtherDriver c: It has driver 580.1, against 570.86")));
+  EXPECT_EQ(cli::showDiagnosis(survey, {}).status, 1);
+}
+
+TEST_F(Doctor, FindsBadConditionsAndWhatWasForgottenAndKeepsThemText) {
+  nodes[0].allConditions = {
+      {"Ready", "Unknown"}, {"AMDGPUUnhealthy", "True", "\x1b[2J"}, {"KernelReady", "False"}};
+  nodes[1].cordoned = true;
+  nodes[1].cordonedAt = kEpoch - 72h;
+  nodes[2].taints = {{"ticket", "4711", "NoSchedule"}};
+  EXPECT_THAT(
+      findings(),
+      ElementsAre(HasSubstr("Ready is Unknown"), HasSubstr("AMDGPUUnhealthy is True"),
+                  HasSubstr("KernelReady is False"),
+                  AllOf(StartsWith("Cordoned b"), HasSubstr("3d ago")), StartsWith("Tainted c")));
+  for (const char* format : {"text", "json", "yaml"})
+    EXPECT_THAT(cli::showDiagnosis(survey, {format}).text, Not(HasSubstr("\x1b")));
+}
+
+TEST_F(Doctor, SaysWhyGpusStandIdleWhileAJobWaits) {
+  addPod("a", 8);
+  addPod("b", 5);
+  EXPECT_THAT(findings(), IsEmpty());
+  nodes[2].taints = {{"nvidia.com/gpu", "", "NoSchedule"}};
+  addPod("", 4);
+  EXPECT_THAT(findings(),
+              ElementsAre(AllOf(StartsWith("IdleGpus b: It has 3 GPUs idle"),
+                                HasSubstr("needs 4 on one node")),
+                          AllOf(StartsWith("IdleGpus c: It has 8"),
+                                HasSubstr("does not tolerate the taint nvidia.com/gpu"))));
+  survey.pods.reset();
+  EXPECT_THAT(findings(), IsEmpty());
+}
+
+TEST_F(Doctor, FindsWhatWouldStopAnInstallation) {
+  survey.version = "v1.29.8-eks-a737599";
+  survey.podSecurity = "baseline";
+  survey.deniedToInstall = {"create clusterroles"};
+  EXPECT_THAT(findings(), ElementsAre(StartsWith("OldKubernetes"), StartsWith("PodSecurity"),
+                                      StartsWith("CannotInstall")));
+}
+
+TEST_F(Doctor, ChecksFarrierItself) {
+  cli::Installation& farrier = survey.farrier.emplace();
+  farrier.leaseRenewedAt = kEpoch - 1h;
+  auto& reports = farrier.reports.emplace();
+  reports["a"].status.updatedAt = kEpoch;
+  reports["b"].status.updatedAt = kEpoch - 1h;
+  auto& policies = farrier.policies.emplace();
+  for (const char* name : {"one", "two", "typo"}) policies[name].meta.name = name;
+  policies["typo"].nodeSelector = {{{"pool", {"y"}}}};
+  EXPECT_THAT(findings(),
+              ElementsAre(StartsWith("ControllerDown"), StartsWith("SilentAgent b"),
+                          StartsWith("SilentAgent c"), HasSubstr("Policy typo selects no GPU node"),
+                          HasSubstr("one wins, but only by its name")));
+}
+
+TEST_F(Doctor, InitPrintsAValidPolicyThatObservesAndTakesNoNodeFromAnother) {
+  survey.farrier.emplace().policies = {{"default", {.priority = -5}}};
+  nodes[0].model = "x\nspec: {mode: Auto}";
+  for (const char* selector : {"", "pool=x,gpu!=true,!spot,zone in (1, b),a.b/c"}) {
+    const cli::Proposal proposal =
+        cli::readProposal({{"init", must(cli::firstPolicy(survey, selector))}});
+    ASSERT_THAT(proposal.mistakes, IsEmpty());
+    const auto policy = fromJson<FleetPolicy>(proposal.objects.at(0).root());
+    EXPECT_EQ(policy.mode, Mode::Observe);
+    EXPECT_EQ(policy.priority, -6);
+    EXPECT_NE(policy.meta.name, "default");
+    EXPECT_EQ(policy.intake.expect.gpus, 8);
+    EXPECT_TRUE(policy.nodeSelector.matches({{"pool", "x"}, {"zone", "1"}, {"a.b/c", ""}}));
+    EXPECT_EQ(
+        policy.nodeSelector.matches({{"pool", "x"}, {"zone", "1"}, {"a.b/c", ""}, {"spot", ""}}),
+        *selector == '\0');
+  }
+  EXPECT_THAT(errorOf(cli::firstPolicy(survey, "gpus>4")), HasSubstr("cannot say"));
+}
+
+}  // namespace
+}  // namespace farrier::testing

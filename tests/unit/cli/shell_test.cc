@@ -1,0 +1,101 @@
+#include "cli/shell/reference.h"
+#include "cli/status.h"
+#include "cli/top/board.h"
+#include "support/helpers.h"
+#include "support/manual_loop.h"
+#include "unit/property.h"
+
+namespace farrier::testing {
+namespace {
+
+class Shell : public ::testing::Test {
+ protected:
+  std::string completed(const std::vector<std::string>& words) {
+    return cli::complete(grammar, words,
+                         [](cli::Names) { return std::vector<std::string>{"gpu-1", "other"}; });
+  }
+
+  cli::Arguments arguments;
+  cli::Grammar grammar{cli::commandsFor(arguments), cli::connectionFlagsFor(arguments)};
+};
+
+TEST_F(Shell, CompletesCommandsFlagsValuesAndNames) {
+  EXPECT_THAT(completed({"doc"}), StartsWith("doctor\t"));
+  EXPECT_THAT(completed({"intake", "wa"}), StartsWith("waive\t"));
+  EXPECT_EQ(completed({"--context", "prod", "explain", "-o", "json", "g"}), "gpu-1\n:4\n");
+  EXPECT_EQ(arguments.connection.context, "prod");
+  EXPECT_EQ(completed({"explain", "gpu-1", ""}), ":4\n");
+  EXPECT_EQ(completed({"status", "--output=y"}), "yaml\n:4\n");
+  EXPECT_THAT(completed({"hold", "--dr"}), StartsWith("--dry-run\t"));
+  EXPECT_EQ(completed({"plan", "-f", ""}), ":0\n");
+}
+
+TEST_F(Shell, EveryExampleInTheHelpIsAnActualCommand) {
+  for (const cli::Command& command : grammar.commands) {
+    ASSERT_THAT(command.examples, Not(IsEmpty())) << command.name;
+    for (std::string_view example : command.examples) {
+      example.remove_prefix(example.find("farrier ") + 8);
+      const auto parts = split(trim(example.substr(0, example.find_first_of("#|>)"))), ' ');
+      EXPECT_EQ(cli::slipIn(grammar, std::vector<std::string>(parts.begin(), parts.end())), "")
+          << example;
+    }
+  }
+}
+
+TEST_F(Shell, TheReferenceIsUpToDate) {
+  EXPECT_TRUE(must(io::readFile("docs/reference/commands.md")) == cli::commandReference(grammar))
+      << "run ./dev docs";
+  EXPECT_TRUE(must(io::readFile("docs/reference/fields.md")) == cli::fieldReference())
+      << "run ./dev docs";
+}
+
+TEST(Since, TakesLengthsAndDatesWithinWhatIsKept) {
+  EXPECT_EQ(must(cli::parseSince("30D", kEpoch)), kEpoch - 720h);
+  EXPECT_EQ(must(cli::parseSince("2w", kEpoch)), kEpoch - 336h);
+  EXPECT_EQ(must(cli::parseSince("1h30m", kEpoch)), kEpoch - 90min);
+  EXPECT_EQ(must(cli::parseSince(dayOf(kEpoch - 48h), kEpoch)), kEpoch - 48h);
+  EXPECT_THAT(errorOf(cli::parseSince("365d", kEpoch)), HasSubstr("92 days"));
+  EXPECT_THAT(errorOf(cli::parseSince("2099-01-01", kEpoch)), HasSubstr("not in the past"));
+  EXPECT_THAT(errorOf(cli::parseSince("-3d", kEpoch)), HasSubstr("neither"));
+}
+
+TEST(Board, TheCursorStaysWithItsNodeWhenTheOrderChanges) {
+  std::vector<GpuNode> records{{{"a"}}, {{"b"}}, {{"c"}}};
+  const cli::Scene scene{.fleet = {.nodes = cli::pointersTo(records)}, .isLoaded = true};
+  cli::Board board;
+  board.draw(scene, {24, 80});
+  board.press("down");
+  records[2].status.attention = "Quarantined";
+  EXPECT_THAT(board.draw(scene, {24, 80}).at(4).text, StartsWith("! c"));
+  board.press("enter");
+  EXPECT_EQ(board.openNode(), "b");
+  EXPECT_FALSE(board.press("q"));
+}
+
+TEST(Board, FitsAnyScreenAfterAnyKeys) {
+  const std::vector<GpuNode> records(
+      9, {.meta = {"n"},
+          .status = {
+              .reason =
+                  "  é \x1b[2J\n    漢字 and a long reason that has to be cut short somewhere"}});
+  const cli::Scene scene{.fleet = {.nodes = cli::pointersTo(records)},
+                         .isLoaded = true,
+                         .story = view::Story{records[0]}};
+  forAll([&] {
+    cli::Board board;
+    for (int turn = 0; turn < 4; ++turn) {
+      board.press(*rc::gen::element<std::string>("down", "up", "page-down", "page-up", "end",
+                                                 "enter", "escape", "backspace", "/", "s", "r", "?",
+                                                 "n"));
+      const cli::Size size{*rc::gen::inRange<std::size_t>(0, 12),
+                           *rc::gen::inRange<std::size_t>(0, 90)};
+      const auto lines = board.draw(scene, size);
+      RC_ASSERT(lines.size() == size.rows);
+      for (const cli::Line& line : lines)
+        RC_ASSERT(line.text.size() <= size.columns && printable(line.text) == line.text);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace farrier::testing
