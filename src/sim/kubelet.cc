@@ -128,8 +128,9 @@ void Kubelet::keepPods(const std::vector<const SimPod*>& pods) {
   for (const SimPod* pod : pods) {
     pods_.try_emplace(pod->meta.uid, client_, options_, machine_).first->second.tick(*pod);
   }
+  if (!options_.holdMemory) return;
   const auto job = std::ranges::find_if(pods, [](const SimPod* pod) {
-    return pod->usesGpu && !pod->test && pod->phase == PodPhase::Running;
+    return pod->usesGpu && !pod->test && !pod->terminating && pod->phase == PodPhase::Running;
   });
   const std::string uid = job == pods.end() ? "" : (*job)->meta.uid;
   if (std::exchange(holder_, uid) == uid) return;

@@ -46,6 +46,8 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
       ->check(CLI::Range(1, 8))
       ->capture_default_str();
   live.add_flag("--jobs,!--no-jobs", options.jobs, "Keep a job for each node. Default: on");
+  live.add_flag("--hold-memory", options.holdMemory,
+                "Show a process of each job on its node's AMD or Intel GPUs");
   io::addDuration(live, "--boot-time", options.bootTime, "How long a reboot takes");
   io::addDuration(live, "--stop-time", options.stopTime, "How long a pod takes to stop");
 }

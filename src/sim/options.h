@@ -24,6 +24,7 @@ struct LiveOptions {
   std::vector<std::string> delivery;
   int gpus = 2;
   bool jobs = true;
+  bool holdMemory = false;
   Duration bootTime = 3s;
   /// How long a pod takes to stop.
   Duration stopTime = 1s;

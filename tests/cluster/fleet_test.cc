@@ -189,7 +189,7 @@ TEST_F(Fleet, APauseAndAHoldEachStopARepair) {
   awaitReason("Would taint");
   command({"release", kNode});
   awaitReason("the fleet is paused (audit)");
-  EXPECT_THAT(command({"status"}), StartsWith("The fleet is PAUSED: audit."));
+  EXPECT_THAT(command({"status"}), HasSubstr("The fleet is PAUSED: audit."));
   EXPECT_EQ(taintedNodes(), 0);
   EXPECT_EQ(farrier({"resume", ""}).code, 2);
   command({"resume"});
@@ -209,7 +209,7 @@ TEST_F(Fleet, ABrokenConfigMapStartsNothingUntilItIsMended) {
   setCondition("True");
   awaitReason("policy test is invalid");
   EXPECT_THAT(command({"status"}),
-              StartsWith("Policy test is INVALID and permits nothing: ConfigMap"));
+              HasSubstr("Policy test is INVALID and permits nothing: ConfigMap"));
   EXPECT_EQ(taintedNodes(), 0);
   store("- nodeCondition: AMDGPUUnhealthy\n  skipRebootStep: true\n");
   awaitStep(Step::Ready);

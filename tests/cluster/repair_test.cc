@@ -24,8 +24,8 @@ TEST_F(RepairLoop, RepairsAKernelFaultAndExplainsIt) {
             HasSubstr("default/train1-1, evicted at"), HasSubstr("UTC  Reboot"),
             HasSubstr("passed on 2 GPUs")));
   EXPECT_EQ(json(farrier({"status", "-o", "json"}).output).root().source(),
-            fmt::format(R"({{"nodes":[{{"name":"nvidia-1","phase":"InService","reason":"{}"}}]}})",
-                        get<GpuNode>().status.reason));
+            R"({"needsPerson":[],"nodes":[{"gpus":2,"name":"nvidia-1","phase":"InService",)"
+            R"("policy":"test","reason":"No faults."}]})");
   EXPECT_EQ(json(farrier({"explain", kNode, "-o", "json"}).output)["test"]["verdict"].text(),
             "Passed");
   EXPECT_THAT(kubectl({"get", "remediations,nodereports"}).output,

@@ -35,7 +35,8 @@ export function readmeTests() {
 
   test("the reference has each metric, and no other", () => {
     const source = [...filesIn("src/agent", ".cc"), ...filesIn("src/controller", ".cc")].map((file) => readFileSync(file, "utf8")).join("");
-    const served = new Set([...source.matchAll(/"(?:farrier_(\w+)|(xe_\w+))"/g)].map(([, ours, xe]) => ours ?? xe));
+    const names = source.matchAll(/"farrier_(\w+[a-z])"|"(xe_\w+)"|gpus\.(?:each|single|by\w+)\(\s*"(\w+)"/g);
+    const served = new Set([...names].map(([, whole, xe, ofGpu]) => whole ?? xe ?? `gpu_${ofGpu}`));
     const rows = readFileSync("docs/metrics.md", "utf8").matchAll(/^\| (`[^|]*)\|/gm);
     const listed = new Set([...rows].flatMap(([, cell]) => [...cell.matchAll(/`(\w+)`/g)].map(([, name]) => name)));
     assert.deepEqual([...listed].sort(), [...served].sort());

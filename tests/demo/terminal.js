@@ -62,7 +62,7 @@ export function terminalTests() {
   });
 
   test("a table fits the terminal, and has colour unless NO_COLOR is set", async () => {
-    await open("bash --norc", 62);
+    await open("bash --norc", 58);
     enter("farrier status -l farrier.dev/rack=amd");
     await shows(/NAME +PHASE +REASON[^]*amd-3/);
     assert.ok(screen("-e").includes("\u001b[31mQuarantined"));

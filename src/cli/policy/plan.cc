@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/policy/schema.h"
 #include "cli/policy/validate.h"
+#include "controller/argo.h"
 #include "model/config_map.h"
 #include "model/fleet_policy.h"
 #include "model/pod.h"
@@ -42,6 +43,16 @@ Result<ClusterCopy> copyCluster(kube::Connection& cluster, const std::string& ow
     if (std::ranges::any_of(copy[std::string(FleetPolicy::kResource.plural)], usesOne))
       return fail("a policy takes its mappings from a ConfigMap: {}", listed.error().message);
   }
+  // Without its template, a repair by Workflow would show only its taint.
+  const auto templates = cluster.forEach({controller::argo::kTemplate}, [&](JsonView item) {
+    copy[std::string(controller::argo::kTemplate.plural)][fromJson<Meta>(item["metadata"]).key()] =
+        item.source();
+  });
+  const auto namesOne = [](const auto& entry) { return entry.second.contains("workflowTemplate"); };
+  if (!templates && templates.error().status != 404 &&
+      (std::ranges::any_of(copy[std::string(FleetPolicy::kResource.plural)], namesOne) ||
+       std::ranges::any_of(copy[std::string(ConfigMap::kResource.plural)], namesOne)))
+    notes.push_back("A repair by Workflow shows only its taint: " + templates.error().message);
   if (copy[std::string(NodeReport::kResource.plural)].empty())
     notes.emplace_back(
         "No agent has reported, so the plan knows the nodes' conditions, but not their faults or "

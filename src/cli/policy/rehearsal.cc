@@ -61,7 +61,8 @@ class Witness {
       seeRecord(stateOf<GpuNode>(change.before), stateOf<GpuNode>(change.after));
     if (change.plural == Pod::kResource.plural && change.before) {
       const auto pod = stateOf<Pod>(change.before);
-      if (!pod.test) acts_[pod.nodeName].push_back({"evict " + pod.meta.key(), true});
+      if (!pod.test && !pod.terminating)
+        acts_[pod.nodeName].push_back({"evict " + pod.meta.key(), true});
     }
     if (change.plural == GpuTest::kResource.plural && !change.before) {
       const GpuTestSpec spec = stateOf<GpuTest>(change.after).spec;
@@ -71,11 +72,15 @@ class Witness {
 
   std::vector<Act> actsOn(const decide::Snapshot& snapshot) {
     std::vector<Act> acts = acts_[snapshot.name];
-    // No pod stops and no agent answers here, so a repair gets no further than its first remedy.
+    // No agent answers here, so a repair gets no further than its first remedy.
     const Remediation* open = snapshot.openRemediation();
-    if (open != nullptr && open->status.holdsSlot() && open->status.rung != Rung::None &&
-        !open->status.treated)
-      acts.push_back({fmt::format("repair it with {}", decide::describe(open->status.rung)), true});
+    const Step step = open == nullptr ? Step::Detect : open->status.step;
+    if (step >= Step::Reset && step <= Step::Workflow) {
+      acts.push_back(
+          {fmt::format("repair it with {}",
+                       step == Step::Workflow ? "a Workflow" : decide::describe(open->status.rung)),
+           true});
+    }
     if (caps_.contains(snapshot.name)) acts.push_back(caps_.at(snapshot.name));
     return acts;
   }
@@ -139,6 +144,12 @@ Rehearsal rehearse(const ClusterCopy& cluster, const std::string& ownNamespace, 
   sandbox::ApiServer api(time, [&](const Change& change, auto, auto) {
     lastWrite = time.elapsed();
     witness.see(change);
+    // An evicted pod stops at once, so that the decision after the drain shows too.
+    const Pod pod = change.plural == Pod::kResource.plural ? stateOf<Pod>(change.after) : Pod();
+    if (pod.terminating)
+      time.post(1ms, [&api, meta = pod.meta] {
+        api.serve(kube::remove(Pod::kResource, meta, 0), "kubelet");
+      });
   });
   for (const auto& [plural, objects] : cluster) {
     for (const auto& [key, json] : objects)

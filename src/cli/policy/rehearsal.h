@@ -4,7 +4,7 @@
 #include "model/power_budget.h"
 
 /// Runs the shipped controller on a copy of a cluster in memory, until it has nothing more to do
-/// without an agent or a kubelet. Nothing beyond this process is asked or changed.
+/// without an agent. Nothing beyond this process is asked or changed.
 namespace farrier::cli {
 
 /// Each object's JSON, by its kind's plural and then by its key.

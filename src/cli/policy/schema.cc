@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/spelling.h"
 #include "base/text.h"
@@ -66,6 +67,7 @@ class SchemaCheck {
     if (!value.isList()) return checkScalar(schema, value, path);
     const auto items = value.items();
     checkCount(schema["maxItems"], std::ssize(items), path, "entries");
+    checkKeys(schema, items, path);
     for (int index = 0; const JsonView item : items) {
       const auto itemPath = fmt::format("{}[{}]", path, index++);
       item.exists() ? check(schema["items"], item, itemPath) : add(itemPath, "it is empty");
@@ -85,6 +87,29 @@ class SchemaCheck {
                   std::string_view unit) {
     if (most.exists() && count > most.integer())
       add(path, fmt::format("it has {} {}, and may have {}", count, unit, most.source()));
+  }
+
+  void checkKeys(JsonView schema, const std::vector<JsonView>& items, const std::string& path) {
+    const auto keys = schema["x-kubernetes-list-map-keys"].items();
+    if (keys.empty() && schema["x-kubernetes-list-type"].text() != "set") return;
+    std::set<std::string> seen;
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      std::string key = keys.empty() ? items[index].source() : "";
+      for (const JsonView name : keys) key += items[index][name.text()].source();
+      if (!seen.insert(key).second)
+        add(fmt::format("{}[{}]", path, index), shorten(key, 80) + " is given twice");
+    }
+  }
+
+  /// Of the rules in CEL, those that begin with a pattern, as every duration's does.
+  void checkPatternRules(JsonView schema, JsonView value, const std::string& path) {
+    static const RE2 kRule(R"(self\.matches\('([^']*)'\)(?: && .*)?)");
+    for (const JsonView rule : schema["x-kubernetes-validations"].items()) {
+      std::string pattern;
+      if (RE2::FullMatch(rule["rule"].text(), kRule, &pattern) &&
+          !RE2::PartialMatch(value.text(), pattern))
+        add(path, fmt::format("{} {}", shorten(value.source(), 80), rule["message"].text()));
+    }
   }
 
   [[nodiscard]] std::string hintFor(std::string_view name, JsonView schema) const {
@@ -134,6 +159,7 @@ class SchemaCheck {
     if (const auto pattern = schema["pattern"].string();
         !pattern.empty() && !RE2::PartialMatch(text, pattern))
       add(path, fmt::format("{} does not match {}", shown, pattern));
+    checkPatternRules(schema, value, path);
     if (schema["format"].text() == "date-time" && !parseTime(text))
       add(path, fmt::format("{} is not a time such as 2027-01-15T17:00:00Z", shown));
   }

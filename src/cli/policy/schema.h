@@ -18,7 +18,8 @@ struct Mismatch {
   std::string message;
 };
 
-/// The first 50 that the API server would refuse. The rules in CEL are left to the model's readers.
+/// The first 50 that the API server would refuse. Most rules in CEL are left to the model's
+/// readers.
 std::vector<Mismatch> checkAgainst(JsonView schema, JsonView object);
 
 /// As the API server would store it: with the schema's defaults, and without nulls.
