@@ -7,5 +7,8 @@ export default [
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   { files: ["web/**"], languageOptions: { globals: globals.browser } },
   // These also hold functions that run in the page.
-  { files: ["tests/**", "bench/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ["tests/**", "bench/**"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

@@ -70,14 +70,22 @@ async function follow(path, left) {
       if (!reply.ok && reply.status !== 404) throw new Error(text.trim());
       if (text !== last) {
         const data = reply.ok && JSON.parse(text);
-        redraw = () => show(data ? view(data, new URLSearchParams(location.search)) : [el("h1", {}, "Not found"), el("p", {}, text)]);
+        redraw = () =>
+          show(
+            data
+              ? view(data, new URLSearchParams(location.search))
+              : [el("h1", {}, "Not found"), el("p", {}, text)],
+          );
         redraw();
       }
       last = text;
       heardAt = ` since ${new Date().toISOString().slice(11, 19)} UTC`;
       setPulse("");
     } catch (error) {
-      const why = error instanceof Error && error.name === "Error" ? error.message : "the controller does not answer";
+      const why =
+        error instanceof Error && error.name === "Error"
+          ? error.message
+          : "the controller does not answer";
       if (!left.aborted) setPulse(`Not live${heardAt}: ${why}`);
     }
     do await new Promise((resolve) => setTimeout(resolve, pollMilliseconds));
@@ -90,7 +98,8 @@ function open() {
   const [section, name] = path.split("/");
   document.title = `${name ?? section[0].toUpperCase() + section.slice(1)} · Farrier`;
   for (const link of document.querySelectorAll("nav a")) {
-    const isCurrent = link.getAttribute("href") === (["fleet", "nodes"].includes(section) ? "/" : `/${section}`);
+    const isCurrent =
+      link.getAttribute("href") === (["fleet", "nodes"].includes(section) ? "/" : `/${section}`);
     link.ariaCurrent = isCurrent ? "page" : null;
   }
   redraw = () => {};
@@ -133,10 +142,14 @@ document.addEventListener("keydown", (event) => {
 });
 
 for (const type of ["focusin", "mouseover"])
-  main.addEventListener(type, () => document.getElementById("pointed")?.replaceChildren(pointedText()));
+  main.addEventListener(type, () =>
+    document.getElementById("pointed")?.replaceChildren(pointedText()),
+  );
 
 byId("theme").addEventListener("click", () => {
-  setTheme(themes[(themes.indexOf(document.documentElement.dataset.theme ?? "") + 1) % themes.length]);
+  setTheme(
+    themes[(themes.indexOf(document.documentElement.dataset.theme ?? "") + 1) % themes.length],
+  );
 });
 document.querySelector(".skip")?.addEventListener("click", (event) => {
   event.preventDefault();

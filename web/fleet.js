@@ -16,7 +16,9 @@ function callItem({ kind, name, reason, message, next }) {
   return el(
     "li",
     { class: "bad" },
-    kind === "node" ? nodeLink(name) : el("strong", {}, kind === "fleet" ? "The fleet" : `${kind} ${name}`),
+    kind === "node"
+      ? nodeLink(name)
+      : el("strong", {}, kind === "fleet" ? "The fleet" : `${kind} ${name}`),
     " ",
     el("span", { class: "badge" }, reason),
     el("p", {}, prose(message)),
@@ -34,7 +36,8 @@ function callsCard(calls, all) {
   return card(
     `Needs a person (${calls.length})`,
     el("ul", { class: "calls" }, shown.map(callItem)),
-    shown.length < calls.length && el("p", {}, el("a", { href: "/?calls=all" }, `Show all ${calls.length}`)),
+    shown.length < calls.length &&
+      el("p", {}, el("a", { href: "/?calls=all" }, `Show all ${calls.length}`)),
   );
 }
 
@@ -58,16 +61,26 @@ function tile({ name, state, reason }, dense, isTabStop) {
 function map(nodes) {
   const dense = nodes.length > mostNamedTiles;
   const byName = new Intl.Collator("en", { numeric: true }).compare;
-  const sorted = nodes.toSorted((a, b) => +!a.rack - +!b.rack || byName(a.rack, b.rack) || byName(a.name, b.name));
+  const sorted = nodes.toSorted(
+    (a, b) => +!a.rack - +!b.rack || byName(a.rack, b.rack) || byName(a.name, b.name),
+  );
   // The map is one stop for Tab, and the arrow keys move within it.
   const focused = document.activeElement?.getAttribute("href");
   const stop = sorted.find((node) => nodePath(node.name) === focused) ?? sorted[0];
   const racks = [...Map.groupBy(sorted, (node) => node.rack)].map(([rack, members]) => {
     return el(
       "div",
-      { class: rack ? "rack" : "rack loose", role: "group", "aria-label": rack ? `Rack ${rack}` : "No rack" },
+      {
+        class: rack ? "rack" : "rack loose",
+        role: "group",
+        "aria-label": rack ? `Rack ${rack}` : "No rack",
+      },
       el("h3", {}, rack || "With no label farrier.dev/rack"),
-      el("ul", {}, members.map((node) => tile(node, dense, node === stop))),
+      el(
+        "ul",
+        {},
+        members.map((node) => tile(node, dense, node === stop)),
+      ),
     );
   });
   return el("div", { class: dense ? "map dense" : "map" }, racks);
@@ -80,11 +93,18 @@ function map(nodes) {
 export function fleetView({ summary, calls, nodes }, query) {
   const filter = query.get("filter") ?? "";
   const sought = filter.trim().toLowerCase();
-  const shown = nodes.filter((node) => Object.values(node).join(" ").toLowerCase().includes(sought));
+  const shown = nodes.filter((node) =>
+    Object.values(node).join(" ").toLowerCase().includes(sought),
+  );
   const legend = [...Map.groupBy(shown, (node) => node.state)].map(([state, members]) => {
     return badge(state, `${members.length} ${state}`);
   });
-  const search = { type: "search", name: "filter", "aria-label": "Filter the nodes", placeholder: "Press / to filter" };
+  const search = {
+    type: "search",
+    name: "filter",
+    "aria-label": "Filter the nodes",
+    placeholder: "Press / to filter",
+  };
   return [
     el("h1", {}, "Fleet"),
     el("p", { class: "quiet" }, summary),
@@ -92,7 +112,9 @@ export function fleetView({ summary, calls, nodes }, query) {
     card(
       "Racks",
       el("div", { class: "tools" }, el("input", { ...search, value: filter }), legend),
-      shown.length ? map(shown) : el("p", {}, nodes.length ? "No node matches." : "No GPU nodes are known."),
+      shown.length
+        ? map(shown)
+        : el("p", {}, nodes.length ? "No node matches." : "No GPU nodes are known."),
       el("p", { id: "pointed", class: "quiet", "aria-hidden": "true" }, pointedText()),
     ),
   ];
@@ -101,7 +123,9 @@ export function fleetView({ summary, calls, nodes }, query) {
 /** What the tile under the pointer, or else with the focus, stands for. */
 export function pointedText() {
   const pointed = document.querySelector(".tile:hover") ?? document.querySelector(".tile:focus");
-  return pointed?.getAttribute("aria-label") ?? "Arrow keys move between the nodes, and Enter opens one.";
+  return (
+    pointed?.getAttribute("aria-label") ?? "Arrow keys move between the nodes, and Enter opens one."
+  );
 }
 
 /**

@@ -29,7 +29,12 @@ export function intakeView({ summary, steps, failures, nodes }) {
   const heading = [el("h1", {}, "Intake"), el("p", { class: "quiet" }, prose(summary))];
   if (!nodes.length) return heading;
   const counts = stages.map(([step, title, tone]) => {
-    return el("li", { class: steps[step] ? tone : "plain" }, el("strong", {}, steps[step] ?? 0), title);
+    return el(
+      "li",
+      { class: steps[step] ? tone : "plain" },
+      el("strong", {}, steps[step] ?? 0),
+      title,
+    );
   });
   const causes = Object.entries(failures).map(([cause, names]) => {
     return [visible(cause), names.length, names.flatMap((name) => [nodeLink(name), " "])];

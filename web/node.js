@@ -1,7 +1,17 @@
 // One node: where it stands, what to run, and its timeline.
 
 import { el } from "./dom.js";
-import { badge, card, lookOf, moment, nextSteps, prose, table, testLink, visible } from "./parts.js";
+import {
+  badge,
+  card,
+  lookOf,
+  moment,
+  nextSteps,
+  prose,
+  table,
+  testLink,
+  visible,
+} from "./parts.js";
 
 /** @import { NextStep } from "./parts.js" */
 /** @typedef {{time: string, kind: string, title: string, detail: string, test: string}} Moment */
@@ -32,7 +42,13 @@ function momentItem({ time, kind, title, detail, test }) {
     el("strong", {}, `${kind}: ${visible(title)}`),
     " ",
     moment(time),
-    el("p", {}, kind === "Fault" ? el("code", {}, visible(detail)) : prose(detail), " ", test && testLink(test)),
+    el(
+      "p",
+      {},
+      kind === "Fault" ? el("code", {}, visible(detail)) : prose(detail),
+      " ",
+      test && testLink(test),
+    ),
   );
 }
 
@@ -55,20 +71,29 @@ function standing({ whyIdle = {}, intake, idleCheck, power }) {
     ["Tests", whyIdle.tests ?? idleCheck?.reason],
     ["Power", whyIdle.power ?? power?.reason],
   ];
-  return reasons.map(([subject, reason]) => reason && el("p", {}, el("strong", {}, `${subject}: `), prose(reason)));
+  return reasons.map(
+    ([subject, reason]) => reason && el("p", {}, el("strong", {}, `${subject}: `), prose(reason)),
+  );
 }
 
 /** @param {Story} story */
 export function nodeView(story) {
   const { name, phase, reason, rack, policy, faults = [], gpus, jobs } = story;
   const gpuRows = gpus.map(({ address, model, serial, driver, driverVersion }) => {
-    return [address, model ?? "?", serial ?? "?", `${driver ?? "none"} ${driverVersion ?? ""}`].map(visible);
+    return [address, model ?? "?", serial ?? "?", `${driver ?? "none"} ${driverVersion ?? ""}`].map(
+      visible,
+    );
   });
   const jobItems = jobs.map((job) => el("li", {}, `${job.namespace}/${job.name}`));
   return [
     el("h1", {}, name, " ", badge(phase)),
     el("p", {}, prose(reason)),
-    el("p", { class: "quiet" }, policy ? `Policy ${policy}` : "No policy", rack && `, rack ${rack}`),
+    el(
+      "p",
+      { class: "quiet" },
+      policy ? `Policy ${policy}` : "No policy",
+      rack && `, rack ${rack}`,
+    ),
     el(
       "div",
       { class: "columns" },
@@ -76,9 +101,15 @@ export function nodeView(story) {
         "div",
         {},
         card("Next", nextSteps(story.next)),
-        faults.length > 0 && card("Open faults", el("ul", { class: "steps" }, faults.map(faultItem))),
+        faults.length > 0 &&
+          card("Open faults", el("ul", { class: "steps" }, faults.map(faultItem))),
         card("Jobs on its GPUs", jobs.length ? el("ul", {}, jobItems) : el("p", {}, "None.")),
-        card("GPUs", gpus.length ? table(["Address", "Model", "Serial", "Driver"], gpuRows) : "Its agent has reported none."),
+        card(
+          "GPUs",
+          gpus.length
+            ? table(["Address", "Model", "Serial", "Driver"], gpuRows)
+            : "Its agent has reported none.",
+        ),
         card("What else may happen", standing(story)),
       ),
       card("Timeline", el("ol", { class: "timeline" }, story.timeline.map(momentItem))),

@@ -42,7 +42,12 @@ export function lookOf(state) {
  */
 export function badge(state, text = state) {
   const { tone, sign } = lookOf(state);
-  return el("span", { class: `badge ${tone}` }, el("span", { "aria-hidden": "true" }, `${sign} `), text);
+  return el(
+    "span",
+    { class: `badge ${tone}` },
+    el("span", { "aria-hidden": "true" }, `${sign} `),
+    text,
+  );
 }
 
 /**
@@ -66,8 +71,26 @@ export function table(headings, rows, caption = "") {
       "table",
       { class: ["Reason", "Note"].includes(headings.at(-1) ?? "") && "prose" },
       caption && el("caption", {}, caption),
-      el("thead", {}, el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)))),
-      el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))))),
+      el(
+        "thead",
+        {},
+        el(
+          "tr",
+          {},
+          headings.map((heading) => el("th", { scope: "col" }, heading)),
+        ),
+      ),
+      el(
+        "tbody",
+        {},
+        rows.map((cells) =>
+          el(
+            "tr",
+            {},
+            cells.map((cell) => el("td", {}, cell)),
+          ),
+        ),
+      ),
     ),
   );
 }
@@ -109,7 +132,11 @@ export function prose(text = "") {
  * @param {string} time
  */
 export function moment(time) {
-  return el("time", { datetime: time.replace(/\.\d+/, "") }, `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`);
+  return el(
+    "time",
+    { datetime: time.replace(/\.\d+/, "") },
+    `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`,
+  );
 }
 
 /** @param {NextStep[]} steps */
@@ -120,4 +147,5 @@ export function nextSteps(steps) {
 }
 
 /** @param {number} value */
-export const rounded = (value) => String(value < 100 ? Number(value.toPrecision(3)) : Math.round(value));
+export const rounded = (value) =>
+  String(value < 100 ? Number(value.toPrecision(3)) : Math.round(value));

@@ -9,7 +9,8 @@ import { badge, card, nodeLink, prose, table } from "./parts.js";
 const mostNodes = 500;
 
 /** @param {number | undefined} value */
-const watts = (value) => (value === undefined ? "unknown" : `${Math.round(value).toLocaleString("en")} W`);
+const watts = (value) =>
+  value === undefined ? "unknown" : `${Math.round(value).toLocaleString("en")} W`;
 
 /**
  * A bar for the draw, and a mark for the limit. The cells beside it have the same in figures.
@@ -26,7 +27,8 @@ function gauge(draw, mark, scale) {
     { class: "gauge", "aria-hidden": "true" },
     el("rect", { class: "track", width: "100%", height: "100%", rx: 3 }),
     draw !== undefined && el("rect", { class: "drawn", width: at(draw), height: "100%", rx: 3 }),
-    mark !== undefined && el("line", { class: "limit", x1: at(mark), x2: at(mark), y1: "-20%", y2: "120%" }),
+    mark !== undefined &&
+      el("line", { class: "limit", x1: at(mark), x2: at(mark), y1: "-20%", y2: "120%" }),
   );
 }
 
@@ -56,18 +58,35 @@ export function powerView({ budgets, nodes }) {
   const part = nodes.length > mostNodes ? ` These are the ${mostNodes} that draw most.` : "";
   return [
     el("h1", {}, "Power"),
-    measured.length > 0 && el("p", { class: "quiet" }, `${watts(total)}, measured on ${measured.length} of ${nodes.length} nodes.`),
+    measured.length > 0 &&
+      el(
+        "p",
+        { class: "quiet" },
+        `${watts(total)}, measured on ${measured.length} of ${nodes.length} nodes.`,
+      ),
     card(
       "Budgets",
       budgets.length
-        ? table(["Budget", "State", "Use", "Draw", "Limits", "Allowed", "Reason"], budgetRows, "The bar is the draw, and the mark what is allowed.")
+        ? table(
+            ["Budget", "State", "Use", "Draw", "Limits", "Allowed", "Reason"],
+            budgetRows,
+            "The bar is the draw, and the mark what is allowed.",
+          )
         : el("p", {}, "There is no PowerBudget."),
     ),
     card(
       "Nodes",
       nodes.length
-        ? table(["Node", "Profile", "Use", "Draw", "Limit", "Rated", "Reason"], nodeRows, `The bar is the draw, and the mark the limit, out of the rating.${part}`)
-        : el("p", {}, "No policy enables power. In mode Observe, one shows the watts and changes nothing."),
+        ? table(
+            ["Node", "Profile", "Use", "Draw", "Limit", "Rated", "Reason"],
+            nodeRows,
+            `The bar is the draw, and the mark the limit, out of the rating.${part}`,
+          )
+        : el(
+            "p",
+            {},
+            "No policy enables power. In mode Observe, one shows the watts and changes nothing.",
+          ),
     ),
   ];
 }

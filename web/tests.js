@@ -1,7 +1,18 @@
 // The stored tests, and one test's speeds and links.
 
 import { el } from "./dom.js";
-import { badge, card, lookOf, moment, nodeLink, prose, rounded, table, testLink, visible } from "./parts.js";
+import {
+  badge,
+  card,
+  lookOf,
+  moment,
+  nodeLink,
+  prose,
+  rounded,
+  table,
+  testLink,
+  visible,
+} from "./parts.js";
 
 /** @typedef {{verdict: string, message?: string, speed?: number, outlier?: boolean}} Judged */
 /** @typedef {Judged & {name: string, unit?: string}} Result */
@@ -35,7 +46,11 @@ export function testsView({ total, tests }) {
     card(
       "Stored tests",
       tests.length
-        ? table(["Test", "Node", "Verdict", "For", "Recipe", "When"], rows, `Failures and outliers come first.${part}`)
+        ? table(
+            ["Test", "Node", "Verdict", "For", "Recipe", "When"],
+            rows,
+            `Failures and outliers come first.${part}`,
+          )
         : el("p", {}, prose("There is none. `farrier test NODE` starts one.")),
     ),
   ];
@@ -66,21 +81,39 @@ function matrixCell(judged, note = "") {
  */
 function matrix(corner, columns, rows, caption) {
   const headings = [corner, ...columns].map((text) => el("th", { scope: "col" }, visible(text)));
-  const body = rows.map(([heading, cells]) => el("tr", {}, el("th", { scope: "row" }, visible(heading)), cells));
+  const body = rows.map(([heading, cells]) =>
+    el("tr", {}, el("th", { scope: "row" }, visible(heading)), cells),
+  );
   const parts = [el("thead", {}, el("tr", {}, headings)), el("tbody", {}, body)];
-  return [el("div", { class: "scroll" }, el("table", { class: "matrix" }, parts)), el("p", { class: "quiet" }, caption)];
+  return [
+    el("div", { class: "scroll" }, el("table", { class: "matrix" }, parts)),
+    el("p", { class: "quiet" }, caption),
+  ];
 }
 
 /** @param {Gpu[]} gpus */
 function resultsCard(gpus) {
-  const units = new Map(gpus.flatMap((gpu) => gpu.tests ?? []).map(({ name, unit }) => [name, unit]));
+  const units = new Map(
+    gpus.flatMap((gpu) => gpu.tests ?? []).map(({ name, unit }) => [name, unit]),
+  );
   /** @type {[string, Element[]][]} */
   const rows = [...units].map(([name, unit]) => [
     unit ? `${name}, ${unit}` : name,
     gpus.map((gpu) => matrixCell(gpu.tests?.find((result) => result.name === name))),
   ]);
   const ids = gpus.map((gpu) => gpu.id);
-  return rows.length > 0 && card("Results", matrix("Test \\ GPU", ids, rows, "An outlier is slower than its twins or its model's baseline."));
+  return (
+    rows.length > 0 &&
+    card(
+      "Results",
+      matrix(
+        "Test \\ GPU",
+        ids,
+        rows,
+        "An outlier is slower than its twins or its model's baseline.",
+      ),
+    )
+  );
 }
 
 /** @param {Link[]} links */
@@ -88,8 +121,22 @@ function linksCard(links) {
   const ids = [...new Set(links.flatMap((link) => [link.from, link.to]))];
   const byEnds = new Map(links.map((link) => [`${link.from} ${link.to}`, link]));
   /** @type {[string, Element[]][]} */
-  const rows = ids.map((from) => [from, ids.map((to) => byEnds.get(`${from} ${to}`)).map((link) => matrixCell(link, link?.route))]);
-  return links.length > 0 && card("Links", matrix("From \\ To", ids, rows, "In GB/s, with the route. Only links of one route are compared."));
+  const rows = ids.map((from) => [
+    from,
+    ids.map((to) => byEnds.get(`${from} ${to}`)).map((link) => matrixCell(link, link?.route)),
+  ]);
+  return (
+    links.length > 0 &&
+    card(
+      "Links",
+      matrix(
+        "From \\ To",
+        ids,
+        rows,
+        "In GB/s, with the route. Only links of one route are compared.",
+      ),
+    )
+  );
 }
 
 /** @param {Test & {reportProblem: string, report: {gpus?: Gpu[], links?: Link[], notes?: string[]}}} test */
@@ -103,10 +150,21 @@ export function testView(test) {
   return [
     el("h1", {}, test.name, " ", badge(test.state)),
     el("p", {}, prose(test.reason)),
-    el("p", { class: "quiet" }, `Recipe ${visible(test.recipe)} on `, nodeLink(test.node), ", ", moment(test.time)),
+    el(
+      "p",
+      { class: "quiet" },
+      `Recipe ${visible(test.recipe)} on `,
+      nodeLink(test.node),
+      ", ",
+      moment(test.time),
+    ),
     test.reportProblem && el("p", {}, `The full report is missing: ${visible(test.reportProblem)}`),
     gpus.length > 0 && card("GPUs", table(["GPU", "Verdict", "Note"], rows)),
     el("div", { class: "columns" }, resultsCard(gpus), linksCard(links)),
-    notes.length > 0 && card("Notes", notes.map((note) => el("p", {}, visible(note)))),
+    notes.length > 0 &&
+      card(
+        "Notes",
+        notes.map((note) => el("p", {}, visible(note))),
+      ),
   ];
 }

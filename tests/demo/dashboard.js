@@ -7,15 +7,23 @@ import { demo, eventually, openBrowser, quoted, sh } from "./demo.js";
 /** The least contrast of any text on the page with what is behind it, as WCAG measures it. */
 function leastContrast() {
   const luminance = (color) => {
-    const [red, green, blue] = color.match(/[\d.]+/g).map((part) => (part / 255 <= 0.04045 ? part / 255 / 12.92 : ((part / 255 + 0.055) / 1.055) ** 2.4));
+    const [red, green, blue] = color
+      .match(/[\d.]+/g)
+      .map((part) =>
+        part / 255 <= 0.04045 ? part / 255 / 12.92 : ((part / 255 + 0.055) / 1.055) ** 2.4,
+      );
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
   };
   const behind = (element) => {
     const color = getComputedStyle(element).backgroundColor;
     return color === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : color;
   };
-  const texts = [...document.querySelectorAll("body *")].filter((element) => [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE));
-  const ratios = texts.map((element) => luminance(getComputedStyle(element).color) / luminance(behind(element)));
+  const texts = [...document.querySelectorAll("body *")].filter((element) =>
+    [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE),
+  );
+  const ratios = texts.map(
+    (element) => luminance(getComputedStyle(element).color) / luminance(behind(element)),
+  );
   return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
 }
 
@@ -32,8 +40,14 @@ export function dashboardTests() {
     page.setDefaultTimeout(90_000);
     page.on("pageerror", (error) => mishaps.push(error.message));
     page.on("dialog", () => mishaps.push("a dialog"));
-    page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && mishaps.push(line.text()));
-    page.on("request", (request) => request.url().startsWith(demo.dashboard) || mishaps.push(request.url()));
+    page.on(
+      "console",
+      (line) => /Content Security|Trusted/.test(line.text()) && mishaps.push(line.text()),
+    );
+    page.on(
+      "request",
+      (request) => request.url().startsWith(demo.dashboard) || mishaps.push(request.url()),
+    );
   });
   afterEach(async () => {
     await page.close();
@@ -47,11 +61,19 @@ export function dashboardTests() {
   test("leads from the map to a repaired node's timeline and its links", async () => {
     await page.goto("/");
     assert.match(await region("Needs a person").innerText(), /amd-1[^]*farrier retry amd-1/);
-    assert.deepEqual(await page.getByRole("group", { name: "Rack amd" }).getByRole("link").allInnerTexts(), ["✕ amd-1", "✓ amd-2", "✓ amd-3"]);
+    assert.deepEqual(
+      await page.getByRole("group", { name: "Rack amd" }).getByRole("link").allInnerTexts(),
+      ["✕ amd-1", "✓ amd-2", "✓ amd-3"],
+    );
     await page.getByRole("link", { name: "nvidia-2: InService" }).click();
-    assert.match(await region("Timeline").innerText(), /back in service[^]*Test: Passed[^]*Reboot[^]*Drain[^]*Taint[^]*fallen off the bus/);
+    assert.match(
+      await region("Timeline").innerText(),
+      /back in service[^]*Test: Passed[^]*Reboot[^]*Drain[^]*Taint[^]*fallen off the bus/,
+    );
     assert.equal(page.url(), `${demo.dashboard}/nodes/nvidia-2`);
-    await region("Timeline").getByRole("link", { name: testOf("nvidia-2") }).click();
+    await region("Timeline")
+      .getByRole("link", { name: testOf("nvidia-2") })
+      .click();
     assert.match(await region("Links").innerText(), /0\s+–\s+[✓▼] [\d.]+ host/);
     await page.goBack();
     await region("Timeline").waitFor();
@@ -73,11 +95,28 @@ export function dashboardTests() {
   });
 
   test("marks outliers and a failed link in words", async () => {
-    const gpus = [0, 1].map((id) => ({ id: `${id}`, verdict: "Passed", outlier: id > 0, tests: [{ name: "heat", verdict: "Passed", speed: 600 - 70 * id, outlier: id > 0 }] }));
-    const report = JSON.stringify({ verdict: "Failed", gpus, links: [{ from: "0", to: "1", route: "nvlink", verdict: "Failed", speed: 31 }] });
+    const gpus = [0, 1].map((id) => ({
+      id: `${id}`,
+      verdict: "Passed",
+      outlier: id > 0,
+      tests: [{ name: "heat", verdict: "Passed", speed: 600 - 70 * id, outlier: id > 0 }],
+    }));
+    const report = JSON.stringify({
+      verdict: "Failed",
+      gpus,
+      links: [{ from: "0", to: "1", route: "nvlink", verdict: "Failed", speed: 31 }],
+    });
     const name = sh("farrier test amd-2 --no-wait").trim();
-    const status = { phase: "Finished", verdict: "Failed", gpus, report, reportBytes: report.length };
-    sh(`kubectl patch gputest ${name} --subresource status --type merge --patch ${quoted(JSON.stringify({ status }))}`);
+    const status = {
+      phase: "Finished",
+      verdict: "Failed",
+      gpus,
+      report,
+      reportBytes: report.length,
+    };
+    sh(
+      `kubectl patch gputest ${name} --subresource status --type merge --patch ${quoted(JSON.stringify({ status }))}`,
+    );
     await page.goto(`/tests/${name}`);
     await region("Results").getByText("▼ 530 Outlier").waitFor();
     assert.match(await region("Links").innerText(), /✕ 31 nvlink Failed/);
@@ -142,7 +181,12 @@ export function dashboardTests() {
   });
 
   test("can only be read, and only as localhost", async () => {
-    const statusFor = (path, host) => new Promise((resolve) => get(demo.dashboard, { path, headers: { host } }, (reply) => resolve(reply.resume().statusCode)));
+    const statusFor = (path, host) =>
+      new Promise((resolve) =>
+        get(demo.dashboard, { path, headers: { host } }, (reply) =>
+          resolve(reply.resume().statusCode),
+        ),
+      );
     assert.equal(await statusFor("/api/fleet", "localhost:9"), 200);
     assert.equal(await statusFor("/api/fleet", "localhost.example.com"), 403);
     assert.equal(await statusFor("/../README.md", "localhost"), 404);

@@ -10,7 +10,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 /** Markup, terminal escapes, a right-to-left override and a formula, as a workload might choose. */
-export const hostile = "=1+1<img src=x onerror=alert(1)>\u001b]0;owned\u0007\u001b[2J\u009b31m\u202e";
+export const hostile =
+  "=1+1<img src=x onerror=alert(1)>\u001b]0;owned\u0007\u001b[2J\u009b31m\u202e";
 
 export const demo = { dashboard: "", controller: "", agents: "", bed: "", scratch: "", said: "" };
 
@@ -19,7 +20,9 @@ let child;
 /** The commands in the README's blocks of shell, without their comments. */
 export function readmeCommands() {
   const blocks = [...readFileSync("README.md", "utf8").matchAll(/^```sh\n(.*?)^```/gms)];
-  return blocks.flatMap(([, block]) => block.trim().split("\n")).map((line) => line.replace(/\s+#.*/, ""));
+  return blocks
+    .flatMap(([, block]) => block.trim().split("\n"))
+    .map((line) => line.replace(/\s+#.*/, ""));
 }
 
 /** Resolves to the first truthy result of `look`, which may throw until then. */
@@ -38,7 +41,9 @@ export async function eventually(what, look, seconds = 120) {
 
 /** Runs a line in the demo's shell. */
 export function attempt(line) {
-  return spawnSync("bash", ["-o", "pipefail", "-c", `source ${demo.scratch}/env; ${line}`], { encoding: "utf8" });
+  return spawnSync("bash", ["-o", "pipefail", "-c", `source ${demo.scratch}/env; ${line}`], {
+    encoding: "utf8",
+  });
 }
 
 /** The same, for a line that must succeed. */
@@ -54,22 +59,40 @@ export const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 export function logHostileLine(node) {
   const log = join(demo.bed, "nodes", node, "dev/kmsg");
   const number = readFileSync(log, "utf8").split("\n").length;
-  const escaped = [...Buffer.from(hostile)].map((byte) => (byte < 32 || byte > 126 ? `\\x${byte.toString(16).padStart(2, "0")}` : String.fromCharCode(byte)));
-  appendFileSync(log, `3,${number},${number}000,-;NVRM: Xid (PCI:0000:1b:00): 31, pid=7, name=python3, ${escaped.join("")}\n`);
+  const escaped = [...Buffer.from(hostile)].map((byte) =>
+    byte < 32 || byte > 126
+      ? `\\x${byte.toString(16).padStart(2, "0")}`
+      : String.fromCharCode(byte),
+  );
+  appendFileSync(
+    log,
+    `3,${number},${number}000,-;NVRM: Xid (PCI:0000:1b:00): 31, pid=7, name=python3, ${escaped.join("")}\n`,
+  );
 }
 
 export function openBrowser() {
-  const executablePath = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).stdout.trim();
+  const executablePath = spawnSync("sh", ["-c", "command -v chromium"], {
+    encoding: "utf8",
+  }).stdout.trim();
   return chromium.launch({ executablePath });
 }
 
 export async function startDemo() {
   demo.scratch = mkdtempSync(join(tmpdir(), "farrier."));
   const command = readmeCommands().find((line) => line.startsWith("./dev demo"));
-  child = spawn("bash", ["-c", `exec ${command} 2>&1`], { detached: true, stdio: ["ignore", "pipe", "ignore"] });
+  child = spawn("bash", ["-c", `exec ${command} 2>&1`], {
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   child.stdout.on("data", (text) => (demo.said += text));
-  await eventually("the demo", () => child.exitCode !== null || demo.said.includes("farrier top"), 900);
-  const addresses = demo.said.match(/Dashboard: +(\S+)\n +Metrics: +http:\/\/(\S+)\/metrics and http:\/\/(\S+)\/metrics\/NODE/);
+  await eventually(
+    "the demo",
+    () => child.exitCode !== null || demo.said.includes("farrier top"),
+    900,
+  );
+  const addresses = demo.said.match(
+    /Dashboard: +(\S+)\n +Metrics: +http:\/\/(\S+)\/metrics and http:\/\/(\S+)\/metrics\/NODE/,
+  );
   if (!addresses) throw new Error(demo.said);
   [, demo.dashboard, demo.controller, demo.agents] = addresses;
   appendFileSync(join(demo.scratch, "env"), readFileSync("build/demo.env"));

@@ -18,16 +18,30 @@ export function grafanaTests() {
   // As the chart's PodMonitor has it, with a node label on each agent's series.
   before(() => {
     const agents = JSON.parse(sh("farrier status -o json")).nodes.map(({ name }) => {
-      return { targets: [demo.agents], labels: { __metrics_path__: `/metrics/${name}`, instance: name, node: name } };
+      return {
+        targets: [demo.agents],
+        labels: { __metrics_path__: `/metrics/${name}`, instance: name, node: name },
+      };
     });
     const scrape_configs = [
       { job_name: "farrier-agent", honor_labels: true, static_configs: agents },
-      { job_name: "farrier-controller", honor_labels: true, static_configs: [{ targets: [demo.controller] }] },
+      {
+        job_name: "farrier-controller",
+        honor_labels: true,
+        static_configs: [{ targets: [demo.controller] }],
+      },
     ];
     const config = join(demo.scratch, "prometheus.yaml");
     writeFileSync(config, JSON.stringify({ global: { scrape_interval: "1s" }, scrape_configs }));
     address = `127.0.0.1:${sh("source tools/ports.sh; free_port").trim()}`;
-    const flags = ["--config.file", config, "--storage.tsdb.path", join(demo.scratch, "tsdb"), "--web.listen-address", address];
+    const flags = [
+      "--config.file",
+      config,
+      "--storage.tsdb.path",
+      join(demo.scratch, "tsdb"),
+      "--web.listen-address",
+      address,
+    ];
     prometheus = spawn("prometheus", flags, { stdio: "ignore" });
   });
   after(async () => {
@@ -36,7 +50,9 @@ export function grafanaTests() {
   });
 
   async function ask(query) {
-    const answer = await (await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`)).json();
+    const answer = await (
+      await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`)
+    ).json();
     assert.equal(answer.status, "success", answer.error);
     return answer.data.result;
   }
@@ -57,7 +73,10 @@ export function grafanaTests() {
       for (const expr of queries) await eventually(expr, () => hasData(expr), 60);
       for (const { query } of templating.list.filter(({ type }) => type === "query")) {
         const [, series, label] = query.match(/^label_values\((.*), (\w+)\)$/);
-        assert.ok((await ask(series)).some(({ metric }) => metric[label]), query);
+        assert.ok(
+          (await ask(series)).some(({ metric }) => metric[label]),
+          query,
+        );
       }
     });
   }

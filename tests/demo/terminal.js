@@ -11,14 +11,18 @@ const enter = (line) => press(line, "Enter");
 
 /** With a home of its own, so that nobody's settings or history are touched. */
 async function open(shell = "bash --norc", columns = 110) {
-  tmux(`new-session -d -x ${columns} -y 40 env HOME=${demo.scratch} XDG_CONFIG_HOME= XDG_DATA_HOME= NO_COLOR= LANG=C.UTF-8 ${shell}`);
+  tmux(
+    `new-session -d -x ${columns} -y 40 env HOME=${demo.scratch} XDG_CONFIG_HOME= XDG_DATA_HOME= NO_COLOR= LANG=C.UTF-8 ${shell}`,
+  );
   await shows(/[#$%>]\s*$/);
 }
 
 export function terminalTests() {
   afterEach(async () => {
     tmux("kill-server");
-    await eventually("tmux to end", () => sh(`tmux -S ${demo.scratch}/tmux has-session || echo gone`));
+    await eventually("tmux to end", () =>
+      sh(`tmux -S ${demo.scratch}/tmux has-session || echo gone`),
+    );
   });
 
   test("top sorts, filters, opens a node, follows a change and quits", async () => {
@@ -90,7 +94,10 @@ export function terminalTests() {
 
   test("--watch shows each change", async () => {
     await open();
-    for (const [command, first] of [["status -l farrier.dev/rack=intel -w", /intel-2 +InService/], ["explain intel-2 --watch", /^Next/m]]) {
+    for (const [command, first] of [
+      ["status -l farrier.dev/rack=intel -w", /intel-2 +InService/],
+      ["explain intel-2 --watch", /^Next/m],
+    ]) {
       enter(`clear; farrier ${command}; echo ended with $?`);
       await shows(first);
       sh(`farrier hold intel-2 --reason 'for ${command[0]}'`);
