@@ -22,7 +22,7 @@ function callItem({ kind, name, reason, message, next }) {
     " ",
     el("span", { class: "badge" }, reason),
     el("p", {}, prose(message)),
-    nextSteps(next.slice(0, 1)),
+    nextSteps(next.slice(0, 1).filter(({ command }) => !message.includes(command))),
   );
 }
 

@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+#include "cli/lease.h"
+#include "view/document.h"
 #include "view/story.h"
 
 namespace farrier::cli {
@@ -29,14 +32,33 @@ Result<view::Story> readStory(kube::Connection& cluster, const std::string& node
   return story;
 }
 
+/// What bears on the node, and is not in its record.
+std::vector<std::string> warningsAbout(kube::Connection& cluster, const std::string& name) {
+  std::vector<std::string> warnings;
+  if (const std::string lapse = controllerLapse(cluster); !lapse.empty())
+    warnings.push_back(lapse + " What follows is out of date. Run `farrier doctor`.");
+  const auto node = find<Node>(cluster, name).value_or(std::nullopt);
+  if (node && !node->isReady()) warnings.emplace_back("Its Node is not Ready.");
+  if (node && node->cordoned) warnings.emplace_back("Its Node is cordoned, and not by Farrier.");
+  return warnings;
+}
+
 }  // namespace
 
 Result<Shown> explain(const Context& context, const std::string& node) {
   const auto story = readStory(context.cluster, node);
   if (!story) return std::unexpected(story.error());
+  const auto warnings = warningsAbout(context.cluster, node);
   const Output& output = context.output;
-  return Shown{output.isData() ? output.encode(view::asJson(*story))
-                               : view::tell(*story, context.loop.now(), output.screen)};
+  if (output.isData()) {
+    Json json = view::asJson(*story);
+    if (!warnings.empty()) json["warnings"] = warnings;
+    return Shown{output.encode(json)};
+  }
+  std::string text = view::tell(*story, context.loop.now(), output.screen);
+  if (!warnings.empty())
+    text.insert(0, view::paragraph("WARNING: " + join(warnings, " "), output.screen) + "\n");
+  return Shown{text};
 }
 
 }  // namespace farrier::cli

@@ -62,7 +62,9 @@ void addCommand(CLI::App& cli, const Command& command, Arguments& arguments,
     app.add_option("FILE", arguments.files, operand.help)->required(operand.required);
   } else if (!operand.name.empty()) {
     const auto take = [&](const std::string& word) {
-      arguments.name = word;
+      // As `kubectl get nodes -o name` gives it.
+      const bool hasKind = operand.completes == Names::Nodes && word.starts_with("node/");
+      arguments.name = word.substr(hasKind ? word.find('/') + 1 : 0);
       arguments.hasName = true;
     };
     CLI::Option* option = app.add_option_function<std::string>(operand.name, take, operand.help)

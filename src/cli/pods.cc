@@ -60,17 +60,16 @@ Json jsonOfPods(const std::vector<GpuPod>& pods) {
 }
 
 std::string describePods(const std::vector<GpuPod>& pods, const Output& output, Time now) {
-  if (pods.empty()) return "No pod has a GPU.\n";
+  // A narrow terminal drops those before the last, from the right.
   Table table{
-      {"POD", "MEMORY", "SPILLED", "WATTS", "PROFILE", "NODE", "CLASS", "JOB", "GPUS", "SEEN"}};
+      {"POD", "MEMORY", "SPILLED", "WATTS", "NODE", "SEEN", "CLASS", "JOB", "GPUS", "PROFILE"}};
   for (const auto& [pod, usage, sampledAt, profile] : pods) {
     const PodUsage known = usage == nullptr ? PodUsage() : *usage;
     table.push_back({pod->meta.key(), usage == nullptr ? "?" : view::sizeOf(known.memoryBytes),
-                     view::sizeOf(known.spilledBytes), view::figure(known.watts),
-                     view::orDash(profile), pod->nodeName,
+                     view::sizeOf(known.spilledBytes), view::figure(known.watts), pod->nodeName,
+                     sampledAt ? view::ageOf(*sampledAt, now) + " ago" : "never",
                      pod->load.performance ? "performance" : "standard", view::orDash(pod->job),
-                     view::orDash(join(known.gpus, ",")),
-                     sampledAt ? view::ageOf(*sampledAt, now) + " ago" : "never"});
+                     view::orDash(join(known.gpus, ",")), view::orDash(profile)});
   }
   for (auto& row : table) {
     if (!output.isWide()) row.erase(row.end() - 4, row.end() - 1);
@@ -114,6 +113,9 @@ Result<Shown> showPods(const Context& context, const std::string& node) {
       shown.push_back({&pod, held, usage.sampledAt, profiles[pod.nodeName]});
   }
   const Output& output = context.output;
+  if (shown.empty() && !output.isData())
+    return Shown{fmt::format("Found no pod with a GPU{}.\n",
+                             context.ns.empty() ? "" : " in namespace " + printable(context.ns))};
   return Shown{output.isData() ? output.encode(jsonOfPods(shown))
                                : describePods(shown, output, context.loop.now())};
 }

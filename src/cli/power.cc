@@ -113,6 +113,12 @@ std::string describeNodes(const Overview& overview, const Screen& screen) {
                      twin.agentReporting ? std::string(nameOf(twin.capResult)) : "?", twin.reason});
     for (const std::string& problem : twin.problems) problems[problem].push_back(name);
   }
+  // HEADROOM, RATED and GPUS say the least.
+  constexpr std::size_t kRoomForAll = 110;
+  for (auto& row : table) {
+    if (screen.width == 0 || screen.width >= kRoomForAll) break;
+    for (const int column : {6, 5, 2}) row.erase(row.begin() + column);
+  }
   std::string text = overview.twins.empty() ? "" : render(std::move(table), screen) + "\n";
   for (const auto& [problem, nodes] : problems)
     text += printable(fmt::format(

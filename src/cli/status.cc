@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/lease.h"
 #include "kube/cache.h"
 #include "view/books.h"
 #include "view/delivery.h"
@@ -11,12 +12,6 @@
 
 namespace farrier::cli {
 namespace {
-
-Result<std::vector<GpuNode>> listGpuNodes(const Context& context) {
-  auto records = listRecords(context);
-  if (records) std::erase_if(*records, std::not_fn(view::isShown));
-  return records;
-}
 
 // The right to list GpuNodes is enough for the table.
 std::string showFleet(const Context& context, std::vector<const GpuNode*> nodes) {
@@ -27,9 +22,16 @@ std::string showFleet(const Context& context, std::vector<const GpuNode*> nodes)
   const auto budgets = context.cluster.list<PowerBudget>().value_or(std::vector<PowerBudget>());
   const view::Fleet fleet{&state, pointersTo(policies), pointersTo(budgets), std::move(nodes)};
   const Output& output = context.output;
-  return output.isData()
-             ? output.encode(view::asJson(fleet))
-             : view::describe(fleet, context.loop.now(), output.isWide(), output.screen);
+  const std::string lapse = controllerLapse(context.cluster);
+  if (output.isData()) {
+    Json json = view::asJson(fleet);
+    if (!lapse.empty()) json["warnings"] = {lapse};
+    return output.encode(json);
+  }
+  const std::string warning =
+      fmt::format("WARNING: {} What follows is out of date. Run `farrier doctor`.", lapse);
+  return (lapse.empty() ? "" : view::paragraph(warning, output.screen) + "\n") +
+         view::describe(fleet, context.loop.now(), output.isWide(), output.screen);
 }
 
 std::string showChange(const Context& context, const GpuNode& record, bool isGone) {
@@ -42,7 +44,7 @@ std::string showChange(const Context& context, const GpuNode& record, bool isGon
   }
   return view::paragraph(
       fmt::format("{}  {}  {:<11}  {}", describeTime(context.loop.now()), record.meta.name,
-                  isGone ? "Forgotten" : nameOf(record.status.phase),
+                  isGone ? "Deleted" : nameOf(record.status.phase),
                   isGone ? "" : record.status.reason),
       output.screen);
 }
@@ -50,8 +52,9 @@ std::string showChange(const Context& context, const GpuNode& record, bool isGon
 }  // namespace
 
 Result<Shown> status(const Context& context) {
-  const auto records = listGpuNodes(context);
+  auto records = listRecords(context);
   if (!records) return std::unexpected(records.error());
+  std::erase_if(*records, std::not_fn(view::isShown));
   return Shown{showFleet(context, pointersTo(*records))};
 }
 
@@ -70,7 +73,7 @@ Result<Shown> watchStatus(const Context& context) {
       context.cluster.client(), complaints,
       [&](const GpuNode* before, const GpuNode* after) {
         if (!records.synced()) return;
-        if (after == nullptr && counts(before)) news += showChange(context, *before, true);
+        if (counts(before) && !counts(after)) news += showChange(context, *before, true);
         if (counts(after) &&
             (before == nullptr || view::jsonOfNode(*before) != view::jsonOfNode(*after)))
           news += showChange(context, *after, false);
@@ -115,7 +118,7 @@ Result<Time> parseSince(std::string_view since, Time now) {
   std::optional<Time> from = length ? now - *length : parseTime(trim(since));
   if (!from) from = parseTime(text + "T00:00:00Z");
   if (!from)
-    return fail("--since {} is neither a length such as 30d or 12h, nor a date such as 2027-01-01",
+    return fail("--since {} is neither a length such as 30d or 12h, nor a date such as 2026-12-01",
                 since);
   if (*from >= now) return fail("--since {} is not in the past", since);
   if (now - *from > kBooksKeptFor)
@@ -128,8 +131,12 @@ Result<Shown> showBooks(const Context& context, const std::string& since) {
   const Time now = context.loop.now();
   const auto from = parseSince(since, now);
   if (!from) return std::unexpected(from.error());
-  const auto records = listGpuNodes(context);
+  auto records = listRecords(context);
   if (!records) return std::unexpected(records.error());
+  // A node that has been deleted still counts for the time before.
+  std::erase_if(*records, [&](const GpuNode& record) {
+    return record.status.reason.empty() || record.status.nodeDeletedAt.value_or(now) < *from;
+  });
   const auto usages = context.cluster.list<NodeUsage>();
   if (!usages) return fail("{}", usages.error().message);
   const view::Books books = view::booksOf(*records, *usages, *from, now);

@@ -17,6 +17,21 @@ std::string uniqueIdentity(io::Loop& loop) {
   return fmt::format("{}_{:012x}", host, static_cast<std::uint64_t>(loop.random() * 0x1p48));
 }
 
+const Store* syncedStore(const std::optional<Controller>& controller,
+                         const std::optional<Store>& standby) {
+  const Store* store = standby ? &*standby : nullptr;
+  if (controller) store = &controller->store();
+  return store != nullptr && store->synced() ? store : nullptr;
+}
+
+Result<> openDashboard(Dashboard& dashboard, const std::string& address) {
+  if (address.empty()) return {};
+  const auto port = dashboard.serve(address);
+  if (!port) return std::unexpected(port.error());
+  log::info(fmt::format("the dashboard is on port {}", *port));
+  return {};
+}
+
 Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
                   io::Published& published, Extender& extender) {
   // Each term has a controller of its own, so a new leader starts from fresh lists.
@@ -39,16 +54,9 @@ Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOption
     if (leading) controller.emplace(client, dial, options.controller, &extender);
     if (!leading) standBy();
   };
-  Dashboard dashboard(loop, client, [&] {
-    const Store* store = standby ? &*standby : nullptr;
-    if (controller) store = &controller->store();
-    return store != nullptr && store->synced() ? store : nullptr;
-  });
-  if (!options.dashboard.empty()) {
-    const auto port = dashboard.serve(options.dashboard);
-    if (!port) return std::unexpected(port.error());
-    log::info(fmt::format("the dashboard is on port {}", *port));
-  }
+  Dashboard dashboard(loop, client, [&] { return syncedStore(controller, standby); });
+  if (const auto opened = openDashboard(dashboard, options.dashboard); !opened)
+    return std::unexpected(opened.error());
   std::optional<kube::LeaderElection> election;
   if (options.leaderElect) {
     log::info("waiting to be the leader");

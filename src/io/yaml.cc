@@ -128,6 +128,8 @@ Json convertAll(const std::string& text) {
 std::string withLineFeeds(std::string_view text) {
   std::string whole(text);
   RE2::GlobalReplace(&whole, RE2("\r\n?", RE2::Latin1), "\n");
+  // Each of several files that have been joined may have brought its own byte-order mark.
+  RE2::GlobalReplace(&whole, RE2(R"(\n\xef\xbb\xbf)", RE2::Latin1), "\n");
   return whole;
 }
 
@@ -145,6 +147,21 @@ int lineBelow(const YAML::Node& node, std::string_view path, int line) {
   return line;
 }
 
+/// The library's words name no cause for the slips that an eye passes over.
+Error errorIn(std::string_view text, const YAML::Exception& error) {
+  const std::string whole = withLineFeeds(text);
+  const auto lines = split(whole, '\n');
+  const auto last =
+      std::min(static_cast<std::size_t>(std::max(error.mark.line, 0)), lines.size() - 1);
+  std::string_view hint;
+  if (lines[last].contains("\u00a0") || (last > 0 && lines[last - 1].contains("\u00a0")))
+    hint = "; here or on the line before is a no-break space";
+  if (lines[last].substr(0, lines[last].find_first_not_of(" \t")).contains('\t'))
+    hint = "; indent with spaces, not tabs";
+  if (lines[last].starts_with("```")) hint = "; take out the Markdown fence";
+  return {fmt::format("line {}: {}{}", error.mark.line + 1, error.msg, hint)};
+}
+
 Result<JsonDocument> parse(std::string_view text, bool onlyOne) {
   try {
     const std::string whole = withLineFeeds(text);
@@ -152,7 +169,7 @@ Result<JsonDocument> parse(std::string_view text, bool onlyOne) {
     return JsonDocument::parse(
         dump(onlyOne ? Converter().convert(YAML::Load(whole), 0) : convertAll(whole)));
   } catch (const YAML::Exception& error) {
-    return fail("line {}: {}", error.mark.line + 1, error.msg);
+    return std::unexpected(errorIn(text, error));
   }
 }
 
@@ -204,7 +221,7 @@ Result<std::vector<Manifest>> parseManifests(std::string_view text) {
     }
     return manifests;
   } catch (const YAML::Exception& error) {
-    return fail("line {}: {}", error.mark.line + 1, error.msg);
+    return std::unexpected(errorIn(text, error));
   }
 }
 

@@ -79,11 +79,11 @@ std::string describeRepairs(const Books& books) {
   std::vector<std::string> parts;
   for (const auto& [name, time] : quantilesOf(books.repairTimes))
     parts.push_back(
-        fmt::format("{} {}", name, formatDuration(std::chrono::ceil<std::chrono::seconds>(time))));
+        fmt::format("{} {}", name, formatDuration(std::chrono::round<std::chrono::seconds>(time))));
   const std::string times =
       parts.empty()
           ? "no outage has ended"
-          : fmt::format("{}, over {}; {} went through quarantine", join(parts),
+          : fmt::format("{}, over {} that ended, {} of them after a quarantine", join(parts),
                         counted(std::ssize(books.repairTimes), "outage"), books.neededPerson);
   return books.stillOut == 0 ? times : fmt::format("{}; {} still out", times, books.stillOut);
 }
@@ -185,7 +185,7 @@ Json asJson(const Books& books) {
                                    {"gpuHours", toThousandths(loss.gpuHours)}});
   for (const auto& [name, time] : quantilesOf(books.repairTimes))
     json["repairs"][fmt::format("{}Seconds", name)] =
-        std::chrono::ceil<std::chrono::seconds>(time).count();
+        std::chrono::round<std::chrono::seconds>(time).count();
   if (const auto energy = books.kilowattHours())
     json["energy"]["kilowattHours"] = toThousandths(*energy);
   for (const auto& [day, energy] : books.kilowattHoursByDay)

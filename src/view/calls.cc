@@ -34,7 +34,7 @@ constexpr auto kRepairAdvice = std::to_array<Advice>({
     {"DrainBlocked", "farrier abort {}", kToQuarantine},
     {"TestBlocked", kListPods, "lists the pods that the test waits for"},
     {"RepairPaused", "farrier release {}", "ends the repair, and puts the node back untested"},
-    {"Quarantined", "farrier retry {}", "starts a new repair and test"},
+    {"Quarantined", "farrier retry {}", "starts a new repair and test, after work on the node"},
     {"Quarantined", "farrier rma {}", "writes what the vendor needs"},
     {"Quarantined", "farrier release {}", "puts the node back in service as it is, untested"},
     {"IdleCheckFailed", "farrier report {}", "shows what failed"},
@@ -107,7 +107,7 @@ int rankOf(std::string_view attention) {
 
 std::string attentionOf(const GpuNode& record) {
   const GpuNodeStatus& status = record.status;
-  const bool observed = status.phase == NodePhase::InService && !record.spec.hold &&
+  const bool observed = status.phase == NodePhase::InService &&
                         status.incidents > status.settledIncidents &&
                         status.reason.starts_with("Would ");
   return status.attention.empty() && observed ? kFaultObserved : status.attention;
@@ -116,8 +116,15 @@ std::string attentionOf(const GpuNode& record) {
 std::vector<NextStep> nextStepsFor(const GpuNode& record) {
   const std::string& name = record.meta.name;
   std::vector<NextStep> steps;
-  if (record.spec.hold) return {{"farrier release " + name, "ends the hold"}};
   const std::string attention = attentionOf(record);
+  if (record.spec.hold) {
+    if (attention == kFaultObserved)
+      steps.push_back(
+          {"kubectl cordon " + name, "keeps new jobs off the node, as a hold does not"});
+    steps.push_back(
+        {"farrier release " + name, "ends the hold, and Farrier then acts on any fault"});
+    return steps;
+  }
   const auto add = [&](const auto& table) {
     for (const Advice& advice : table) {
       if (advice.attention == attention)
@@ -138,7 +145,10 @@ std::vector<Call> callsIn(const Fleet& fleet) {
     const std::string attention = attentionOf(*record);
     if (attention.empty()) continue;
     Call call{"node", record->meta.name, attention, record->status.reason, nextStepsFor(*record)};
-    if (call.next.empty()) call.next.push_back({"farrier explain " + call.name, "tells its story"});
+    // To retry unread would only try the same broken hardware again.
+    if (call.next.empty() || rankOf(attention) == 1)
+      call.next.insert(call.next.begin(),
+                       {"farrier explain " + call.name, "gives the evidence and the choices"});
     ofNodes.emplace(rankOf(attention), std::move(call));
   }
   for (auto& [rank, call] : ofNodes) calls.push_back(std::move(call));

@@ -7,9 +7,12 @@
 namespace farrier::view {
 
 /// A record that was only just created has no phase yet, and must not pass for InService. Nor is
-/// that of a node with no GPU shown.
+/// that of a node with no GPU shown, or of one that was deleted with nothing left to remember.
 inline bool isShown(const GpuNode& record) {
-  return !record.status.reason.empty();
+  const GpuNodeStatus& status = record.status;
+  const bool isGone =
+      status.nodeDeletedAt && status.phase == NodePhase::InService && !record.spec.hold;
+  return !status.reason.empty() && !isGone;
 }
 
 bool isHealthUnknown(const GpuNode& record);

@@ -28,6 +28,8 @@ std::string whyNoRepair(const Story& story, const FleetPolicy& policy) {
     obstacle = "its driver is being upgraded";
   if (!obstacle.empty())
     return fmt::format("A fault would only be recorded, because {}.", obstacle);
+  if (story.report && std::ranges::any_of(story.report->status.faults, &Fault::needsRepair))
+    return "Its agent reports a fault that calls for one, which the controller has not taken up.";
   return fmt::format("{} A fault would taint the node, and {}.",
                      isHealthUnknown(story.record) ? "Unknown health is no reason for one."
                                                    : "Nothing calls for one.",
@@ -80,6 +82,8 @@ std::vector<NextStep> nextStepsFor(const Story& story) {
   if (status.isQuarantined() && test != nullptr && test->status.verdict)
     steps.push_back({"farrier report " + test->meta.name, "shows its last test in full"});
   std::ranges::move(nextStepsFor(story.record), std::back_inserter(steps));
+  if (status.nodeDeletedAt && steps.empty())
+    return {{"farrier status", "lists the nodes that are left"}};
   if (isHealthUnknown(story.record)) steps.push_back({"farrier doctor", "checks Farrier's agents"});
   if (status.power && !status.power->problems.empty())
     steps.push_back({"farrier power " + name, "shows each device's limit"});

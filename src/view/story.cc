@@ -50,6 +50,9 @@ void tellPresent(Page& page, const Story& story, Time now) {
     page.line("This step ends by {}, in {}.", describeTime(*intake->deadline),
               formatDuration(std::max(0ms, *intake->deadline - now)));
 
+  if (status.nodeDeletedAt)
+    page.line("Its Node was deleted at {}. Only its record is left.",
+              describeTime(*status.nodeDeletedAt));
   if (status.rmaSince)
     page.line("It has been marked for RMA since {}.", describeTime(*status.rmaSince));
   if (status.isQuarantined() || (intake != nullptr && intake->step == IntakeStep::Held))
@@ -129,7 +132,7 @@ void tellChecks(Page& page, const IdleCheck& check) {
 void tellPower(Page& page, const PowerTwin& twin) {
   page.heading(fmt::format("Power ({})", nameOf(twin.profile)));
   page.line("  {}", twin.reason);
-  page.line("  It draws {}, within limits of {}. It is rated for {}.", figure(twin.measuredWatts),
+  page.line("  Draw: {}. Limits in force: {}. Rating: {}.", figure(twin.measuredWatts),
             figure(twin.cappedWatts), figure(twin.ratedWatts));
   for (const std::string& problem : twin.problems) page.line("  {}", problem);
 }

@@ -80,8 +80,8 @@ std::vector<Moment> timelineOf(const Story& story) {
     if (!outage.until) continue;
     moments.add({*outage.until, "Service", "Outage over",
                  fmt::format("It was out for {}, for {}.",
-                             formatDuration(std::chrono::ceil<std::chrono::seconds>(*outage.until -
-                                                                                    outage.from)),
+                             formatDuration(std::chrono::round<std::chrono::seconds>(*outage.until -
+                                                                                     outage.from)),
                              outage.cause)});
   }
   if (status.rmaSince) moments.add({*status.rmaSince, "Service", "Marked for RMA"});

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cluster/cluster.h"
+#include "kube/leader_election.h"
 #include "model/fleet_policy.h"
 
 namespace farrier::testing {
@@ -185,6 +186,26 @@ TEST_F(FirstLook, APlanWritesNothingAndIsWhatTheControllerThenDoes) {
   EXPECT_EQ(repair().pods.at(0).name, "default/train1-1");
 }
 
+TEST_F(FirstLook, APlanSeesPastAPauseAndBlamesAFileForNothingElse) {
+  begin("Approve", "maxUnavailable: 1, breaker: {threshold: 100%}", 3).stop(SIGTERM);
+  for (const char* name : {"nvidia-1", "amd-1", "intel-1"}) setCondition("True", name);
+  farrier({"pause"});
+  kubectl({"patch", "fleetpolicy", "test", "--type=merge", "-p", R"({"spec": {"priority": 7}})"});
+  const io::Exit bolder = farrier({"plan", "-f",
+                                   policyFile("mode: Auto, remediation: {enable: true, "
+                                              "maxUnavailable: 1, breaker: {threshold: 100%}}")});
+  EXPECT_EQ(bolder.code, 1);
+  EXPECT_THAT(bolder.output,
+              AllOf(HasSubstr("3 nodes would be"), HasSubstr("queue it to be drained"),
+                    HasSubstr("The fleet is paused"), HasSubstr("- spec.remediation.settleTime"),
+                    Not(HasSubstr("priority"))));
+
+  applyPolicy("Auto", "maxUnavailable: 1, breaker: {threshold: 100%}");
+  const io::Exit unrelated = farrier({"plan", "-f", FARRIER_SOURCE "/examples/training.yaml"});
+  EXPECT_EQ(unrelated.code, 0);
+  EXPECT_THAT(unrelated.output, HasSubstr("and 3 not at all"));
+}
+
 TEST_F(FirstLook, ValidateAgreesWithTheApiServer) {
   for (const char* spec : {"",
                            "mode: Auto",
@@ -218,7 +239,7 @@ TEST_F(FirstLook, ValidateAgreesWithTheApiServer) {
   }
 }
 
-using Habits = Cluster;
+using Habits = FirstLook;
 
 TEST_F(Habits, ADryRunChangesNothingAndASelectorPicksNodes) {
   begin("Approve", "", 3);
@@ -256,6 +277,18 @@ TEST_F(Habits, ADryRunChangesNothingAndASelectorPicksNodes) {
   EXPECT_THAT(farrier({"approve", "-l", "pool=sim"}).output,
               StartsWith("Approved remediation nvidia-1-1."));
   awaitStep(Step::Drain);
+}
+
+TEST_F(Habits, NothingPassesForCurrentWhileNoControllerRuns) {
+  begin("Auto").stop(SIGKILL);
+  EXPECT_THAT(farrier({"status"}).output, StartsWith("Nothing needs"));
+  must(api.call(kube::create(kube::kLease, {"farrier-controller", "farrier-system"},
+                             {{"spec", {{"renewTime", formatTime(loop.now() - 5min)}}}})));
+
+  for (const io::Exit& exit : {farrier({"status", "--as", "viewer"}),
+                               farrier({"explain", "node/nvidia-1", "--as", "viewer"})})
+    EXPECT_THAT(exit.output, StartsWith("WARNING: No controller has held the Lease for 5m"));
+  EXPECT_THAT(farrier({"hold", kNode}).errors, HasSubstr("nothing is being decided"));
 }
 
 TEST_F(Habits, AnEmptySelectorNeverResumesTheFleet) {

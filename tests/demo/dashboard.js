@@ -60,7 +60,7 @@ export function dashboardTests() {
 
   test("leads from the map to a repaired node's timeline and its links", async () => {
     await page.goto("/");
-    assert.match(await region("Needs a person").innerText(), /amd-1[^]*farrier retry amd-1/);
+    assert.match(await region("Needs a person").innerText(), /amd-1[^]*farrier explain amd-1/);
     assert.deepEqual(
       await page.getByRole("group", { name: "Rack amd" }).getByRole("link").allInnerTexts(),
       ["✕ amd-1", "✓ amd-2", "✓ amd-3"],

@@ -9,6 +9,7 @@ rules:
     resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [farrier-controller], verbs: [get, list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -20,6 +21,7 @@ rules:
     resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [farrier-controller], verbs: [get, list]}
   - {apiGroups: [farrier.dev], resources: [remediations], verbs: [patch]}
 ---
 # Adds every other command to an approver's approve, resume and abort of a repair.
@@ -33,6 +35,7 @@ rules:
     resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords]
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [farrier-controller], verbs: [get, list]}
   - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}
   - {apiGroups: [farrier.dev], resources: [gputests], verbs: [create, delete]}

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/doctor/checks.h"
+#include "cli/lease.h"
 #include "decide/policies.h"
 #include "view/calls.h"
 #include "view/document.h"
@@ -105,16 +106,13 @@ void checkController(const Survey& survey, const Installation& farrier, Diagnosi
     return farrier.records && !farrier.records->contains(node->meta.name);
   };
   const auto unknown = std::ranges::count_if(survey.gpuNodes(), isUnknown);
-  const Time renewedAt = farrier.leaseRenewedAt.value_or(Time::max());
-  const bool hasLapsed = renewedAt < survey.now - 2min;
-  if (!hasLapsed && (unknown == 0 || farrier.leaseRenewedAt)) return;
-  found.push_back(
-      {Severity::Problem, "ControllerDown", "",
-       hasLapsed
-           ? fmt::format("No controller has held the Lease for {}, so nothing is being decided.",
-                         view::ageOf(renewedAt, survey.now))
-           : fmt::format("No controller has taken notice of {}.", counted(unknown, "GPU node")),
-       fmt::format("`kubectl logs -n {} deployment/farrier-controller`.", survey.ns)});
+  const std::string lapse = lapseSince(farrier.leaseRenewedAt, survey.now);
+  if (lapse.empty() && (unknown == 0 || farrier.leaseRenewedAt)) return;
+  found.push_back({Severity::Problem, "ControllerDown", "",
+                   lapse.empty() ? fmt::format("No controller has taken notice of {}.",
+                                               counted(unknown, "GPU node"))
+                                 : lapse,
+                   fmt::format("`kubectl logs -n {} deployment/farrier-controller`.", survey.ns)});
 }
 
 void checkAgent(const Survey& survey, const std::string& node, const NodeReport* report,

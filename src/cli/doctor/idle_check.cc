@@ -28,11 +28,19 @@ struct Mismatched {
   std::string taint;
 };
 
-/// Of the kind that it asks for.
+bool isBigEnough(const SeenNode& node, const Demand& demand) {
+  return std::ranges::all_of(demand.gpus, [&](const auto& wanted) {
+    return node.capacity.contains(wanted.first) && node.capacity.at(wanted.first) >= wanted.second;
+  });
+}
+
+/// Of the kind that it asks for, where freeing more would be of any use to it.
 std::int64_t idleFor(const Demand& demand, const SeenNode& node, const Room& room) {
   if (demand.gpus.empty()) return room.isEmpty ? node.sliceGpus : 0;
-  const auto free = room.free.find(demand.gpus.begin()->first);
-  return free == room.free.end() ? 0 : free->second;
+  const auto& [resource, count] = *demand.gpus.begin();
+  const auto free = room.free.find(resource);
+  if (free == room.free.end() || !isBigEnough(node, demand)) return 0;
+  return free->second < count && (node.cordoned || !node.isReady()) ? 0 : free->second;
 }
 
 Mismatched whyNot(const SeenPod& pod, const SeenNode& node, std::int64_t idle) {
@@ -49,6 +57,18 @@ Mismatched whyNot(const SeenPod& pod, const SeenNode& node, std::int64_t idle) {
       return {Obstacle::Taint, &pod, idle, taint.key};
   }
   return {Obstacle::Other, &pod, idle};
+}
+
+template <class Pods>
+std::optional<Mismatched> nearestMiss(const SeenNode& node, const Room& room, const Pods& waiting) {
+  std::optional<Mismatched> best;
+  for (const SeenPod* pod : waiting) {
+    const std::int64_t idle = idleFor(*pod->demand, node, room);
+    if (idle <= 0) continue;
+    if (Mismatched why = whyNot(*pod, node, idle); !best || why.obstacle < best->obstacle)
+      best = std::move(why);
+  }
+  return best;
 }
 
 std::pair<std::string, std::string> causeAndCure(const Mismatched& best, const std::string& node) {
@@ -89,6 +109,21 @@ std::map<std::string, Room> roomsIn(const Survey& survey, const std::vector<Seen
   return rooms;
 }
 
+// Where no node has its kind of GPU at all, an autoscaler may yet bring one.
+void checkSize(const SeenPod& pod, const std::vector<const SeenNode*>& nodes, Diagnosis& found) {
+  if (pod.demand->gpus.empty()) return;
+  const auto& [resource, count] = *pod.demand->gpus.begin();
+  std::int64_t most = 0;
+  for (const SeenNode* node : nodes) {
+    if (node->capacity.contains(resource)) most = std::max(most, node->capacity.at(resource));
+  }
+  if (most == 0 || most >= count) return;
+  found.push_back({Severity::Warning, "PodTooLarge", "",
+                   fmt::format("Pod {} asks for {} {}, and no node has more than {}.",
+                               pod.meta.key(), count, resource, most),
+                   "Split its job into pods that each fit on one node."});
+}
+
 }  // namespace
 
 void checkIdleGpus(const Survey& survey, Diagnosis& found) {
@@ -99,17 +134,16 @@ void checkIdleGpus(const Survey& survey, Diagnosis& found) {
         (pod.demand->refused || survey.now - pod.meta.createdAt >= kLongestPlacement))
       waiting.emplace(pod.meta.createdAt, &pod);
   }
+  const auto oldest = waiting | std::views::values | std::views::take(kMostWaitingPods);
+  const auto nodes = survey.gpuNodes();
+  for (const SeenPod* pod : oldest) {
+    if (!survey.isNarrowed) checkSize(*pod, nodes, found);
+  }
   const auto rooms = roomsIn(survey, *survey.pods);
-  for (const SeenNode* node : survey.gpuNodes()) {
+  for (const SeenNode* node : nodes) {
     // Farrier has its reasons for these, and gives them itself.
     if (survey.farrier && (!node->taintedFor.empty() || node->hasTaint(kIntakeTaintKey))) continue;
-    std::optional<Mismatched> best;
-    for (const SeenPod* pod : waiting | std::views::values | std::views::take(kMostWaitingPods)) {
-      const std::int64_t idle = idleFor(*pod->demand, *node, rooms.at(node->meta.name));
-      if (idle <= 0) continue;
-      if (Mismatched why = whyNot(*pod, *node, idle); !best || why.obstacle < best->obstacle)
-        best = std::move(why);
-    }
+    const auto best = nearestMiss(*node, rooms.at(node->meta.name), oldest);
     if (!best) continue;
     const auto [cause, cure] = causeAndCure(*best, node->meta.name);
     found.push_back({best->obstacle == Obstacle::Selector ? Severity::Note : Severity::Warning,

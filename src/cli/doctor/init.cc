@@ -53,8 +53,7 @@ std::string inventoryOf(const Nodes& nodes) {
         "{} x {}", node->gpus == 0 ? "?" : std::to_string(node->gpus),
         printable(shorten(node->model.empty() ? node->vendor + " GPU" : node->model, 80)))];
   }
-  std::string text =
-      fmt::format("# For the {} that this cluster has:\n", counted(std::ssize(nodes), "GPU node"));
+  std::string text = fmt::format("# For these {}:\n", counted(std::ssize(nodes), "GPU node"));
   for (const auto& [server, count] : servers)
     text += fmt::format("#   {} with {}\n", count, server);
   return text;
@@ -142,7 +141,9 @@ Result<std::string> firstPolicy(const Survey& survey, std::string_view selector)
   if (!selection) return std::unexpected(selection.error());
   const auto others = survey.farrier.value_or(Installation())
                           .policies.value_or(std::map<std::string, FleetPolicy>());
-  const std::string stem = selector.empty() ? "default" : "pool-" + shortHash(selector);
+  std::string stem = lowercase(split(selector, '=').back());
+  if (!isObjectName(stem) || selector.contains('!'))
+    stem = selector.empty() ? "default" : "pool-" + shortHash(selector);
   std::string name = stem;
   for (int number = 2; others.contains(name); ++number) name = fmt::format("{}-{}", stem, number);
   std::int64_t lowest = 0;

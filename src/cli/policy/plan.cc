@@ -95,6 +95,31 @@ std::vector<std::string> fieldChanges(const Json& before, const Json& after,
   return {texts.begin(), texts.end()};
 }
 
+/// As `kubectl apply` does it: what was set by other means since the last apply stays.
+Json applied(Json wanted, const Json& last, const Json& live) {
+  if (wanted.is_null()) wanted = Json::object();
+  if (!wanted.is_object() || !live.is_object() || !last.is_object()) return wanted;
+  for (const auto& member : live.items()) {
+    const std::string& key = member.key();
+    if (wanted.contains(key) && !wanted[key].is_null()) {
+      wanted[key] = applied(wanted[key], last.value(key, Json::object()), member.value());
+    } else if (!wanted.contains(key) && !last.contains(key)) {
+      wanted[key] = member.value();
+    }
+  }
+  return wanted;
+}
+
+/// A pause would hide all that the files do.
+void liftPause(ClusterCopy& cluster, Plan& plan) {
+  for (auto& [name, text] : cluster[std::string(FleetState::kResource.plural)]) {
+    Json fleet = Json::parse(text);
+    if (!fleet.contains("spec") || fleet["spec"].erase("pause") == 0) continue;
+    text = dump(fleet);
+    plan.notes.emplace_back("The fleet is paused. This plan is for when it has been resumed.");
+  }
+}
+
 Plan::ObjectChange applyTo(ClusterCopy& cluster, const Resource& resource, JsonView object,
                            const std::string& ownNamespace) {
   const bool isConfigMap = resource.kind == ConfigMap::kResource.kind;
@@ -104,6 +129,12 @@ Plan::ObjectChange applyTo(ClusterCopy& cluster, const Resource& resource, JsonV
   Json after = before;
   const std::string part = isConfigMap ? "data" : "spec";
   after[part] = object[part].exists() ? Json::parse(object[part].source()) : Json::object();
+  constexpr const char* kLastApplied =
+      "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+  const Json last = Json::parse(before.value(Json::json_pointer(kLastApplied), ""), nullptr, false);
+  if (last.is_object())
+    after[part] =
+        applied(after[part], last.value(part, Json::object()), before.value(part, Json()));
   for (const JsonDocument& crd : builtInCrds()) {
     if (crd["spec"]["names"]["kind"].text() == resource.kind)
       after = withDefaults(schemaIn(crd.root()), std::move(after));
@@ -147,6 +178,9 @@ void compareFleet(Rehearsal& without, const Rehearsal& with, Plan& plan) {
     if (!isProposed(PowerBudget::kResource, name) && status.state == without.budgets[name].state)
       continue;
     plan.budgets[name] = status;
+    if (status.state == BudgetState::Scheduled)
+      plan.notes.push_back(fmt::format(
+          "Budget {} has yet to begin. To see its effect, plan it without `from`.", name));
     if (contains(std::array{BudgetState::Unmet, BudgetState::Empty, BudgetState::Invalid},
                  status.state))
       plan.problems.push_back(fmt::format("Budget {} would be {}.", name, nameOf(status.state)));
@@ -175,8 +209,9 @@ int Plan::exitStatus() const {
 
 Plan makePlan(ClusterCopy cluster, const std::vector<JsonDocument>& proposed,
               const std::string& ownNamespace, Time now) {
-  Rehearsal without = rehearse(cluster, ownNamespace, now);
   Plan plan;
+  liftPause(cluster, plan);
+  Rehearsal without = rehearse(cluster, ownNamespace, now);
   for (const JsonDocument& object : proposed) {
     const Resource* resource = findBy(kProposable, &Resource::kind, object["kind"].text());
     const auto ns = object["metadata"]["namespace"].text();
@@ -190,6 +225,12 @@ Plan makePlan(ClusterCopy cluster, const std::vector<JsonDocument>& proposed,
   Rehearsal with = rehearse(cluster, ownNamespace, now);
   compareFleet(without, with, plan);
   compareNodes(without, with, plan);
+  const auto waitsItsTurn = [](const Plan::NodeChange& node) {
+    return node.with.reason.contains("for its turn");
+  };
+  if (std::ranges::any_of(plan.nodes, waitsItsTurn))
+    plan.notes.emplace_back(
+        "Some repairs must wait their turn. Which of them go first may differ from this plan.");
   return plan;
 }
 

@@ -4,12 +4,54 @@
 #include "controller/controller.h"
 #include "decide/fleet.h"
 #include "decide/repair/ladder.h"
-#include "sandbox/link.h"
+#include "sandbox/api_server.h"
 
 namespace farrier::cli {
 namespace {
 
 using Change = sandbox::ApiServer::Change;
+
+/// Timers run, but the time of day stands still. Otherwise a deadline could pass in the longer of
+/// two rehearsals, and look like the difference between them.
+class FrozenLoop final : public io::Loop {
+ public:
+  explicit FrozenLoop(sandbox::VirtualTime& time) : time_(time), now_(time.now()) {}
+
+  [[nodiscard]] Time now() const override { return now_; }
+  [[nodiscard]] Duration monotonic() const override { return time_.elapsed(); }
+  double random() override { return 0.5; }
+  io::Handle after(Duration delay, io::Task task) override {
+    return time_.after(delay, std::move(task));
+  }
+  io::Handle offload(io::Task work, io::Task done) override {
+    work();
+    return after(0ms, std::move(done));
+  }
+
+ private:
+  sandbox::VirtualTime& time_;
+  Time now_;
+};
+
+/// Everything takes the same time, so that the same nodes come first in each rehearsal.
+class SteadyLink final : public kube::Transport {
+ public:
+  SteadyLink(sandbox::VirtualTime& time, sandbox::ApiServer& api) : time_(time), api_(api) {}
+
+  io::Handle send(const kube::Request& request, const kube::Credential& /*credential*/,
+                  Callback done) override {
+    const auto path = sandbox::ApiPath::parse(request.path);
+    if (path.parameter("watch").empty())
+      return time_.after(1ms, [this, request, done = std::move(done)] {
+        done(api_.serve(request, "controller"));
+      });
+    return api_.watch(path, [onData = request.onData](const std::string& line) { onData(line); });
+  }
+
+ private:
+  sandbox::VirtualTime& time_;
+  sandbox::ApiServer& api_;
+};
 
 /// For the BMCs and the Prometheus that a policy may name.
 class DeadEnd final : public kube::Transport {
@@ -81,6 +123,8 @@ class Witness {
                        step == Step::Workflow ? "a Workflow" : decide::describe(open->status.rung)),
            true});
     }
+    if (step == Step::Queue && !open->status.isHalted())
+      acts.push_back({"queue it to be drained and repaired", true});
     if (caps_.contains(snapshot.name)) acts.push_back(caps_.at(snapshot.name));
     return acts;
   }
@@ -116,6 +160,7 @@ Rehearsal outcomeIn(const controller::Store& store, Witness& witness) {
   Rehearsal outcome;
   for (const auto& [name, record] : store.cache<GpuNode>().all()) {
     const GpuNodeStatus& status = record.status;
+    if (status.nodeDeletedAt) continue;
     const decide::Snapshot snapshot = store.snapshot(name);
     outcome.nodes[name] = {snapshot.policy == nullptr ? "" : snapshot.policy->meta.name,
                            status.phase, status.reason, witness.actsOn(snapshot)};
@@ -158,10 +203,12 @@ Rehearsal rehearse(const ClusterCopy& cluster, const std::string& ownNamespace, 
 
   log::divert([](std::string_view) {});
   const io::Handle restoreLog([] { log::divert({}); });
-  const sandbox::Weather calm;
-  sandbox::Process process(time, api, calm, "controller", {});
+  FrozenLoop loop(time);
+  SteadyLink link(time, api);
+  kube::Credentials credentials(loop, {}, {});
+  kube::Client client(loop, link, credentials);
   const controller::Controller controller(
-      process.client, [&](const kube::Config&) { return std::make_unique<DeadEnd>(process.loop); },
+      client, [&](const kube::Config&) { return std::make_unique<DeadEnd>(loop); },
       {.ns = ownNamespace, .testImage = "farrier", .identity = "plan"});
   while (time.elapsed() < std::min(lastWrite + kQuietFor, kLongest) && !time.isSpinning())
     time.runFor(1s, [&] { return time.isSpinning(); });

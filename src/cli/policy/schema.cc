@@ -30,14 +30,13 @@ std::vector<std::string> choicesOf(JsonView schema) {
   return choices;
 }
 
-/// The first object in the schema that has such a field; empty if none has.
-std::string homeOf(std::string_view field, JsonView schema, const std::string& path) {
-  if (schema["items"].exists()) return homeOf(field, schema["items"], path + "[]");
-  if (schema["properties"][field].exists()) return path;
-  for (const auto& [name, inner] : schema["properties"].members()) {
-    if (auto home = homeOf(field, inner, below(path, name)); !home.empty()) return home;
-  }
-  return {};
+/// The objects in the schema that have such a field.
+void findHomes(std::string_view field, JsonView schema, const std::string& path,
+               std::vector<std::string>& homes) {
+  if (schema["items"].exists()) return findHomes(field, schema["items"], path + "[]", homes);
+  if (schema["properties"][field].exists()) return homes.push_back(path);
+  for (const auto& [name, inner] : schema["properties"].members())
+    findHomes(field, inner, below(path, name), homes);
 }
 
 /// What the value should have been; empty if it is of the schema's type.
@@ -113,9 +112,10 @@ class SchemaCheck {
   }
 
   [[nodiscard]] std::string hintFor(std::string_view name, JsonView schema) const {
-    const std::string home = homeOf(name, root_["properties"]["spec"], "spec");
+    std::vector<std::string> homes;
+    findHomes(name, root_["properties"]["spec"], "spec", homes);
     const std::string elsewhere =
-        home.empty() ? "" : fmt::format("; {} has one, so check the indent", home);
+        homes.empty() ? "" : fmt::format("; {} has one, so check the indent", join(homes, " or "));
     const std::string meant = suggestion(name, fieldsOf(schema));
     if (!meant.empty() || !elsewhere.empty()) return meant.empty() ? elsewhere : meant;
     return "; here there may be " + join(fieldsOf(schema));

@@ -104,7 +104,7 @@ class ProposalReader {
     constexpr std::size_t kMaxMistakes = 200;
     if (proposal.mistakes.size() >= kMaxMistakes) return;
     std::multimap<int, Mismatch> byLine;
-    for (Mismatch& mismatch : judge(object))
+    for (const Mismatch& mismatch : judge(object))
       byLine.emplace(manifest.lineOf(prefix + mismatch.path), mismatch);
     for (auto& [line, mismatch] : byLine)
       proposal.mistakes.push_back(

@@ -155,6 +155,8 @@ class Commands {
                {"NAME"}}},
              Remote([&a = a_](const Context& context) -> Result<Shown> {
                if (!a.hasName) return showBooks(context, a.since.empty() ? "30d" : a.since);
+               if (parseSince(a.name, context.loop.now()))
+                 return fail("for a period's figures, give `--since {}`", a.name);
                if (context.output.format == "csv")
                  return fail("a test's report comes as text, json or yaml");
                return report(context, a.name);
@@ -187,8 +189,8 @@ class Commands {
         steering("approve", group,
                  "Let a node's proposed repair, or its release from intake, go ahead",
                  {approve,
-                  "A repair evicts the pods in its way, and may reboot the node. A node in intake "
-                  "begins to take jobs."}),
+                  "What it waits for goes ahead. A repair evicts the pods in its way, and may end "
+                  "in a reboot."}),
         resuming,
         steering("abort", group, "Stop a node's repair, and leave it in quarantine",
                  {abort, "Its repair stops, and a node that is tainted stays so."}),

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "cli/lease.h"
 #include "model/pod.h"
 #include "view/document.h"
 
@@ -71,6 +72,7 @@ Result<Shown> steer(const Context& context, const Arguments& arguments, const St
     remark("nothing was changed");
     return Shown{.status = 1};
   }
+  if (const std::string lapse = controllerLapse(cluster); !lapse.empty()) remark(lapse);
   Shown shown;
   for (const std::string& node : nodes) {
     const auto outcome = how.act(cluster, node);

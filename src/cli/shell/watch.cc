@@ -12,6 +12,13 @@ std::string withoutAges(std::string text) {
   return text;
 }
 
+/// Between two showings. JSON documents need none.
+std::string dividerFor(const Context& context) {
+  if (context.output.format == "json") return {};
+  return context.output.isData() ? "---\n"
+                                 : fmt::format("\n--- {}\n", describeTime(context.loop.now()));
+}
+
 }  // namespace
 
 Result<Shown> keepShowing(const Context& context, const Remote& show) {
@@ -22,16 +29,11 @@ Result<Shown> keepShowing(const Context& context, const Remote& show) {
     const Duration began = context.loop.monotonic();
     const auto shown = show(context);
     if (!shown && isFirst) return std::unexpected(shown.error());
-    std::string gist = shown ? withoutAges(shown->text) : shown.error().message;
-    if (std::exchange(last, gist) != gist) {
-      if (!shown) remark(gist);
-      const std::string rule = context.output.isData()
-                                   ? "---\n"
-                                   : fmt::format("\n--- {}\n", describeTime(context.loop.now()));
-      if (shown)
-        fmt::print("{}{}", isFirst || context.output.format == "json" ? "" : rule, shown->text);
-      if (std::fflush(stdout) != 0) break;
-    }
+    const std::string gist = shown ? withoutAges(shown->text) : shown.error().message;
+    const bool isNews = std::exchange(last, gist) != gist;
+    if (isNews && !shown) remark(gist);
+    if (isNews && shown) fmt::print("{}{}", isFirst ? "" : dividerFor(context), shown->text);
+    if (std::fflush(stdout) != 0) break;
     // A large fleet is listed less often, so that a watch left open is no load on its API server.
     pause(context.loop,
           std::max<Duration>(2s, 10 * (shown ? context.loop.monotonic() - began : 0s)),

@@ -1,6 +1,7 @@
 #include "cli/top/feed.h"
 
 #include "cli/agents.h"
+#include "cli/lease.h"
 #include "view/document.h"
 #include "view/overview.h"
 
@@ -46,7 +47,7 @@ Feed::Feed(const Context& context, Selection selection, std::string ownNamespace
 
 // A watch on a connection that has gone dead looks just like a quiet cluster.
 void Feed::beat() {
-  kube::Request probe = kube::listPage({FleetState::kResource}, "", 1);
+  kube::Request probe = askForLease();
   probe.timeout = 2 * kBeat;
   probe.retry = false;
   beating_ = client_.send(std::move(probe), [this](const kube::Reply& reply) {
@@ -59,6 +60,7 @@ void Feed::beat() {
     failure_ = answered ? "" : reply.error().message;
     if (answered) heardAt_ = client_.loop().now();
     if (answered) refreshNode();
+    lapse_ = lapseIn(reply, heardAt_);
     hasNews_ = true;
     beating_ = client_.loop().after(kBeat, [this] { beat(); });
   });
@@ -112,7 +114,8 @@ Scene Feed::scene() const {
   Scene scene{.now = client_.loop().now(),
               .fleet = {state_->find(FleetState::kName), allOf(*policies_), allOf(*budgets_),
                         allOf(*records_)},
-              .isLoaded = records_->synced()};
+              .isLoaded = records_->synced(),
+              .trouble = lapse_};
   std::erase_if(scene.fleet.nodes, [this](const GpuNode* record) {
     return !view::isShown(*record) || !selection_.has(record->meta.name);
   });

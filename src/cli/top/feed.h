@@ -48,6 +48,7 @@ class Feed {
   bool hasNews_ = true;
   Time heardAt_;
   std::string failure_;
+  std::string lapse_;
   Watch<GpuNode> records_;
   Watch<FleetState> state_;
   Watch<FleetPolicy> policies_;

@@ -130,8 +130,13 @@ Decision approval(Progress& repair) {
   if (repair.at.causes.empty() && repair.at.doubt.empty()) {
     return joinQueue(repair, "the fault has cleared, so there is nothing to approve");
   }
-  return repair.wait(fmt::format("for approval: run `farrier approve {}`", repair.at.name),
-                     "The node was neither drained nor rebooted.");
+  const std::string proposal =
+      repair.at.causes.empty() ? ""
+                               : fmt::format(". The repair for {} is to {}",
+                                             summarise(repair.at.causes), whatWouldBeDone(repair));
+  return repair.wait(
+      fmt::format("for approval: run `farrier approve {}`{}", repair.at.name, proposal),
+      "The node was neither drained nor rebooted.");
 }
 
 Decision queue(Progress& repair) {

@@ -104,6 +104,11 @@ TEST_F(Doctor, SaysWhyGpusStandIdleWhileAJobWaits) {
   EXPECT_THAT(findings(), IsEmpty());
 }
 
+TEST_F(Doctor, BlamesNoNodeForAPodThatFitsNone) {
+  addPod("", 16);
+  EXPECT_THAT(findings(), ElementsAre(StartsWith("PodTooLarge : Pod ml/p asks for 16")));
+}
+
 TEST_F(Doctor, FindsWhatWouldStopAnInstallation) {
   survey.version = "v1.29.8-eks-a737599";
   survey.podSecurity = "baseline";

@@ -39,7 +39,7 @@ TEST(Validate, AFileReadsTheSameHoweverItWasSaved) {
   for (const char c : crlf) utf16 += {c, '\0'};
   for (const std::string& text :
        {crlf, "\xef\xbb\xbf" + crlf, utf16, "# Title\n---\n" + clean + "---\n# end\n",
-        "{apiVersion: v1, kind: Namespace, metadata: {name: x}}\n---\n" + clean})
+        "{apiVersion: v1, kind: Namespace, metadata: {name: x}}\n---\n\xef\xbb\xbf" + clean})
     EXPECT_EQ(lastIn(text), lastIn(clean));
 }
 
@@ -77,6 +77,15 @@ TEST(Validate, NoFileWithNothingOfFarriersPasses) {
     EXPECT_THAT(mistakesIn(text), SizeIs(1)) << text;
   EXPECT_THAT(mistakesIn(fmt::format("{0}---\n{0}", kPolicyHead)),
               ElementsAre(HasSubstr("given twice")));
+}
+
+TEST(Validate, NamesWhatCannotBeSeenInALineThatIsNoYaml) {
+  EXPECT_THAT(mistakesInSpec("  remediation:\n\tenable: true\n"),
+              ElementsAre(HasSubstr("not tabs")));
+  EXPECT_THAT(mistakesIn("kind:\u00a0FleetPolicy\nspec: {}\n"),
+              ElementsAre(HasSubstr("no-break space")));
+  EXPECT_THAT(mistakesIn("```yaml\nkind: FleetPolicy\n```\n"),
+              ElementsAre(HasSubstr("Markdown fence")));
 }
 
 TEST(Validate, FollowsAnchorsAndMergesAsKubectlDoes) {

@@ -23,12 +23,23 @@ TEST(Overview, LeadsWithWhatAPersonsWordWouldSetGoing) {
   const view::Fleet fleet{.state = &state, .nodes = {&observed, &fine, &broken, &waiting}};
   std::vector<std::string> commands;
   for (const view::Call& call : view::callsIn(fleet)) commands.push_back(call.next.front().command);
-  EXPECT_THAT(commands, ElementsAre("farrier resume", "farrier approve c", "farrier retry b",
+  EXPECT_THAT(commands, ElementsAre("farrier resume", "farrier approve c", "farrier explain b",
                                     "kubectl cordon 0"));
   EXPECT_THAT(
       view::describe(fleet, kEpoch),
       StartsWith("Needs a person (4)\n  fleet (FleetPaused): The fleet is PAUSED: rollout."));
   EXPECT_THAT(view::describe({.nodes = {&fine}}, kEpoch), StartsWith("Nothing needs a person.\n"));
+}
+
+TEST(Overview, AHoldHidesNoFaultAndADeletedNodeIsNotInService) {
+  GpuNode record{.meta = {"n"},
+                 .spec = {.hold = Hold()},
+                 .status = {.reason = "Would taint.", .incidents = 1}};
+  EXPECT_EQ(view::callsIn({.nodes = {&record}}).at(0).next.front().command, "kubectl cordon n");
+  record.status.nodeDeletedAt = kEpoch;
+  EXPECT_TRUE(view::isShown(record));
+  record.spec.hold.reset();
+  EXPECT_FALSE(view::isShown(record));
 }
 
 TEST(Overview, ANodeInIntakeGetsIntakesCommands) {

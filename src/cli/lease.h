@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kube/connection.h"
+
+/// With no controller, every phase and reason is only what was last stored. Its Lease tells.
+namespace farrier::cli {
+
+/// In whichever namespace it is.
+kube::Request askForLease();
+
+/// A sentence if the Lease was last renewed too long ago; otherwise empty.
+std::string lapseSince(std::optional<Time> renewedAt, Time now);
+/// The same for the answer to `askForLease`. It is empty too if there is no Lease to be seen.
+std::string lapseIn(const kube::Reply& reply, Time now);
+
+inline std::string controllerLapse(kube::Connection& cluster) {
+  const kube::Reply reply = cluster.call(askForLease());
+  return lapseIn(reply, cluster.client().loop().now());
+}
+
+}  // namespace farrier::cli
