@@ -101,9 +101,9 @@ spec: {containers: [{name: c, image: i, resources: {limits: {amd.com/gpu: 8}}}]}
     return seen.output.contains("IdleGpus") && seen.output.contains(R"("installed": false)");
   });
   EXPECT_EQ(seen.code, 1);
-  EXPECT_THAT(checksOf(seen), ElementsAre("FewerGpus short", "GpusNotAllocatable sick",
-                                          "BadCondition sick", "Cordoned full", "IdleGpus full",
-                                          "IdleGpus short", "IdleGpus sick", "CannotInstall"));
+  EXPECT_THAT(checksOf(seen),
+              ElementsAre("FewerGpus short", "GpusNotAllocatable sick", "BadCondition sick",
+                          "Cordoned full", "IdleGpus full", "IdleGpus sick", "CannotInstall"));
   EXPECT_THAT(json(seen.output)["unseen"].items(), IsEmpty());
 
   const std::string first = farrier({"init", "--as", "reader"}).output;

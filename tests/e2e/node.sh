@@ -21,7 +21,8 @@ make_disk() {
   kubectl config view --kubeconfig "$dir/$name.kubeconfig" --flatten >"$root/etc/kubeconfig"
   echo root:x:0:0::/:/bin/sh >"$root/etc/passwd"
   tr -d - </proc/sys/kernel/random/uuid >"$root/etc/machine-id"
-  touch "$root"/etc/{hosts,resolv.conf} "$requests"
+  echo 127.0.0.1 localhost >"$root/etc/hosts"
+  touch "$root/etc/resolv.conf" "$requests"
 }
 
 make_gpus() {

@@ -17,7 +17,7 @@ for node in nvidia-1 amd-1; do
 done
 for node in nvidia-1 amd-1; do
   await "two GPUs in the report of $node" \
-    prints '0000:1b:00.0 0000:2b:00.0' field nodereport/$node '..gpus[*].address'
+    prints '0000:1b:00.0 0000:2b:00.0' field nodereport/$node '.status.gpus[*].address'
   await "$node to be in service" prints InService phase $node
   await "the log of the job on $node" prints working kubectl logs deployment/job-$node
   expect "one job to have started on $node" prints 'boot start' journal $node
