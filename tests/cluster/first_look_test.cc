@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cluster/cluster.h"
 #include "kube/leader_election.h"
-#include "model/fleet_policy.h"
+#include "model/fleet_state.h"
 
 namespace farrier::testing {
 namespace {
