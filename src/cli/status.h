@@ -9,11 +9,4 @@ Result<Shown> status(const Context& context);
 /// Prints the status, and then a line for each change until it is interrupted.
 Result<Shown> watchStatus(const Context& context);
 
-/// `farrier intake`.
-Result<Shown> showIntake(const Context& context);
-
-/// `farrier report` with no name. `since` is a length such as 30d, a date or a time.
-Result<Shown> showBooks(const Context& context, const std::string& since);
-Result<Time> parseSince(std::string_view since, Time now);
-
 }  // namespace farrier::cli

@@ -1,5 +1,5 @@
+#include "cli/books.h"
 #include "cli/shell/reference.h"
-#include "cli/status.h"
 #include "cli/top/board.h"
 #include "support/helpers.h"
 #include "support/manual_loop.h"
