@@ -56,12 +56,17 @@ Result<Shown> status(const Context& context) {
   return Shown{showFleet(context, pointersTo(*records))};
 }
 
-Result<Shown> watchStatus(const Context& context) {
-  const auto selection = selectNodes(context);
-  if (!selection) return std::unexpected(selection.error());
-  // A watch would try for ever, even where it can never work.
+Result<Selection> selectToWatch(const Context& context) {
+  auto selection = selectNodes(context);
+  if (!selection) return selection;
   if (const auto tried = context.cluster.call(kube::listPage({GpuNode::kResource}, "", 1)); !tried)
     return fail("{}", tried.error().message);
+  return selection;
+}
+
+Result<Shown> watchStatus(const Context& context) {
+  const auto selection = selectToWatch(context);
+  if (!selection) return std::unexpected(selection.error());
   const auto counts = [&](const GpuNode* record) {
     return record != nullptr && view::isShown(*record) && selection->has(record->meta.name);
   };

@@ -4,6 +4,7 @@
 
 #include <clocale>
 
+#include "cli/status.h"
 #include "cli/top/feed.h"
 
 // Its macros have names such as move and erase.
@@ -89,10 +90,8 @@ Result<Shown> top(const Context& context) {
   constexpr Duration kLeastBetweenFrames = 250ms;
   if (::isatty(STDIN_FILENO) == 0 || ::isatty(STDOUT_FILENO) == 0)
     return fail("top needs a terminal; `farrier status --watch` prints each change as a line");
-  auto selection = selectNodes(context);
+  auto selection = selectToWatch(context);
   if (!selection) return std::unexpected(selection.error());
-  if (const auto tried = context.cluster.call(kube::listPage({GpuNode::kResource}, "", 1)); !tried)
-    return fail("{}", tried.error().message);
   Feed feed(context, std::move(*selection), farrierNamespace(context));
 
   // Before curses starts, so that it leaves these signals alone.
