@@ -9,9 +9,6 @@ namespace {
 
 constexpr const char* kAfterFault = "AUTO_UNHEALTHY_GPU_WATCH";
 
-/// For a command that a person will paste.
-using io::shellWord;
-
 /// AMD's defaults are not Farrier's.
 TestProfile readCase(const Field& field, std::vector<std::string>& notes) {
   const std::string framework = lowercase(field["Framework"].text());
@@ -56,9 +53,9 @@ std::string commandFor(const std::string& node, const TestProfile& test) {
   std::string command = fmt::format(
       "farrier test {} --framework {} --recipe {} --image IMAGE --iterations {} --timeout-seconds "
       "{}{}",
-      node, lowercase(test.framework), shellWord(test.recipe), test.iterations, test.totalSeconds(),
-      test.stopOnFailure ? "" : " --keep-going");
-  for (const std::string& argument : test.arguments) command += " --arg=" + shellWord(argument);
+      node, lowercase(test.framework), io::shellWord(test.recipe), test.iterations,
+      test.totalSeconds(), test.stopOnFailure ? "" : " --keep-going");
+  for (const std::string& argument : test.arguments) command += " --arg=" + io::shellWord(argument);
   return command;
 }
 

@@ -10,8 +10,6 @@
 namespace farrier::cli {
 namespace {
 
-/// Four times what the API server takes in one object.
-
 /// Sorts the files' documents into DeviceConfigs, lists of mappings and a test runner's config.
 class Collector {
  public:

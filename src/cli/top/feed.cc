@@ -92,6 +92,8 @@ void Feed::refreshNode() {
       record->meta.resourceVersion)
     return;
   node_.reads.clear();
+  // With no repair it asks all the same. The story waits for the answer, which gives the node's
+  // watches time to list, so that the first frame does not lack its report and its jobs.
   node_.reads.push_back(client_.send(
       kube::get(Remediation::kResource,
                 {record->status.remediation.empty() ? "-" : record->status.remediation}),
