@@ -34,7 +34,7 @@ Json drawSpec(sandbox::VirtualTime& time) {
 
 }  // namespace
 
-DeliverySite::DeliverySite(World& world) : world_(world), spec_(dump(drawSpec(world.time))) {
+DeliverySite::DeliverySite(World& world) : Admins(world), spec_(dump(drawSpec(world.time))) {
   world.say("the policy has " + spec_);
   world.workloads.onlySubmitted = true;
   apply("Auto");
@@ -44,8 +44,7 @@ void DeliverySite::apply(std::string_view mode) {
   Json policy{{"spec", Json::parse(spec_)}};
   policy["spec"]["mode"] = mode;
   if (relented_) policy["spec"]["idleChecks"]["enable"] = false;
-  world_.create(FleetPolicy::kResource, {"sim"}, policy);
-  world_.patch(FleetPolicy::kResource, {"sim"}, policy);
+  storePolicy(policy);
 }
 
 void DeliverySite::unfold(std::size_t servers, Duration length) {
@@ -55,11 +54,12 @@ void DeliverySite::unfold(std::size_t servers, Duration length) {
   };
   const auto tens = static_cast<std::size_t>(length / 10min);
   scatter(servers, time.chance(0.5) ? 1min : length / 2, [this] { deliver(); });
-  scatter(4 * tens, length,
-          [this] { world_.workloads.submit(anyServer().vendor, world_.time.between(10s, 8min)); });
-  scatter(tens * time.below(2), length, [this] { meddle(anyServer()); });
-  scatter(tens * time.below(2), length, [this] { disturb(anyServer()); });
-  scatter(2 * tens, length, [this] { attend(anyServer()); });
+  scatter(4 * tens, length, [this] {
+    world_.workloads.submit(world_.anyServer().vendor, world_.time.between(10s, 8min));
+  });
+  scatter(tens * time.below(2), length, [this] { meddle(world_.anyServer()); });
+  scatter(tens * time.below(2), length, [this] { disturb(world_.anyServer()); });
+  scatter(2 * tens, length, [this] { attend(world_.anyServer()); });
 }
 
 void DeliverySite::deliver() {
@@ -83,8 +83,8 @@ void DeliverySite::ask(const Server& server, IntakeAction action) {
   const bool namesPartner = action == IntakeAction::Retry && world_.time.chance(0.5);
   const NodeRequest request{record->spec.request.value_or(NodeRequest()).number + 1, action};
   Json json = toJson(request);
-  json["partner"] = namesPartner ? Json(anyServer().name) : Json();
-  world_.patch(GpuNode::kResource, {server.name}, {{"spec", {{"request", json}}}});
+  json["partner"] = namesPartner ? Json(world_.anyServer().name) : Json();
+  setOnRecord(server, {{"request", json}});
 }
 
 void DeliverySite::attend(Server& server) {
@@ -93,12 +93,10 @@ void DeliverySite::attend(Server& server) {
   const Intake* intake = record->status.openIntake();
   const Remediation* open = world_.truth.openRemediation(server.name);
   if (open != nullptr && open->status.awaitsResume) {
-    world_.patch(Remediation::kResource, open->meta,
-                 {{"spec", {{"resumed", open->status.pauses}}}});
+    setOnRepair(server, {{"resumed", open->status.pauses}});
   } else if (record->status.isQuarantined()) {
     server.mend();
-    world_.patch(GpuNode::kResource, {server.name},
-                 {{"spec", {{"retry", record->status.remediation}}}});
+    setOnRecord(server, {{"retry", record->status.remediation}});
   } else if (intake != nullptr && intake->step == IntakeStep::Approval) {
     ask(server, IntakeAction::Approve);
   } else if (intake != nullptr && intake->step == IntakeStep::Held) {
@@ -111,28 +109,16 @@ void DeliverySite::attend(Server& server) {
   }
 }
 
-void DeliverySite::undoLater(io::Task undo) {
-  undos_.push_back(std::move(undo));
-  world_.time.post(world_.time.between(10s, 20min), undos_.back());
-}
-
 void DeliverySite::meddle(Server& server) {
-  const auto hold = [this, &server](const Json& value) {
-    world_.patch(GpuNode::kResource, {server.name}, {{"spec", {{"hold", value}}}});
-  };
   switch (world_.time.below(6)) {
     case 0:
       world_.say("a person sets the mode to Observe");
       apply("Observe");
       return undoLater([this] { apply("Auto"); });
-    case 1:
-      world_.say("a person holds " + server.name);
-      hold(Json::object());
-      return undoLater([hold] { hold(nullptr); });
+    case 1: world_.say("a person holds " + server.name); return holdForAWhile(server);
     case 2:
       world_.say("a person deletes the Node " + server.name);
-      world_.remove(Node::kResource, {server.name});
-      return undoLater([&server] { server.registerNode(); });
+      return deleteNodeForAWhile(server);
     case 3: {
       constexpr std::array kActions{IntakeAction::Approve, IntakeAction::Retry,
                                     IntakeAction::Repair,  IntakeAction::Quarantine,
@@ -156,16 +142,13 @@ void DeliverySite::disturb(Server& server) {
       world_.say("the agent crashes on " + server.name);
       return server.crashAgent(time.between(1s, 3min));
     case 1: world_.say(server.name + " crashes"); return server.restart(Rung::PowerCycle);
-    default:
-      world_.say("both controllers crash");
-      world_.crashController(0, time.between(1s, 2min));
-      world_.crashController(1, time.between(1s, 2min));
+    default: return world_.crashControllers(2min);
   }
 }
 
 void DeliverySite::relent() {
   relented_ = true;
-  for (const io::Task& undo : std::exchange(undos_, {})) undo();
+  undoAll();
   apply("Auto");
 }
 

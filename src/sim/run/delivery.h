@@ -1,11 +1,11 @@
 #pragma once
 
-#include "sim/run/world.h"
+#include "sim/run/admins.h"
 
 namespace farrier::sim {
 
 /// A site that takes in new servers and checks idle ones, with its flaws, jobs and people.
-class DeliverySite {
+class DeliverySite : private Admins {
  public:
   /// Draws a policy and applies it.
   explicit DeliverySite(World& world);
@@ -23,13 +23,9 @@ class DeliverySite {
   void meddle(Server& server);
   void disturb(Server& server);
   void ask(const Server& server, IntakeAction action);
-  void undoLater(io::Task undo);
-  Server& anyServer() { return world_.servers.at(world_.time.below(world_.servers.size())); }
 
-  World& world_;
   std::string spec_;
   bool relented_ = false;
-  std::vector<io::Task> undos_;
 };
 
 }  // namespace farrier::sim

@@ -9,7 +9,6 @@
 namespace farrier::sim {
 namespace {
 
-constexpr const char* kPolicy = "sim";
 constexpr Resource kBudget{"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"};
 
 constexpr const char* kMappings = R"(
@@ -58,7 +57,7 @@ Json drawRemediation(sandbox::VirtualTime& time) {
 }  // namespace
 
 People::People(World& world)
-    : world_(world),
+    : Admins(world),
       usualMode_(world.time.chance(0.2) ? "Approve" : "Auto"),
       remediation_(dump(drawRemediation(world.time))) {
   world.say(fmt::format("the policy is in mode {}, with {}", usualMode_, remediation_));
@@ -73,13 +72,7 @@ People::People(World& world)
 void People::applyPolicy(std::string_view mode, bool broken) {
   Json policy{{"spec", {{"mode", mode}, {"remediation", Json::parse(remediation_)}}}};
   policy["spec"]["remediation"]["settleTime"] = broken ? "soon" : "1m";
-  world_.create(FleetPolicy::kResource, {kPolicy}, policy);
-  world_.patch(FleetPolicy::kResource, {kPolicy}, policy);
-}
-
-void People::undoLater(io::Task undo) {
-  undos_.push_back(std::move(undo));
-  world_.time.post(world_.time.between(10s, 20min), undos_.back());
+  storePolicy(policy);
 }
 
 void People::changePolicy() {
@@ -99,15 +92,6 @@ void People::pause(bool paused) {
   const Json fleet{{"spec", {{"pause", paused ? Json::object() : Json()}}}};
   if (paused) world_.create(FleetState::kResource, {FleetState::kName}, fleet);
   world_.patch(FleetState::kResource, {FleetState::kName}, fleet);
-}
-
-void People::setOnRepair(const Server& server, const Json& spec) {
-  if (const Remediation* open = world_.truth.openRemediation(server.name))
-    world_.patch(Remediation::kResource, open->meta, {{"spec", spec}});
-}
-
-void People::setOnRecord(const Server& server, const Json& spec) {
-  world_.patch(GpuNode::kResource, {server.name}, {{"spec", spec}});
 }
 
 void People::label(const Server& server, std::string_view key) {
@@ -170,12 +154,11 @@ void People::meddle(Server& server) {
          pause(true);
          undoLater([this] { pause(false); });
        }},
-      {"holds",
+      {"holds", [&] { holdForAWhile(server); }},
+      {"aborts the repair of",
        [&] {
-         setOnRecord(server, {{"hold", Json::object()}});
-         undoLater([this, &server] { setOnRecord(server, {{"hold", nullptr}}); });
+         setOnRepair(server, {{"aborted", true}});
        }},
-      {"aborts the repair of", [&] { setOnRepair(server, {{"aborted", true}}); }},
       {"sets the abort label on", [&] { label(server, kAbortLabel); }},
       {"sets the resume label on", [&] { label(server, kResumeLabel); }},
       {"adds a taint of their own to", [&] { taintForAWhile("team"); }},
@@ -186,11 +169,7 @@ void People::meddle(Server& server) {
          if (const Remediation* open = world_.truth.openRemediation(name))
            world_.remove(Remediation::kResource, Meta(open->meta));
        }},
-      {"deletes the Node",
-       [&] {
-         world_.remove(Node::kResource, {name});
-         undoLater([&server] { server.registerNode(); });
-       }},
+      {"deletes the Node", [&] { deleteNodeForAWhile(server); }},
       {"adds a disruption budget that blocks the drain of", [&] {
          const Meta budget{"llm", "default"};
          const Json labels{{"batch.kubernetes.io/job-name", "llm"}};
@@ -203,7 +182,7 @@ void People::meddle(Server& server) {
 }
 
 void People::relent() {
-  for (const io::Task& undo : std::exchange(undos_, {})) undo();
+  undoAll();
 }
 
 }  // namespace farrier::sim

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "sim/run/world.h"
+#include "sim/run/admins.h"
 
 namespace farrier::sim {
 
 /// The site's administrators, who write its policy, answer Farrier's calls and meddle.
-class People {
+class People : private Admins {
  public:
   /// Draws a policy and applies it.
   explicit People(World& world);
@@ -22,16 +22,11 @@ class People {
   void applyPolicy(std::string_view mode, bool broken = false);
   void changePolicy();
   void pause(bool paused);
-  void setOnRepair(const Server& server, const Json& spec);
-  void setOnRecord(const Server& server, const Json& spec);
   void label(const Server& server, std::string_view key);
   void release(const Server& server);
-  void undoLater(io::Task undo);
 
-  World& world_;
   std::string usualMode_;
   std::string remediation_;
-  std::vector<io::Task> undos_;
 };
 
 }  // namespace farrier::sim

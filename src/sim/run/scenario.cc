@@ -56,16 +56,14 @@ class Turmoil {
     });
   }
 
-  Server& anyServer() { return world_.servers.at(time_.below(world_.servers.size())); }
-
   /// Most often one that Farrier is at work on.
   Server& victim() {
     for (int tries = 0; tries < 8; ++tries) {
-      Server& server = anyServer();
+      Server& server = world_.anyServer();
       const Node* node = lookUp(world_.truth.nodes, server.name);
       if (node != nullptr && node->isTainted()) return server;
     }
-    return anyServer();
+    return world_.anyServer();
   }
 
   void breakHardware() {
@@ -75,7 +73,7 @@ class Turmoil {
     constexpr std::array kConditions{"AMDGPUUnhealthy", "AMDGPUUnhealthy", "AMDGPUUnhealthy",
                                      "AMDGPUXgmi",      "AMDGPUSoft",      "AMDGPUSite",
                                      "AMDGPUSiteManual"};
-    Server& server = time_.chance(0.2) ? victim() : anyServer();
+    Server& server = time_.chance(0.2) ? victim() : world_.anyServer();
     const Defect defect{.sign = kSigns.at(time_.below(kSigns.size())),
                         .condition = kConditions.at(time_.below(kConditions.size())),
                         .gpu = time_.below(Server::kGpus),
@@ -100,16 +98,10 @@ class Turmoil {
     }
   }
 
-  void crashControllers() {
-    world_.say("both controllers crash");
-    world_.crashController(0, time_.between(1s, 3min));
-    world_.crashController(1, time_.between(1s, 3min));
-  }
-
   /// Nobody is left to withdraw the order, so all rests on the agent, which restarts before it has
   /// obeyed or after.
   void orphanOrder(Server& server) {
-    crashControllers();
+    world_.crashControllers(3min);
     time_.post(time_.chance(0.5) ? 0s : time_.between(1s, 45s), [this, &server] {
       world_.say("the agent crashes on " + server.name);
       server.crashAgent(time_.between(1s, 70s));
@@ -122,7 +114,7 @@ class Turmoil {
       case 0:
         world_.say("the agent crashes on " + server.name);
         return server.crashAgent(time_.between(1s, time_.chance(0.5) ? 20min : 1min));
-      case 1: return crashControllers();
+      case 1: return world_.crashControllers(3min);
       case 2:
         world_.say("a controller is told to stop");
         return world_.stopController(time_.below(2));
@@ -147,7 +139,7 @@ class Turmoil {
 
   /// None of this is a reason to take a node out, but for the first two of a job's hangs.
   void makeNoise() {
-    Server& server = anyServer();
+    Server& server = world_.anyServer();
     switch (time_.below(4)) {
       case 0: return server.logApplicationError();
       case 1: return server.log("NVRM: Xid (PCI:0000:1b:00): 79, forged", host::Origin::Program);

@@ -53,6 +53,12 @@ void World::crashController(std::size_t replica, Duration downtime) {
   restarts_.at(replica) = time.after(downtime, [this, replica] { startController(replica); });
 }
 
+void World::crashControllers(Duration longest) {
+  say("both controllers crash");
+  crashController(0, time.between(1s, longest));
+  crashController(1, time.between(1s, longest));
+}
+
 void World::stopController(std::size_t replica) {
   if (!replicas_.at(replica)) return;
   auto& election = replicas_.at(replica)->election;

@@ -17,8 +17,11 @@ class World : public Stage {
 
   void start(std::size_t nodes);
   Server& addServer(Server::Entry entry);
+  Server& anyServer() { return servers.at(time.below(servers.size())); }
   /// It starts again after `downtime`.
   void crashController(std::size_t replica, Duration downtime);
+  /// Both, each for a time of its own up to `longest`.
+  void crashControllers(Duration longest);
   /// As on SIGTERM: it gives up the Lease first.
   void stopController(std::size_t replica);
 
