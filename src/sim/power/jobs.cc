@@ -56,7 +56,6 @@ std::optional<double> parseSeconds(const std::string& text) {
 
 Result<PowerJob> readJob(const Header& header, const Row& row, const WorkloadMix& mix,
                          std::size_t number) {
-  if (const auto fits = header.fits(row); !fits) return std::unexpected(fits.error());
   const auto refuse = [&](const char* column, std::string_view expected) {
     return fail("{} \"{}\" is not {}", column, shorten(header.cell(row, column), 80), expected);
   };
@@ -158,14 +157,13 @@ Result<std::vector<PowerJob>> parseJobs(std::string_view text, const WorkloadMix
   if (!contains(header->names, "gpus"))
     return fail("line {}: there is no column gpus", reader.line());
   std::multimap<double, PowerJob> bySubmit;
-  while (!reader.atEnd()) {
-    const auto row = reader.next(header->separator);
-    if (row && std::ranges::all_of(*row, &std::string::empty)) continue;
-    const auto job =
-        row ? readJob(*header, *row, mix, bySubmit.size()) : std::unexpected(row.error());
-    if (!job) return fail("line {}: {}", reader.line(), job.error().message);
+  const auto read = readRows(reader, *header, [&](const Row& row) -> Result<> {
+    const auto job = readJob(*header, row, mix, bySubmit.size());
+    if (!job) return std::unexpected(job.error());
     bySubmit.emplace(job->submit, *job);
-  }
+    return {};
+  });
+  if (!read) return std::unexpected(read.error());
   if (bySubmit.empty()) return fail("it has no jobs");
   std::vector<PowerJob> jobs;
   jobs.reserve(bySubmit.size());

@@ -106,7 +106,6 @@ Result<> readKind(const Header& header, const Row& row, PastFault& fault) {
 }
 
 Result<PastFault> readFault(const Header& header, const Row& row) {
-  if (const auto fits = header.fits(row); !fits) return std::unexpected(fits.error());
   PastFault fault{.node = header.cell(row, "node")};
   if (fault.node.empty()) return fail("node is empty");
   const std::string start = header.cell(row, "start");
@@ -169,14 +168,14 @@ Result<Trace> parseCsvTrace(std::string_view text) {
   if (!header) return std::unexpected(header.error());
   Trace trace;
   Gaps gaps;
-  while (!reader.atEnd()) {
-    const auto row = reader.next(header->separator);
-    if (row && std::ranges::all_of(*row, &std::string::empty)) continue;
-    auto fault = row ? readFault(*header, *row) : std::unexpected(row.error());
-    if (!fault) return fail("line {}: {}", reader.line(), fault.error().message);
-    gaps.note(*header, *row, *fault);
+  const auto read = readRows(reader, *header, [&](const Row& row) -> Result<> {
+    auto fault = readFault(*header, row);
+    if (!fault) return std::unexpected(fault.error());
+    gaps.note(*header, row, *fault);
     trace.faults.push_back(std::move(*fault));
-  }
+    return {};
+  });
+  if (!read) return std::unexpected(read.error());
   trace.assumptions = gaps.asAssumptions(*header);
   return trace;
 }
