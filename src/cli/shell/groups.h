@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/shell/steering.h"
+
+/// The groups of commands in the help, and the parts that they share. What is made here reads and
+/// writes `a`, which must outlive it.
+namespace farrier::cli {
+
+std::vector<Command> startCommands(Arguments& a);
+std::vector<Command> lookCommands(Arguments& a);
+std::vector<Command> repairCommands(Arguments& a);
+std::vector<Command> testCommands(Arguments& a);
+std::vector<Command> localCommands(Arguments& a);
+
+Operand nodeOperand(bool required, const char* help = "The node's name");
+Flag outputFlag(Arguments& a, std::vector<std::string> formats = {"text", "wide", "json", "yaml"});
+Flag selectorFlag(Arguments& a, const char* help = "Only nodes with these labels, as for kubectl");
+Flag watchFlag(Arguments& a);
+Flag yesFlag(Arguments& a);
+Flag dryRunFlag(Arguments& a);
+
+/// Shows it once, or with `--watch` at each change.
+Remote watched(const Arguments& a, const Remote& show);
+
+/// One that acts on a node, or on those of `-l`.
+Command steeringCommand(Arguments& a, const std::string& name, const std::string& group,
+                        const char* summary, const Steering& how);
+
+}  // namespace farrier::cli

@@ -1,0 +1,54 @@
+#include "cli/host/inspect.h"
+#include "cli/shell/completion.h"
+#include "cli/shell/groups.h"
+
+namespace farrier::cli {
+
+std::vector<Command> localCommands(Arguments& a) {
+  const std::string group = "With no cluster";
+  const std::string rules = "A file of fault rules that go before the built-in ones";
+  return {
+      {"scan",
+       group,
+       "Find GPU faults in a saved kernel log. Exit 0: healthy, 1: a fault needs action, 2: "
+       "could not tell",
+       {"farrier scan kern.log", "journalctl -k | farrier scan -"},
+       {"FILE", "Raw kmsg, dmesg, journalctl -k or syslog; - for standard input", Names::Files,
+        true},
+       {outputFlag(a), {"--rules", "FILE", rules, &a.scan.ruleFiles, {}, {}, Names::Files}},
+       Local([&a](const Output& out) { return scan({a.name, a.scan.ruleFiles}, out); })},
+      {"inspect",
+       group,
+       "Show this host's GPUs, NICs and faults. Exits as scan does",
+       {"sudo farrier inspect", "farrier inspect -o json"},
+       {},
+       {outputFlag(a),
+        {"--host-root",
+         "DIR",
+         "Where the host's sys, proc, dev and var are. Default: /",
+         &a.hostRoot,
+         {},
+         {},
+         Names::Files},
+        {"--rules", "FILE", rules, &a.host.ruleFiles, {}, {}, Names::Files},
+        {"--nvml-library",
+         "FILE",
+         "Where to look for NVML, in order; none turns it off. Default: libnvidia-ml.so.1",
+         &a.host.nvmlLibraries,
+         {},
+         {},
+         Names::Files}},
+       Local([&a](const Output& out) {
+         return inspect({a.hostRoot, a.host.ruleFiles, a.host.nvmlLibraries}, out);
+       })},
+      {"completion",
+       group,
+       "Print the script that completes commands, flags and node names in a shell",
+       {"source <(farrier completion bash)", "source <(farrier completion zsh)  # after compinit",
+        "farrier completion fish | source"},
+       {"SHELL", "bash, zsh or fish", Names::Nothing, true, {"bash", "zsh", "fish"}},
+       {},
+       Local([&a](const Output&) { return Shown{completionScript(a.name)}; })}};
+}
+
+}  // namespace farrier::cli

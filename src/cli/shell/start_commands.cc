@@ -1,0 +1,74 @@
+#include "cli/doctor/doctor.h"
+#include "cli/doctor/init.h"
+#include "cli/import/import.h"
+#include "cli/policy/plan.h"
+#include "cli/policy/validate.h"
+#include "cli/shell/groups.h"
+
+namespace farrier::cli {
+namespace {
+
+std::vector<std::string> filesIn(const Arguments& arguments) {
+  std::vector<std::string> files = arguments.moreFiles;
+  files.insert(files.end(), arguments.files.begin(), arguments.files.end());
+  return files;
+}
+
+Result<Shown> importFiles(const std::vector<std::string>& names) {
+  const auto files = readInputs(names);
+  const auto yaml = files ? importSettings(*files) : std::unexpected(files.error());
+  return yaml ? Result<Shown>(Shown{*yaml}) : std::unexpected(yaml.error());
+}
+
+}  // namespace
+
+std::vector<Command> startCommands(Arguments& a) {
+  const std::string group = "Start here";
+  const Flag files{"-f,--filename", "FILE", "A file or a folder; - for standard input",
+                   &a.moreFiles,    {},     {},
+                   Names::Files};
+  const Operand moreFiles{"FILE...", "The same as -f", Names::Files};
+  return {{"doctor",
+           group,
+           "Find what is wrong with a cluster's GPU nodes. It needs nothing installed, and only "
+           "reads. Exit 0: nothing, 1: findings, 2: could not see it all",
+           {"farrier doctor", "farrier doctor -l pool=training -o json"},
+           {},
+           {outputFlag(a), selectorFlag(a), watchFlag(a)},
+           watched(a, doctor)},
+          {"init",
+           group,
+           "Print a commented FleetPolicy in mode Observe that fits the cluster",
+           {"farrier init >policy.yaml", "farrier init -l pool=training  # for one pool"},
+           {},
+           {selectorFlag(a)},
+           Remote(init)},
+          {"validate",
+           group,
+           "Check files of policies and budgets, with no cluster. Exit 0: valid, 1: mistakes",
+           {"farrier validate -f policy.yaml", "farrier validate policies/  # each file in it"},
+           moreFiles,
+           {files, outputFlag(a)},
+           Local([&a](const Output& out) { return validate(filesIn(a), out); })},
+          {"plan",
+           group,
+           "Show what policies or budgets would do now, node by node, with no write. Exit 0: "
+           "nothing disruptive, 1: a node would be disrupted or a problem arise, 2: no plan",
+           {"farrier plan -f policy.yaml", "kustomize build . | farrier plan -f - -o json"},
+           moreFiles,
+           {files, outputFlag(a)},
+           Remote([&a](const Context& context) { return showPlan(context, filesIn(a)); })},
+          {"import",
+           group,
+           "Print a FleetPolicy made from the settings of AMD's GPU Operator or of Joulie",
+           {"kubectl get deviceconfig,configmap -n kube-amd-gpu -o yaml | farrier import -",
+            "farrier import joulie-values.yaml"},
+           {"FILE...",
+            "A DeviceConfig, mappings, the test runner's config or Joulie's Helm values; - for "
+            "standard input",
+            Names::Files, true},
+           {},
+           Local([&a](const Output&) { return importFiles(a.files); })}};
+}
+
+}  // namespace farrier::cli

@@ -1,0 +1,148 @@
+#include "base/text.h"
+#include "burn/tools/tools.h"
+#include "cli/control.h"
+#include "cli/intake.h"
+#include "cli/records/certificate.h"
+#include "cli/shell/groups.h"
+
+namespace farrier::cli {
+namespace {
+
+Command intakeCommand(Arguments& a, IntakeAction action, const char* summary,
+                      const char* consequence) {
+  Command command =
+      steeringCommand(a, "intake " + lowercase(nameOf(action)), "Subcommands", summary,
+                      {[&a, action](auto& cluster, const auto& name) {
+                         return steerIntake(cluster, name, action, a.partner);
+                       },
+                       consequence});
+  if (action == IntakeAction::Retry || action == IntakeAction::Repair)
+    command.flags.push_back({"--partner",
+                             "NODE",
+                             "An idle node in service to test its rails against",
+                             &a.partner,
+                             {},
+                             {},
+                             Names::Nodes});
+  return command;
+}
+
+Command testCommand(Arguments& a, const std::string& group) {
+  GpuTestSpec& spec = a.test.spec;
+  std::vector<std::string> frameworks{"builtin"};
+  std::ranges::copy(enumNames(burn::Tool{}), std::back_inserter(frameworks));
+  return {"test",
+          group,
+          "Test a node's GPUs once they are free. Exit 0: Passed, 1: Failed, 2: Inconclusive",
+          {"farrier test gpu-17", "farrier test gpu-17 --recipe standard --no-wait"},
+          nodeOperand(true),
+          {{"--recipe",
+            "RECIPE",
+            "A built-in recipe, a YAML file, or a tool's recipe. Default: quick",
+            &spec.recipe,
+            {},
+            {},
+            Names::Files},
+           {"--iterations", "COUNT", "How often to run the recipe", &spec.iterations},
+           {"--keep-going", "", "Go on testing a GPU that has failed", &a.keepGoing},
+           {"--timeout-seconds", "COUNT", "For all of it, the wait included", &spec.timeoutSeconds},
+           {"--framework", "TOOL", "A vendor's tool to run", &spec.framework, frameworks},
+           {"--image", "IMAGE", "An image with the tool, or the GPU's libraries", &spec.image},
+           {"--arg", "WORD", "One more argument for the tool, as --arg=-v", &spec.arguments},
+           {"--min-bandwidth", "NUMBER", "As for farrier-burn", &spec.minBandwidth},
+           {"--resource", "NAME=COUNT", "For the pod, such as RDMA devices", &a.test.resources},
+           {"--no-wait", "", "Print the GpuTest's name, and do not follow it", &a.test.noWait},
+           outputFlag(a),
+           dryRunFlag(a),
+           yesFlag(a)},
+          Local([&a](const Output& out) -> Result<Shown> {
+            // A bad recipe is refused before any cluster is asked for.
+            TestOptions options = a.test;
+            options.spec.nodeName = a.name;
+            if (a.keepGoing) options.spec.stopOnFailure = false;
+            const auto made = specFrom(options);
+            if (!made) return std::unexpected(made.error());
+            return withCluster(a, out, [&](const Context& context) {
+              return test(context, *made, options.noWait);
+            });
+          })};
+}
+
+}  // namespace
+
+std::vector<Command> testCommands(Arguments& a) {
+  const std::string group = "Test and take in";
+  return {
+      testCommand(a, group),
+      {"intake",
+       group,
+       "Show a delivery's progress, or steer one node's intake",
+       {"farrier intake", "farrier intake --watch", "farrier intake retry new-3"},
+       {},
+       {outputFlag(a), selectorFlag(a), watchFlag(a)},
+       watched(a, showIntake)},
+      intakeCommand(a, IntakeAction::Start, "Take in a node that already serves",
+                    "It takes no new job until it has passed its burn-in."),
+      intakeCommand(a, IntakeAction::Approve, "Release a node that has passed",
+                    "It begins to take jobs."),
+      intakeCommand(a, IntakeAction::Retry, "Start again at the gate",
+                    "Any test that it is running ends."),
+      intakeCommand(a, IntakeAction::Repair, "Repair the node, and burn it in again",
+                    "It may be rebooted."),
+      intakeCommand(a, IntakeAction::Quarantine, "End its tests, and hold it",
+                    "Any test that it is running ends."),
+      intakeCommand(a, IntakeAction::Waive, "Lift its taint without a pass",
+                    "It takes jobs UNTESTED."),
+      {"certificate",
+       group,
+       "Print a node's acceptance record, or import one",
+       {"farrier certificate new-3 -o html >new-3.html",
+        "farrier certificate gpu-17 --import new-3.json"},
+       nodeOperand(true),
+       {{"-o,--output",
+         "FORMAT",
+         "html is a page to print, and json is what --import reads",
+         &a.format,
+         {"text", "json", "yaml", "html"}},
+        {"--import",
+         "FILE",
+         "A certificate from another cluster; - for standard input",
+         &a.importFrom,
+         {},
+         {"--output"},
+         Names::Files},
+        dryRunFlag(a)},
+       Remote([&a](const Context& context) {
+         if (a.importFrom.empty()) return showCertificate(context, a.name);
+         return steer(context, a, {[&a](auto& cluster, const auto& name) {
+                        return importCertificate(cluster, name, a.importFrom);
+                      }},
+                      {a.name});
+       })},
+      {"rma",
+       group,
+       "Write an archive to send to the vendor, and mark the node",
+       {"farrier rma gpu-17", "farrier rma gpu-17 --no-mark -f evidence.tar.gz"},
+       nodeOperand(true),
+       {{"-f,--file",
+         "FILE",
+         "The .tar.gz to create. Default: rma-NODE-TIME.tar.gz",
+         &a.rma.file,
+         {},
+         {},
+         Names::Files},
+        {"--no-mark", "", "Only write the archive", &a.rma.noMark},
+        {"--clear", "", "Only take the mark away", &a.rma.clear, {}, {"--file", "--no-mark"}},
+        dryRunFlag(a),
+        yesFlag(a)},
+       Remote([&a](const Context& context) {
+         const bool marks = !a.rma.noMark && !a.rma.clear;
+         return steer(
+             context, a,
+             {[&a](auto& cluster, const auto& name) { return rma(cluster, name, a.rma); },
+              marks ? "It is marked to go back to its vendor, and its intake, if any, ends." : ""},
+             {a.name});
+       })}};
+}
+
+}  // namespace farrier::cli
