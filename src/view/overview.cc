@@ -26,6 +26,30 @@ std::string describeCalls(const std::vector<Call>& calls, bool wide, const Scree
   return text;
 }
 
+std::vector<std::string> headingsOfNodes(bool wide) {
+  std::vector<std::string> headings{"NAME", "PHASE", "GPUS", "POLICY"};
+  if (wide) headings.insert(headings.end(), {"OUT FOR", "REPAIRS", "PROFILE", "DRAW", "NEEDS"});
+  headings.emplace_back("REASON");
+  return headings;
+}
+
+std::vector<std::string> rowOf(const GpuNode& record, bool wide, Time now) {
+  const GpuNodeStatus& status = record.status;
+  std::vector<std::string> row{record.meta.name, std::string(nameOf(status.phase)),
+                               status.gpus == 0 ? "?" : std::to_string(status.gpus),
+                               status.policy.empty() ? "<none>" : status.policy};
+  if (wide) {
+    const bool isOut = !status.outages.empty() && !status.outages.back().until;
+    const auto& twin = status.power;
+    row.insert(row.end(), {isOut ? ageOf(status.outages.back().from, now) : "-",
+                           std::to_string(status.history.size()),
+                           twin ? std::string(nameOf(twin->profile)) : "-",
+                           twin ? figure(twin->measuredWatts) : "-", orDash(attentionOf(record))});
+  }
+  row.push_back(status.reason);
+  return row;
+}
+
 }  // namespace
 
 bool isHealthUnknown(const GpuNode& record) {
@@ -49,30 +73,6 @@ std::string summaryOf(const std::vector<const GpuNode*>& nodes) {
   return fmt::format("{}, {}{}{}.{}", counted(std::ssize(nodes), "node"), counted(gpus, "GPU"),
                      parts.empty() ? "" : ": ", join(parts),
                      unknown == 0 ? "" : fmt::format(" The health of {} is unknown.", unknown));
-}
-
-std::vector<std::string> headingsOfNodes(bool wide) {
-  std::vector<std::string> headings{"NAME", "PHASE", "GPUS", "POLICY"};
-  if (wide) headings.insert(headings.end(), {"OUT FOR", "REPAIRS", "PROFILE", "DRAW", "NEEDS"});
-  headings.emplace_back("REASON");
-  return headings;
-}
-
-std::vector<std::string> rowOf(const GpuNode& record, bool wide, Time now) {
-  const GpuNodeStatus& status = record.status;
-  std::vector<std::string> row{record.meta.name, std::string(nameOf(status.phase)),
-                               status.gpus == 0 ? "?" : std::to_string(status.gpus),
-                               status.policy.empty() ? "<none>" : status.policy};
-  if (wide) {
-    const bool isOut = !status.outages.empty() && !status.outages.back().until;
-    const auto& twin = status.power;
-    row.insert(row.end(), {isOut ? ageOf(status.outages.back().from, now) : "-",
-                           std::to_string(status.history.size()),
-                           twin ? std::string(nameOf(twin->profile)) : "-",
-                           twin ? figure(twin->measuredWatts) : "-", orDash(attentionOf(record))});
-  }
-  row.push_back(status.reason);
-  return row;
 }
 
 Json jsonOfNode(const GpuNode& record) {

@@ -20,8 +20,6 @@ bool isHealthUnknown(const GpuNode& record);
 /// "8 nodes, 16 GPUs: 6 InService, 2 Repairing."
 std::string summaryOf(const std::vector<const GpuNode*>& nodes);
 
-std::vector<std::string> headingsOfNodes(bool wide);
-std::vector<std::string> rowOf(const GpuNode& record, bool wide, Time now);
 Json jsonOfNode(const GpuNode& record);
 
 /// What needs a person, and then a table of the nodes.
