@@ -82,6 +82,10 @@ Decision halt(Passage& passage, const std::string& why, bool needsPerson) {
                       isNews ? std::optional(callPerson("IntakePaused", reason)) : std::nullopt);
 }
 
+std::int64_t requestNumber(const Situation& at) {
+  return at.record->spec.request.value_or(NodeRequest()).number;
+}
+
 Decision ignore(const Situation& at, GpuNodeStatus status, IntakeAction asked,
                 std::string_view why) {
   return {.effect = WriteStatus<GpuNode>{{at.record->meta, at.record->spec, std::move(status)}},
@@ -92,7 +96,7 @@ Decision ignore(const Situation& at, GpuNodeStatus status, IntakeAction asked,
 Decision obey(Passage& passage, IntakeAction asked) {
   const Situation& at = passage.at;
   Intake& intake = passage.intake;
-  passage.status.answered = at.record->spec.request.value_or(NodeRequest()).number;
+  passage.status.answered = requestNumber(at);
   switch (asked) {
     case IntakeAction::Approve:
       if (intake.step != IntakeStep::Approval)
@@ -181,8 +185,7 @@ Decision begin(const Situation& at) {
                        .startedAt = at.now,
                        .needsOwnBurnIn = sentBack});
   if (!sentBack && earlier && earlier->hasPassed()) passage.intake.burnIn = earlier->burnIn;
-  if (at.request() == IntakeAction::Start)
-    passage.status.answered = at.record->spec.request.value_or(NodeRequest()).number;
+  if (at.request() == IntakeAction::Start) passage.status.answered = requestNumber(at);
   constexpr const char* kReason = "It is kept from workloads until it has passed intake.";
   return onceConfirmed(
       passage.enter(IntakeStep::Gate, kReason, Notice{false, "IntakeBegun", kReason}));
@@ -190,7 +193,7 @@ Decision begin(const Situation& at) {
 
 Decision answerOutsideIntake(const Situation& at, IntakeAction asked) {
   GpuNodeStatus status = at.record->status;
-  status.answered = at.record->spec.request.value_or(NodeRequest()).number;
+  status.answered = requestNumber(at);
   if (asked == IntakeAction::Start) return ignore(at, status, asked, restraintOnIntake(at));
   if (asked != IntakeAction::Rma && asked != IntakeAction::ClearRma)
     return ignore(at, status, asked, "the node is not in intake");
