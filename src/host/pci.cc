@@ -1,6 +1,9 @@
 #include "host/pci.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
+
+#include <cstdint>
 
 #include "base/text.h"
 
@@ -13,19 +16,6 @@ std::string normalAddress(std::string_view text) {
   std::string function;
   if (!RE2::FullMatch(text, kAddress, RE2::Hex(&domain), &slot, &function)) return {};
   return fmt::format("{:04x}:{}{}", domain, lowercase(slot), function.empty() ? ".0" : function);
-}
-
-PciDevice readPciDevice(const io::Path& folder) {
-  const auto hex = [&](const char* file) {
-    return parseInteger(io::readValue(folder / file), 16).value_or(0);
-  };
-  std::error_code unbound;
-  return {.folder = folder,
-          .address = normalAddress(folder.filename().string()),
-          .vendor = hex("vendor"),
-          .device = hex("device"),
-          .kind = hex("class") / 0x100,
-          .driver = std::filesystem::read_symlink(folder / "driver", unbound).filename()};
 }
 
 }  // namespace farrier::host

@@ -1,5 +1,9 @@
 #include "host/nvidia/kernel_log.h"
 
+#include <fmt/core.h>
+
+#include <utility>
+
 #include "base/text.h"
 #include "host/kernel_log/pattern.h"
 #include "host/pci.h"
