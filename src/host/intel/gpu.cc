@@ -37,15 +37,9 @@ void readEnergy(Probe& probe, const io::Path& hwmon, const GpuTarget& target, Gp
     if (!joules && hadBefore(name)) return;
     if (!joules) continue;
     gpu.energyJoules = gpu.tallies[name] = *joules;
-    if (!hadBefore(name) || target.secondsSincePrevious <= 0) return;
-    // The sample that reads a cap back comes too soon for the counter to have moved evenly.
-    if (target.secondsSincePrevious < 1) {
-      gpu.power.drawWatts = target.previous->power.drawWatts;
-      return;
-    }
-    const double watts =
-        (*joules - target.previous->tallies.at(name)) / target.secondsSincePrevious;
-    if (watts > 0 && watts <= kMicrowatts.highest) gpu.power.drawWatts = watts;
+    if (!hadBefore(name)) return;
+    gpu.power.drawWatts = drawFrom(*joules - target.previous->tallies.at(name),
+                                   target.secondsSincePrevious, target.previous->power.drawWatts);
     return;
   }
 }

@@ -46,15 +46,10 @@ CpuPackage readPackage(Probe& probe, const io::Path& zone, std::string name) {
 
 void addDraw(const HostSample& previous, double seconds, CpuPackage& cpu) {
   const CpuPackage* before = findBy(previous.cpus, &CpuPackage::name, cpu.name);
-  if (before == nullptr || !before->energyJoules || !cpu.energyJoules || seconds <= 0) return;
-  // The sample that reads a cap back comes too soon for the counter to have moved evenly.
-  if (seconds < 1) {
-    cpu.drawWatts = before->drawWatts;
-    return;
-  }
+  if (before == nullptr || !before->energyJoules || !cpu.energyJoules) return;
   double joules = *cpu.energyJoules - *before->energyJoules;
   if (joules < 0) joules += cpu.energyRangeJoules.value_or(0);
-  if (joules > 0 && joules / seconds <= kMicrowatts.highest) cpu.drawWatts = joules / seconds;
+  cpu.drawWatts = drawFrom(joules, seconds, before->drawWatts);
 }
 
 void readPlatform(Probe& probe, const HostSample& /*previous*/, HostSample& sample) {

@@ -31,6 +31,14 @@ void readTemperatures(Probe& probe, const io::Path& hwmon, GpuState& gpu) {
   put(gpu.health, "celsius_over_critical", worst);
 }
 
+Reading drawFrom(double joules, double seconds, Reading before) {
+  if (seconds <= 0) return std::nullopt;
+  // The sample that reads a cap back comes too soon for the counter to have moved evenly.
+  if (seconds < 1) return before;
+  const double watts = joules / seconds;
+  return watts > 0 && watts <= kMicrowatts.highest ? Reading(watts) : std::nullopt;
+}
+
 bool isWritable(const io::Path& file) {
   struct stat status{};
   return ::stat(file.c_str(), &status) == 0 && (status.st_mode & S_IWUSR) != 0;
