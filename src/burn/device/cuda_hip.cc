@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "burn/device/backends.h"
 #include "burn/device/cuda_hip_blas.h"
+#include "burn/device/kernel_device.h"
 #include "burn/device/kernels.h"
-#include "burn/device/tally.h"
 #include "host/pci.h"
 
 namespace farrier::burn {
@@ -17,7 +17,7 @@ std::pair<int, int> capabilityOf(const CudaOrHipApi& api, int index) {
   return version;
 }
 
-class CudaOrHipDevice final : public Device {
+class CudaOrHipDevice final : public KernelDevice {
  public:
   CudaOrHipDevice(const CudaOrHipApi& api, int index)
       : api_(api),
@@ -27,18 +27,16 @@ class CudaOrHipDevice final : public Device {
   Result<> open() {
     auto tally = allocate(kBlockBytes);
     if (!tally) return std::unexpected(tally.error());
-    tally_ = std::move(*tally);
     const auto [major, minor] = capabilityOf(api_, index_);
     auto compiled = api_.compileKernels(major, minor);
     if (!compiled) return std::unexpected(compiled.error());
     code_ = std::move(*compiled);
     void* module = nullptr;
     check("loading the kernels", api_.loadModule(&module, code_.data()));
-    if (!trouble_) return trouble_;
-    for (const char* name : {"fill", "compare", "checksum"})
+    if (!trouble()) return trouble();
+    for (const char* name : kKernelNames)
       check("finding a kernel", api_.findKernel(&kernels_[name], module, name));
-    clearTally();
-    return trouble_;
+    return startTally(std::move(*tally));
   }
 
   Sizes sizes() override {
@@ -81,12 +79,6 @@ class CudaOrHipDevice final : public Device {
           here().copy(to.data(), addressIn(from, offset), to.size(), abi::kDeviceToHost));
   }
 
-  void fill(const Buffer& buffer, Pattern pattern) override { launch("fill", buffer, pattern); }
-  void compare(const Buffer& buffer, Pattern pattern) override {
-    launch("compare", buffer, pattern);
-  }
-  void checksum(const Buffer& buffer) override { launch("checksum", buffer, kChecksumPattern); }
-
   Result<Encodings> prepare(Format format, Shape shape) override {
     auto scratch = allocate(Blas::kScratchBytes);
     if (!scratch) return std::unexpected(scratch.error());
@@ -96,7 +88,7 @@ class CudaOrHipDevice final : public Device {
   void multiply(const Buffer& a, const Buffer& b, const Buffer& c, int scale) override {
     here();
     const int status = blas_.multiply(a.handle.get(), b.handle.get(), c.handle.get(), scale);
-    if (status != 0 && trouble_) trouble_ = fail("BLAS status {} while multiplying", status);
+    if (status != 0) keep(fail("BLAS status {} while multiplying", status));
   }
 
   std::string connect(Device& peer) override {
@@ -127,11 +119,7 @@ class CudaOrHipDevice final : public Device {
 
   Result<Tally> finish() override {
     check("running kernels", here().synchronize());
-    DeviceTally tally;
-    download(tally_, 0, std::as_writable_bytes(std::span(&tally, 1)));
-    clearTally();
-    if (!trouble_) return std::unexpected(std::exchange(trouble_, {}).error());
-    return tally.total();
+    return KernelDevice::finish();
   }
 
  private:
@@ -147,8 +135,7 @@ class CudaOrHipDevice final : public Device {
   }
 
   void check(std::string_view doing, int status) {
-    if (status != 0 && trouble_)
-      trouble_ = fail("error {} while {}: {}", status, doing, api_.errorText(status));
+    if (status != 0) keep(fail("error {} while {}: {}", status, doing, api_.errorText(status)));
   }
 
   // The BLAS library would take an error that is left standing for its own.
@@ -157,14 +144,9 @@ class CudaOrHipDevice final : public Device {
     return fail("error {} while {} memory: {}", status, doing, api_.errorText(status));
   }
 
-  void clearTally() {
-    const DeviceTally empty;
-    upload(std::as_bytes(std::span(&empty, 1)), tally_, 0);
-  }
-
-  void launch(const char* name, const Buffer& buffer, Pattern pattern) {
+  void launch(const char* name, const Buffer& buffer, Pattern pattern) override {
     void* memory = buffer.handle.get();
-    void* tally = tally_.handle.get();
+    void* tally = tallyBuffer().handle.get();
     std::array<void*, 5> arguments{static_cast<void*>(&memory), &pattern.constant, &pattern.start,
                                    &pattern.step, static_cast<void*>(&tally)};
     const auto blocks = static_cast<unsigned>(buffer.bytes / kBlockBytes);
@@ -174,11 +156,9 @@ class CudaOrHipDevice final : public Device {
 
   const CudaOrHipApi& api_;
   int index_;
-  Result<> trouble_;
   /// The runtime may read it only when a kernel first runs.
   std::string code_;
   std::map<std::string_view, void*> kernels_;
-  Buffer tally_;
   Blas blas_;
 };
 

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "burn/device/backends.h"
+#include "burn/device/kernel_device.h"
 #include "burn/device/kernels.h"
 #include "burn/device/opencl_api.h"
-#include "burn/device/tally.h"
 #include "host/gpus.h"
 
 namespace farrier::burn {
@@ -40,7 +40,7 @@ struct Found {
   }
 };
 
-class OpenClDevice final : public Device {
+class OpenClDevice final : public KernelDevice {
  public:
   OpenClDevice(Found device, bool cpu) : cl_(device.cl), device_(device), cpu_(cpu) {}
 
@@ -58,13 +58,11 @@ class OpenClDevice final : public Device {
     const char* options = cpu_ ? "-DCPU" : "";
     check("compiling the kernels",
           cl_.clBuildProgram(program_.get(), 1, &device_.id, options, nullptr, nullptr));
-    for (const char* name : {"fill", "compare", "checksum"}) {
+    for (const char* name : kKernelNames) {
       kernels_[name] = own(cl_.clCreateKernel(program_.get(), name, &status), cl_.clReleaseKernel);
       check("finding a kernel", status);
     }
-    tally_ = allocate(kBlockBytes).value_or(Buffer());
-    clearTally();
-    return trouble_;
+    return startTally(allocate(kBlockBytes).value_or(Buffer()));
   }
 
   // OpenCL cannot say what is free, so a twentieth is left to the driver. A CPU's memory is the
@@ -116,12 +114,6 @@ class OpenClDevice final : public Device {
                                   to.data(), 0, nullptr, nullptr));
   }
 
-  void fill(const Buffer& buffer, Pattern pattern) override { launch("fill", buffer, pattern); }
-  void compare(const Buffer& buffer, Pattern pattern) override {
-    launch("compare", buffer, pattern);
-  }
-  void checksum(const Buffer& buffer) override { launch("checksum", buffer, kChecksumPattern); }
-
   Result<Encodings> prepare(Format format, Shape shape) override {
     format_ = format;
     shape_ = shape;
@@ -157,18 +149,9 @@ class OpenClDevice final : public Device {
     peer.upload(staging_.onHost(), to, 0);
   }
 
-  Result<Tally> finish() override {
-    DeviceTally tally;
-    download(tally_, 0, std::as_writable_bytes(std::span(&tally, 1)));
-    clearTally();
-    if (!trouble_) return std::unexpected(std::exchange(trouble_, {}).error());
-    return tally.total();
-  }
-
  private:
   void check(std::string_view doing, cl_int status) {
-    if (status != CL_SUCCESS && trouble_)
-      trouble_ = fail("OpenCL error {} while {}", status, doing);
+    if (status != CL_SUCCESS) keep(fail("OpenCL error {} while {}", status, doing));
   }
 
   Buffer create(cl_mem_flags flags, std::size_t bytes, cl_int& status) {
@@ -177,12 +160,7 @@ class OpenClDevice final : public Device {
             bytes};
   }
 
-  void clearTally() {
-    const DeviceTally empty;
-    upload(std::as_bytes(std::span(&empty, 1)), tally_, 0);
-  }
-
-  void launch(const char* name, const Buffer& buffer, Pattern pattern) {
+  void launch(const char* name, const Buffer& buffer, Pattern pattern) override {
     cl_kernel kernel = kernels_.at(name).get();
     cl_uint index = 0;
     const auto set = [&](const auto&... values) {
@@ -191,7 +169,7 @@ class OpenClDevice final : public Device {
         check("starting a kernel", cl_.clSetKernelArg(kernel, index++, bytes.size(), bytes.data()));
       }
     };
-    set(memoryOf(buffer), pattern.constant, pattern.start, pattern.step, memoryOf(tally_));
+    set(memoryOf(buffer), pattern.constant, pattern.start, pattern.step, memoryOf(tallyBuffer()));
     const std::size_t group = cpu_ ? 64 : 256;
     const std::size_t items = buffer.bytes / kBlockBytes * group;
     check("starting a kernel", cl_.clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &items,
@@ -203,13 +181,11 @@ class OpenClDevice final : public Device {
   bool cpu_;
   Format format_ = Format::Fp32;
   Shape shape_;
-  /// The first error. After one, the calls fail harmlessly on null handles.
-  Result<> trouble_;
+  // After an error these may be null, and calls fail harmlessly on them.
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
   Owned<cl_program> program_;
   std::map<std::string_view, Owned<cl_kernel>> kernels_;
-  Buffer tally_;
   Buffer staging_;
 };
 
