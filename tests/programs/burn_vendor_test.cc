@@ -70,6 +70,7 @@ TEST_F(BurnOnStandIn, ASweepGivesACurveAndPutsTheLimitBackHoweverItEnds) {
   };
   const io::Exit whole = must(io::run(sweep("3s")));
   ASSERT_EQ(whole.code, 0) << whole.errors;
+  EXPECT_THAT(whole.errors, HasSubstr("of about 6s,"));
   EXPECT_THAT(json(whole.output)["curve"].source(),
               AllOf(HasSubstr(R"([{"capWatts":350,"drawWatts":612)"),
                     HasSubstr(R"({"capWatts":700,"drawWatts":612,"speed":1.0}])")));

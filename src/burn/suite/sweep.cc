@@ -115,7 +115,9 @@ Result<Sweep> runSweep(const SweepOptions& sweep, const SuiteOptions& options) {
   if (!rules) return std::unexpected(rules.error());
   io::SystemLoop loop;
   HostWatch watch(loop, options.host, std::move(*rules), {});
-  const Recipe recipe{.name = "sweep"};
+  // Its steps are never run, and only give the progress display its length.
+  const Recipe recipe{
+      .name = "sweep", .steps = {RecipeStep{.duration = sweep.eachStep}}, .repeat = sweep.steps};
   Rig rig(loop, recipe, watch);
   const io::Handle signals =
       loop.onShutdownSignal([&] { rig.interruption = "it was stopped by a signal"; });
