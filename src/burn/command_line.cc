@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "burn/bundle.h"
 #include "burn/commands.h"
 #include "host/nvidia/nvml_helper.h"
@@ -121,10 +123,18 @@ CLI::App& addSweepCommand(CLI::App& cli, Options& options) {
   return command;
 }
 
+/// A lost terminal must not cost a run its report, or leave a sweep's cap in force. Under nohup the
+/// signal stays ignored.
+void takeHangUpAsTermination() {
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
+    std::signal(SIGHUP, [](int) { std::raise(SIGTERM); });
+}
+
 }  // namespace
 
 int runProgram(int argc, char** argv) {
   host::nvidia::serveIfHelper({argv, static_cast<std::size_t>(argc)});
+  takeHangUpAsTermination();
   Options options;
   std::string name;
   io::CommandLine cli("farrier-burn", "Loads GPUs with work and verifies every result.");

@@ -1,5 +1,7 @@
 // The CUDA and HIP back end on a stand-in for the vendors' libraries, beside a synthetic host.
 
+#include <csignal>
+
 #include "burn/device/cuda_hip_api.h"
 #include "burn/device/library.h"
 #include "programs/burning.h"
@@ -76,10 +78,14 @@ TEST_F(BurnOnStandIn, ASweepGivesACurveAndPutsTheLimitBackHoweverItEnds) {
                     HasSubstr(R"({"capWatts":700,"drawWatts":612,"speed":1.0}])")));
   EXPECT_EQ(io::readValue(cap), "700000000");
 
-  auto stopped = must(io::Child::start(sweep("3s"), dir.path / "log"));
-  eventually("the lower cap", [&] { return io::readValue(cap) == "350000000"; });
-  stopped.stop(SIGTERM);
-  EXPECT_EQ(io::readValue(cap), "700000000");
+  // The tests themselves may run under nohup.
+  std::signal(SIGHUP, SIG_DFL);
+  for (const int number : {SIGTERM, SIGHUP}) {
+    auto stopped = must(io::Child::start(sweep("3s"), dir.path / "log"));
+    eventually("the lower cap", [&] { return io::readValue(cap) == "350000000"; });
+    stopped.stop(number);
+    EXPECT_EQ(io::readValue(cap), "700000000");
+  }
 
   host.write("var/lib/farrier/state.json",
              R"({"version": 1, "originals": {"x/cap": {"value": "750"}}})");
