@@ -14,8 +14,9 @@ constexpr Duration kRestartDelay = 1min;
 
 class Nvidia final : public Vendor {
  public:
+  // The helper has a group of its own, as it must outlive a Ctrl-C for limits to be put back.
   explicit Nvidia(const std::vector<std::string>& libraries)
-      : command_{.argv = {"/proc/self/exe", kHelperFlag}} {
+      : command_{.argv = {"/proc/self/exe", kHelperFlag}, .ownGroup = true} {
     command_.argv.insert(command_.argv.end(), libraries.begin(), libraries.end());
   }
 
