@@ -12,9 +12,9 @@ farrier_library(view farrier_decide)
 farrier_program(farrier-agent agent farrier_decide farrier_host farrier_kube)
 farrier_program(farrier-controller controller farrier_kube farrier_view)
 farrier_embed(farrier_controller controller::dashboardFiles controller/dashboard/site.h web)
+farrier_embed(farrier_controller controller::builtInCrdFiles controller/crds.h deploy/chart/crds)
 farrier_program(farrier cli farrier_agent farrier_burn farrier_controller farrier_sandbox
   LibArchive::LibArchive OpenSSL::Crypto PkgConfig::ncursesw)
-farrier_embed(farrier_cli cli::builtInCrdFiles cli/policy/schema.h deploy/chart/crds)
 # It waits for servers and for people. What it reads in bulk is read by the libraries below it.
 target_compile_options(farrier_cli PRIVATE $<$<CONFIG:Release>:-Og>)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
@@ -27,12 +27,13 @@ farrier_program(farrier-burn burn farrier_decide farrier_host)
 target_compile_definitions(farrier_burn PRIVATE CL_TARGET_OPENCL_VERSION=120)
 # For `farrier-burn copy-to`. An RPATH, unlike a RUNPATH, also serves the libraries' own needs.
 target_link_options(farrier-burn PRIVATE -Wl,--disable-new-dtags)
-set_target_properties(farrier-burn PROPERTIES BUILD_RPATH "$ORIGIN/farrier-burn.libs")
+set_target_properties(farrier-burn PROPERTIES BUILD_RPATH "$ORIGIN/farrier-burn.libs"
+  INSTALL_RPATH "$ORIGIN/farrier-burn.libs")
 
 farrier_program(farrier-sim sim farrier_agent farrier_burn farrier_controller farrier_sandbox)
 add_executable(faulty-burn sim/faulty_burn/main.cc sim/faulty_burn/faulty_device.cc)
 target_link_libraries(faulty-burn PRIVATE farrier_burn)
-set_target_properties(faulty-burn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+set_target_properties(faulty-burn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/farrier)
 add_dependencies(farrier-sim faulty-burn)
 
 add_custom_target(programs DEPENDS farrier farrier-agent farrier-burn farrier-controller farrier-sim)

@@ -3,16 +3,16 @@
 
 # shellcheck disable=SC2034 # ./dev reads these.
 {
-  BUILD_PACKAGES=(
-    cmake g++ mold ninja-build pkgconf
-    libarchive-dev libasio-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libfmt-dev
-    libncurses-dev libre2-dev
+  LIBRARY_PACKAGES=(
+    libarchive-dev libasio-dev libboost1.81-dev libcctz-dev libclblast-dev libcli11-dev libcpp-httplib-dev
+    libcurl4-openssl-dev libfmt-dev libncurses-dev libre2-dev
     libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev ocl-icd-opencl-dev
     prometheus-cpp-dev tzdata
     libgmock-dev libgtest-dev librapidcheck-dev
   )
+  BUILD_PACKAGES=(cmake g++ mold ninja-build pkgconf "${LIBRARY_PACKAGES[@]}")
   CLUSTER_PACKAGES=(ca-certificates openssl pocl-opencl-icd)
-  IMAGE_PACKAGES=(ca-certificates libclblast1 ocl-icd-libopencl1 openssl tzdata)
+  IMAGE_PACKAGES=(ca-certificates libclblast1 ocl-icd-libopencl1 tzdata)
   DEMO_TEST_PACKAGES=(chromium fish fonts-dejavu-core tmux zsh)
   LINT_PACKAGES=("${BUILD_PACKAGES[@]}" clang-format-19 clang-tidy-19 shellcheck)
 }
@@ -62,6 +62,60 @@ need_unpacked() {
     apt-get -qq download "$1" 2>/dev/null || { as_root apt-get -qq update && apt-get -qq download "$1"; }
     dpkg-deb --extract ./*.deb .
   ) || return
+  touch "$prefix/complete"
+}
+
+# unpack_from_suite SUITE EMPTY_FOLDER PACKAGE... Another release's packages, from this machine's
+# Debian mirror into FOLDER/root. It installs nothing.
+unpack_from_suite() (
+  cd "$2" || exit
+  # shellcheck disable=SC2016 # apt fills in the field.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+  [ -n "$mirror" ] || die "apt knows no Debian mirror; run apt-get update"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >sources.list
+  mkdir -p lists/partial
+  apt=(apt-get -qq -o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=-
+    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update && "${apt[@]}" download "${@:3}" || exit
+  for package in ./*.deb; do dpkg-deb --extract "$package" root && dpkg-deb --show "$package" || exit; done
+)
+
+# Debian 12's etcd is too old for the API server to answer consistent lists from its cache, which a
+# large cluster depends on.
+need_recent_etcd() {
+  local prefix=$FARRIER_CACHE/etcd-trixie
+  if [ ! -f "$prefix/complete" ]; then
+    need_packages debian-archive-keyring
+    rm -rf "$prefix" && mkdir -p "$prefix"
+    unpack_from_suite trixie "$prefix" etcd-server || die "cannot get Debian 13's etcd"
+    touch "$prefix/complete"
+  fi
+  PATH=$prefix/root/usr/bin:$PATH
+}
+
+# Leaves FARRIER_SYSROOT at Debian's libraries for arm64. They are unpacked by an apt of their own, so
+# that this machine's stays as it is.
+need_arm64() {
+  local packages=("${LIBRARY_PACKAGES[@]}" "${IMAGE_PACKAGES[@]}" coreutils dash libstdc++-12-dev util-linux)
+  local prefix file
+  need_packages g++-aarch64-linux-gnu qemu-user
+  prefix=$FARRIER_CACHE/arm64-$(cksum <<<"${packages[*]}" | cut -d ' ' -f 1)
+  export FARRIER_SYSROOT=$prefix/root
+  [ ! -f "$prefix/complete" ] || return 0
+  echo "Unpacking Debian's libraries for arm64"
+  rm -rf "$prefix" && mkdir -p "$prefix"/{lists/partial,archives/partial,root/usr/{bin,sbin,lib}} && touch "$prefix/status"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+    -o "Dir::State=$prefix" -o "Dir::State::status=$prefix/status" -o "Dir::Cache=$prefix")
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --no-install-recommends "${packages[@]}" >/dev/null
+  ln -s usr/{bin,sbin,lib} "$FARRIER_SYSROOT"
+  for file in "$prefix"/archives/*.deb; do
+    dpkg-deb --fsys-tarfile "$file" | tar --extract --keep-directory-symlink --directory "$FARRIER_SYSROOT"
+  done
+  # An absolute link would lead to this machine's own file.
+  find "$FARRIER_SYSROOT/usr" -type l -lname '/*' | while read -r file; do
+    ln -sfnr "$FARRIER_SYSROOT$(readlink "$file")" "$file"
+  done
   touch "$prefix/complete"
 }
 

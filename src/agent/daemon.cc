@@ -71,11 +71,15 @@ void serve(io::SystemLoop& loop, const DaemonOptions& options, const Observer& o
 
 }  // namespace
 
-std::vector<kube::Need> needs() {
-  return {{NodeReport::kResource, {"create", "patch"}}, {GpuNode::kResource, {"list", "watch"}},
-          {FleetPolicy::kResource, {"list"}},           {FleetState::kResource, {"list"}},
-          {Remediation::kResource, {"list"}},           {Node::kResource, {"list"}},
-          {Pod::kResource, {"list", "watch"}}};
+std::vector<kube::Need> needs(bool takesOrders) {
+  std::vector<kube::Need> all{{NodeReport::kResource, {"create", "patch"}},
+                              {GpuNode::kResource, {"list", "watch"}},
+                              {Pod::kResource, {"list", "watch"}}};
+  if (!takesOrders) return all;
+  for (const Resource& checked :
+       {FleetPolicy::kResource, FleetState::kResource, Remediation::kResource, Node::kResource})
+    all.push_back({checked, {"list"}});
+  return all;
 }
 
 Result<int> runDaemon(const DaemonOptions& options) {
@@ -99,7 +103,9 @@ Result<int> runDaemon(const DaemonOptions& options) {
 
   const auto connection = kube::Connection::open(loop, options.connection);
   if (!connection) return std::unexpected(connection.error());
-  if (!kube::awaitAccess(loop, **connection, needs())) return 1;
+  const auto needed =
+      needs(!options.agent.rebootCommand.empty() || !options.agent.resetCommand.empty());
+  if (!kube::awaitAccess(loop, **connection, needed)) return 1;
   const auto agent = std::make_unique<Agent>((*connection)->client(), io::processRunner(loop),
                                              options.agent, std::move(*watch));
   log::info(fmt::format("watching node {}", options.agent.nodeName));

@@ -17,8 +17,9 @@ struct DaemonOptions {
   bool once = false;
 };
 
-/// All that the agent does through the API. The chart's role grants exactly this.
-std::vector<kube::Need> needs();
+/// All that the agent does through the API. The chart's role grants exactly this. One with no
+/// command to reboot or reset has no orders to check.
+std::vector<kube::Need> needs(bool takesOrders);
 
 /// Runs an agent in this process until it is told to stop. Returns the exit status.
 Result<int> runDaemon(const DaemonOptions& options);

@@ -33,7 +33,7 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
       complaints_(loop_),
       events_(client, complaints_, "farrier.dev/controller", options.identity),
       webhook_(loop_, complaints_, dial, options.webhookUrl),
-      store_(client, complaints_, options.ns,
+      store_(client, complaints_, options.ns, options.features,
              {.onNodeChanged = [this](const std::string& node) { touch(node); },
               .onAllChanged = [this] { touchAll(); },
               .onDemand = [this] { hurryChecks(); },
@@ -54,7 +54,8 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
 // The ledger is brought up to date here and not in the node's turn, so that every limit is counted
 // in full before the first decision after a start or a change of policy.
 void Controller::touch(const std::string& node) {
-  decide::Snapshot snapshot = store_.snapshot(node);
+  NodeObjects objects = store_.objectsOf(node);
+  decide::Snapshot& snapshot = objects.snapshot;
   const decide::Standing standing = decide::standingOf(snapshot);
   const bool takesWorkUnfit =
       (standing.faultSince && !standing.tainted) ||
@@ -97,7 +98,8 @@ io::Handle Controller::beginTurn(const std::string& node, Done done) {
 }
 
 void Controller::decideAndAct(Turn& turn) {
-  decide::Snapshot snapshot = store_.snapshot(turn.node);
+  NodeObjects objects = store_.objectsOf(turn.node);
+  decide::Snapshot& snapshot = objects.snapshot;
   snapshot.attempts = executor_.recentAttempts(turn.node);
   snapshot.outside = errands_.known(turn.node, snapshot.openRemediation());
   snapshot.pool = ledger_.load(snapshot, loop_.now());
@@ -145,9 +147,12 @@ io::Handle Controller::checkFleet(Done done) {
   const FleetState* stored = store_.fleet();
   const FleetState before = stored == nullptr ? FleetState{{FleetState::kName}} : *stored;
   FleetState fleet = before;
-  fleet.status = decide::statusOfFleet(
-      store_.policies(), stored, ledger_,
-      [this](const std::string& node) { return store_.snapshot(node); }, loop_.now());
+  NodeObjects latest;
+  const auto snapshotOf = [&](const std::string& node) {
+    latest = store_.objectsOf(node);
+    return latest.snapshot;
+  };
+  fleet.status = decide::statusOfFleet(store_.policies(), stored, ledger_, snapshotOf, loop_.now());
   if (fleet.status == before.status) {
     done({});
     return {};

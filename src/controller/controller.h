@@ -21,6 +21,7 @@ struct Options {
   /// As in TestPodOptions.
   std::string ownImage;
   std::vector<std::string> imagePullSecrets;
+  Features features;
 };
 
 /// Decides for the fleet for as long as it lives. Destroying it cancels all that it has under way,

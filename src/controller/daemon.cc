@@ -1,6 +1,9 @@
 #include "controller/daemon.h"
 
+#include <malloc.h>
+
 #include "controller/argo.h"
+#include "controller/crds.h"
 #include "controller/dashboard/site.h"
 #include "controller/metrics.h"
 #include "io/status_server.h"
@@ -32,6 +35,20 @@ Result<> openDashboard(Dashboard& dashboard, const std::string& address) {
   return {};
 }
 
+// With an older CRD every write of a new field would fail, perhaps in the middle of a repair. A
+// controller that stops here never turns ready, so the one that it was to replace carries on.
+Result<> checkInstallation(kube::Connection& connection, const DaemonOptions& options) {
+  const Options& own = options.controller;
+  if (auto access = kube::checkAccess(connection, needs(own.ns, options.leaderElect, own.features));
+      !access)
+    return access;
+  const auto openApi = connection.call({.path = fmt::format("/openapi/v3/apis/{}", kApiVersion)});
+  // Some clusters close discovery. Strict validation still keeps any field from being dropped.
+  if (!openApi && openApi.error().status == 403) return {};
+  if (!openApi) return fail("cannot read the CRDs' schemas: {}", openApi.error().message);
+  return checkSchemas(openApi->root());
+}
+
 Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOptions& options,
                   io::Published& published, Extender& extender) {
   // Each term has a controller of its own, so a new leader starts from fresh lists.
@@ -42,10 +59,11 @@ Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOption
   std::optional<Store> standby;
   const auto standBy = [&] {
     if (options.listen.empty() && options.dashboard.empty()) return;
-    standby.emplace(
-        client, complaints, options.controller.ns,
-        Store::Listener{[&](const std::string& node) { extender.follow(standby->snapshot(node)); },
-                        [&] { extender.followAll(*standby); }, [] {}, [] {}});
+    standby.emplace(client, complaints, options.controller.ns, options.controller.features,
+                    Store::Listener{[&](const std::string& node) {
+                                      extender.follow(standby->objectsOf(node).snapshot);
+                                    },
+                                    [&] { extender.followAll(*standby); }, [] {}, [] {}});
   };
   const auto setLeading = [&](bool leading) {
     log::info(leading ? "deciding for the fleet" : "no longer the leader");
@@ -73,9 +91,11 @@ Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOption
 
   io::Handle publishing;
   const io::Task publish = [&] {
-    publishing = loop.after(5s, publish);
+    const Duration began = loop.monotonic();
     published.metrics.set(renderMetrics(
         controller && controller->store().synced() ? &controller->store() : nullptr, loop.now()));
+    // The page visits every node, so in a very large fleet it is made less often.
+    publishing = loop.after(std::max<Duration>(5s, 50 * (loop.monotonic() - began)), publish);
   };
   if (!options.listen.empty()) publish();
 
@@ -93,48 +113,49 @@ Result<int> serve(io::SystemLoop& loop, kube::Client& client, const DaemonOption
 
 }  // namespace
 
-std::vector<kube::Need> needs(const std::string& ns, bool leaderElect) {
-  std::vector<kube::Need> all{
-      {FleetPolicy::kResource, {"list", "watch"}},
-      {FleetPolicy::kResource, {"update"}, "status"},
-      {FleetState::kResource, {"list", "watch", "create"}},
-      {FleetState::kResource, {"update"}, "status"},
-      {PowerBudget::kResource, {"list", "watch"}},
-      {PowerBudget::kResource, {"update"}, "status"},
-      {.resource = ConfigMap::kResource, .verbs = {"list", "watch"}, .ns = ns},
-      {.resource = kSecret, .verbs = {"get"}, .ns = ns},
-      {.resource = argo::kTemplate, .verbs = {"get"}, .ns = ns},
-      {.resource = argo::kWorkflow, .verbs = {"get", "create", "patch", "delete"}, .ns = ns},
-      {NodeReport::kResource, {"list", "watch", "delete"}},
-      {GpuNode::kResource, {"list", "watch", "create", "patch", "delete"}},
-      {GpuNode::kResource, {"update"}, "status"},
-      {Remediation::kResource, {"list", "watch", "create", "delete"}},
-      {Remediation::kResource, {"update"}, "status"},
-      {GpuTest::kResource, {"get", "list", "watch", "create", "delete"}},
-      {GpuTest::kResource, {"update"}, "status"},
-      {GpuRecord::kResource, {"get", "create", "update"}},
-      {KueueWorkload::kResource, {"list", "watch"}},
-      {VolcanoPodGroup::kResource, {"list", "watch"}},
-      {Node::kResource, {"list", "watch", "patch"}},
-      {Node::kResource, {"patch"}, "status"},
-      {Pod::kResource, {"list", "watch"}},
-      {Pod::kResource, {"create"}, "eviction"},
-      {.resource = Pod::kResource, .verbs = {"create", "delete"}, .ns = ns},
-      {Pod::kResource, {"get"}, "log", ns},
-      {.resource = kube::kEvent,
-       .verbs = {"create"},
-       .ns = std::string(kube::EventRecorder::kNamespace)}};
-  if (leaderElect) {
-    all.push_back({.resource = kube::kLease, .verbs = {"create"}, .ns = ns});
-    all.push_back({.resource = kube::kLease,
-                   .verbs = {"get", "update", "patch"},
-                   .ns = ns,
-                   .name = kLeaseName});
-  }
+std::vector<kube::Need> needs(const std::string& ns, bool leaderElect, const Features& features) {
+  std::vector<kube::Need> all{{FleetPolicy::kResource, {"list", "watch"}},
+                              {FleetPolicy::kResource, {"update"}, "status"},
+                              {FleetState::kResource, {"list", "watch", "create"}},
+                              {FleetState::kResource, {"update"}, "status"},
+                              {PowerBudget::kResource, {"list", "watch"}},
+                              {PowerBudget::kResource, {"update"}, "status"},
+                              {NodeReport::kResource, {"list", "watch", "delete"}},
+                              {GpuNode::kResource, {"list", "watch", "create", "patch", "delete"}},
+                              {GpuNode::kResource, {"update"}, "status"},
+                              {Remediation::kResource, {"list", "watch", "create", "delete"}},
+                              {Remediation::kResource, {"update"}, "status"},
+                              {GpuTest::kResource, {"get", "list", "watch", "create", "delete"}},
+                              {GpuTest::kResource, {"update"}, "status"},
+                              {GpuRecord::kResource, {"get", "create", "update"}},
+                              {Node::kResource, {"list", "watch"}},
+                              {Pod::kResource, {"list", "watch"}},
+                              {.resource = kube::kEvent,
+                               .verbs = {"create"},
+                               .ns = std::string(kube::EventRecorder::kNamespace)}};
+  const auto addIf = [&](bool needed, std::initializer_list<kube::Need> more) {
+    if (needed) all.insert(all.end(), more);
+  };
+  addIf(features.changeNodes(),
+        {{Node::kResource, {"patch"}}, {Node::kResource, {"patch"}, "status"}});
+  addIf(features.runTests(),
+        {{Pod::kResource, {"create", "delete"}, "", ns}, {Pod::kResource, {"get"}, "log", ns}});
+  addIf(features.remediation, {{Pod::kResource, {"create"}, "eviction"},
+                               {ConfigMap::kResource, {"list", "watch"}, "", ns},
+                               {kSecret, {"get"}, "", ns},
+                               {argo::kTemplate, {"get"}, "", ns},
+                               {argo::kWorkflow, {"get", "create", "patch", "delete"}, "", ns}});
+  addIf(features.idleChecks, {{KueueWorkload::kResource, {"list", "watch"}},
+                              {VolcanoPodGroup::kResource, {"list", "watch"}}});
+  addIf(leaderElect, {{kube::kLease, {"create"}, "", ns},
+                      {kube::kLease, {"get", "update", "patch"}, "", ns, kLeaseName}});
   return all;
 }
 
 Result<int> runDaemon(DaemonOptions options) {
+  // Once it is set, the threshold stays put. Left alone it would rise to the size of a list's page,
+  // and every page's buffers would then stay in the heap.
+  ::mallopt(M_MMAP_THRESHOLD, 256 * 1024);
   io::SystemLoop loop;
   options.controller.identity = uniqueIdentity(loop);
   const auto connection = kube::Connection::open(loop, options.connection);
@@ -143,7 +164,7 @@ Result<int> runDaemon(DaemonOptions options) {
   Extender extender([&loop] { return loop.now(); });
   const auto health = io::serveStatus(options.listen, published, extender.routes());
   if (!health) return std::unexpected(health.error());
-  if (!kube::awaitAccess(loop, **connection, needs(options.controller.ns, options.leaderElect)))
+  if (!kube::awaitPreflight(loop, [&] { return checkInstallation(**connection, options); }))
     return 1;
   return serve(loop, (*connection)->client(), options, published, extender);
 }

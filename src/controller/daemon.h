@@ -16,7 +16,7 @@ struct DaemonOptions {
 };
 
 /// All that the controller does through the API. The chart's roles grant exactly this.
-std::vector<kube::Need> needs(const std::string& ns, bool leaderElect);
+std::vector<kube::Need> needs(const std::string& ns, bool leaderElect, const Features& features);
 
 /// Runs a controller in this process until it is told to stop. Returns the exit status.
 Result<int> runDaemon(DaemonOptions options);

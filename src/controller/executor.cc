@@ -4,37 +4,13 @@
 #include <ranges>
 
 #include "controller/argo.h"
-#include "controller/records.h"
+#include "controller/node_patch.h"
 #include "controller/test_report.h"
 
 namespace farrier::controller {
 namespace {
 
 constexpr std::size_t kEvictionsAtOnce = 8;
-
-Json orNull(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
-// Taints are one atomic list, so all are sent, under the resourceVersion that they were read at.
-Json patchFor(const decide::MarkNode& marks) {
-  Json patch;
-  for (const auto& [key, value] : marks.labels)
-    patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
-  Json& annotations = patch["metadata"]["annotations"];
-  for (const auto& [key, value] : marks.annotations)
-    annotations[key] = value ? Json(*value) : Json();
-  annotations[std::string(kTaintOwnerAnnotation)] = orNull(marks.taintedFor);
-  annotations[std::string(kMarksAnnotation)] = orNull(marks.own.text());
-  Json& taints = patch["spec"]["taints"];
-  for (const Taint& taint : marks.taints) {
-    Json entry{{"key", taint.key}, {"effect", taint.effect}};
-    if (!taint.value.empty()) entry["value"] = taint.value;
-    if (!taint.timeAdded.empty()) entry["timeAdded"] = taint.timeAdded;
-    taints.push_back(std::move(entry));
-  }
-  return patch;
-}
 
 /// Why the pod is still there and not stopping; empty if it is gone or going.
 std::string evictionRefusal(const kube::Reply& reply) {
@@ -51,14 +27,13 @@ io::Handle Executor::write(kube::Request request, const Meta& before, Done done)
   return client_.send(
       std::move(request), [this, before, done = std::move(done)](const kube::Reply& reply) {
         if (!reply) return done(std::unexpected(reply.error()));
-        T stored = fromJson<T>(reply->root());
         // Deciding again would ask for the same write, without end.
-        if (stored.meta.resourceVersion == before.resourceVersion) {
+        if ((*reply)["metadata"]["resourceVersion"].text() == before.resourceVersion) {
           return done(std::unexpected(kube::ApiError{
               .message = fmt::format("a write to {} {} had no effect; does a webhook undo it?",
                                      T::kResource.kind, before.name)}));
         }
-        store_.cache<T>().observe(std::move(stored));
+        store_.cache<T>().observe(fromJson<Stored<T>>(reply->root()));
         done({});
       });
 }
@@ -90,24 +65,11 @@ io::Handle Executor::run(const decide::Delete<T>& deletion, Job job) {
 }
 
 io::Handle Executor::run(const decide::MarkNode& marks, Job job) {
-  return write<Node>(kube::mergePatch(Node::kResource, marks.node, patchFor(marks)), marks.node,
-                     std::move(job.done));
+  return write<Node>(requestFor(marks), marks.node, std::move(job.done));
 }
 
 io::Handle Executor::run(const decide::SetCondition& set, Job job) {
-  Json entry{{"type", set.type}, {"$patch", "delete"}};
-  if (const auto& condition = set.condition) {
-    entry = {{"type", condition->type},
-             {"status", condition->status},
-             {"reason", condition->reason},
-             {"message", condition->message},
-             {"lastTransitionTime", formatTime(condition->since)},
-             {"lastHeartbeatTime", formatTime(client_.loop().now())}};
-  }
-  return write<Node>(
-      kube::strategicPatch(Node::kResource, set.node,
-                           {{"status", {{"conditions", Json::array({entry})}}}}, "status"),
-      set.node, std::move(job.done));
+  return write<Node>(requestFor(set, client_.loop().now()), set.node, std::move(job.done));
 }
 
 io::Handle Executor::run(const decide::WriteOrders& update, Job job) {
@@ -116,17 +78,10 @@ io::Handle Executor::run(const decide::WriteOrders& update, Job job) {
                         std::move(job.done));
 }
 
-// A merge patch would keep what the last order had and this one leaves out.
 io::Handle Executor::run(const decide::WritePowerOrder& update, Job job) {
-  const GpuNode* stored = store_.cache<GpuNode>().find(update.record.key());
-  Json order = update.order ? toJson(*update.order) : Json();
-  const Json last = stored != nullptr && stored->spec.power && update.order
-                        ? toJson(*stored->spec.power)
-                        : Json();
-  for (const auto& field : last.items()) order.emplace(field.key(), nullptr);
-  return write<GpuNode>(
-      kube::mergePatch(GpuNode::kResource, update.record, {{"spec", {{"power", order}}}}),
-      update.record, std::move(job.done));
+  const auto stored = store_.unpack<GpuNode>(update.record.key());
+  return write<GpuNode>(requestFor(update, stored ? stored->spec.power : std::nullopt),
+                        update.record, std::move(job.done));
 }
 
 // A refusal is no failure of the work: it is a fact for the next decision.
@@ -212,9 +167,8 @@ io::Handle Executor::run(const decide::StopWorkflow& stop, Job job) {
 
 io::Handle Executor::run(const decide::UpdateRecords& update, Job job) {
   auto call = std::make_shared<io::Handle>();
-  *call = updateRecords(
-      client_, update,
-      [this, next = call.get(), job = std::move(job)](kube::ApiResult<GpuNode> record) {
+  *call = records_.update(
+      update, [this, next = call.get(), job = std::move(job)](kube::ApiResult<GpuNode> record) {
         if (!record) return job.done(std::unexpected(record.error()));
         *next = run(decide::WriteStatus<GpuNode>{std::move(*record)}, job);
       });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/errands.h"
+#include "controller/records.h"
 #include "controller/store.h"
 #include "controller/test_pod.h"
 
@@ -60,6 +61,7 @@ class Executor {
   Store& store_;
   Errands& errands_;
   TestPodOptions testPods_;
+  Records records_{client_, store_};
   std::map<std::string, std::map<std::string, decide::Attempt>> attempts_;
 };
 

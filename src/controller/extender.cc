@@ -60,7 +60,7 @@ void Extender::follow(const decide::Snapshot& snapshot) {
 void Extender::followAll(const Store& store) {
   decide::Placement placement;
   for (const auto& [name, node] : store.cache<Node>().all())
-    placement.put(name, decide::berthOf(store.snapshot(name), clock_()));
+    placement.put(name, decide::berthOf(store.objectsOf(name).snapshot, clock_()));
   const std::unique_lock lock(mutex_);
   placement_ = std::move(placement);
 }

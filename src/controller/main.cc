@@ -32,6 +32,12 @@ int run(int argc, char** argv) {
   cli.add_option("--lease-seconds", options.leaseSeconds, "How long a dead leader keeps the Lease")
       ->check(CLI::Range(2, 600))
       ->capture_default_str();
+  std::vector<std::string> disabled;
+  const auto& features = controller::Features::kNames;
+  cli.add_option("--disable", disabled,
+                 "Features that no policy may turn on, and that need no rights")
+      ->delimiter(',')
+      ->check(CLI::IsMember(std::vector<std::string>(features.begin(), features.end())));
   std::string& webhook = options.controller.webhookUrl;
   cli.add_option("--webhook-url", webhook,
                  "Where to post what needs a person, such as a Slack incoming webhook")
@@ -40,6 +46,7 @@ int run(int argc, char** argv) {
     webhook = std::string(trim(webhook));
     if (!webhook.empty() && !webhook.starts_with("https://") && !webhook.starts_with("http://"))
       return fail("the webhook's URL must begin with https:// or http://");
+    options.controller.features = controller::Features::without(disabled);
     return controller::runDaemon(options);
   });
 }

@@ -7,6 +7,62 @@ namespace farrier::controller {
 
 namespace {
 
+/// What the page shows of one GpuNode. Whole ones, unpacked at once, would double the memory.
+struct Row {
+  std::string node;
+  NodePhase phase = NodePhase::InService;
+  std::string attention;
+  bool held = false;
+  Time reportedAt;
+  std::optional<IntakeStep> intakeStep;
+  /// Set while its policy asks for idle checks.
+  std::optional<Time> checkDueAt;
+  bool checkOverdue = false;
+  bool checkFailed = false;
+};
+
+struct TwinRow {
+  std::string node;
+  PowerTwin twin;
+};
+
+Row rowOf(const Store& store, const GpuNode& record, Time now) {
+  const GpuNodeStatus& status = record.status;
+  const auto report = store.unpack<NodeReport>(record.meta.name);
+  Row row{record.meta.name, status.phase, status.attention, record.spec.hold.has_value(),
+          report ? report->status.updatedAt : record.meta.createdAt};
+  if (const Intake* intake = status.openIntake()) row.intakeStep = intake->step;
+  const auto policy = store.policies().find(status.policy);
+  if (!status.idleCheck || policy == store.policies().end() || !policy->second.idleChecks.enable)
+    return row;
+  const IdleCheck& check = *status.idleCheck;
+  const IdleCheckPolicy& rules = policy->second.idleChecks;
+  const Time lateAt =
+      check.testedAt.value_or(check.enabledAt - rules.interval) + 2 * rules.interval;
+  row.checkDueAt = decide::dueAt(check, rules);
+  row.checkOverdue = status.phase == NodePhase::InService && now >= lateAt;
+  row.checkFailed = check.failure.has_value();
+  return row;
+}
+
+void addNodes(const std::vector<Row>& rows, io::Metrics& page) {
+  page.family("farrier_node_phase", "1 for the phase that each GPU node is in.");
+  for (const Row& row : rows)
+    page.add({{"node", row.node}, {"phase", std::string(nameOf(row.phase))}}, 1);
+  page.family("farrier_node_needs_person",
+              "1 while a node waits for a person, by the Event's reason.");
+  for (const Row& row : rows) {
+    if (!row.attention.empty()) page.add({{"node", row.node}, {"reason", row.attention}}, 1);
+  }
+  page.family("farrier_node_held", "1 while a person holds the node.");
+  for (const Row& row : rows) {
+    if (row.held) page.add({{"node", row.node}}, 1);
+  }
+  page.family("farrier_node_report_timestamp_seconds",
+              "When the node's agent last reported, or else when the node was first seen.");
+  for (const Row& row : rows) page.add({{"node", row.node}}, row.reportedAt);
+}
+
 void addFleet(const Store& store, io::Metrics& page) {
   const FleetState fleet = store.fleet() == nullptr ? FleetState() : *store.fleet();
   page.family("farrier_fleet_paused", "1 while a person has paused the whole fleet.");
@@ -21,50 +77,35 @@ void addFleet(const Store& store, io::Metrics& page) {
     page.add({{"policy", name}}, policy.problems.empty() ? 1 : 0);
 }
 
-void addChecks(const Store& store, const std::vector<const GpuNode*>& records, Time now,
-               io::Metrics& page) {
-  const auto forEachCheck = [&](const auto& add) {
-    for (const GpuNode* record : records) {
-      const GpuNodeStatus& status = record->status;
-      const auto policy = store.policies().find(status.policy);
-      if (status.idleCheck && policy != store.policies().end() && policy->second.idleChecks.enable)
-        add(io::Metrics::Labels{{"node", record->meta.name}}, status, *status.idleCheck,
-            policy->second.idleChecks);
-    }
-  };
+void addChecks(const std::vector<Row>& rows, io::Metrics& page) {
   page.family("farrier_idle_check_due_timestamp_seconds",
               "When the node's next idle check is due.");
-  forEachCheck(
-      [&](const auto& labels, const auto&, const IdleCheck& check, const IdleCheckPolicy& rules) {
-        page.add(labels, decide::dueAt(check, rules));
-      });
-  page.family("farrier_idle_check_overdue",
-              "1 while a node in service is a whole interval late for its idle check.");
-  forEachCheck([&](const auto& labels, const GpuNodeStatus& status, const IdleCheck& check,
-                   const IdleCheckPolicy& rules) {
-    const Time lateAt =
-        check.testedAt.value_or(check.enabledAt - rules.interval) + 2 * rules.interval;
-    page.add(labels, status.phase == NodePhase::InService && now >= lateAt ? 1 : 0);
-  });
-  page.family("farrier_idle_check_failed",
-              "1 from a confirmed failure of an idle check until a later pass.");
-  forEachCheck([&](const auto& labels, const auto&, const IdleCheck& check, const auto&) {
-    page.add(labels, check.failure ? 1 : 0);
-  });
+  for (const Row& row : rows) {
+    if (row.checkDueAt) page.add({{"node", row.node}}, *row.checkDueAt);
+  }
+  const auto flag = [&](const char* name, const char* help, bool Row::* isSet) {
+    page.family(name, help);
+    for (const Row& row : rows) {
+      if (row.checkDueAt) page.add({{"node", row.node}}, row.*isSet ? 1 : 0);
+    }
+  };
+  flag("farrier_idle_check_overdue",
+       "1 while a node in service is a whole interval late for its idle check.",
+       &Row::checkOverdue);
+  flag("farrier_idle_check_failed",
+       "1 from a confirmed failure of an idle check until a later pass.", &Row::checkFailed);
   page.family("farrier_intake_step", "1 for the step that each node in intake is at.");
-  for (const GpuNode* record : records) {
-    if (const Intake* intake = record->status.openIntake())
-      page.add({{"node", record->meta.name}, {"step", std::string(nameOf(intake->step))}}, 1);
+  for (const Row& row : rows) {
+    if (row.intakeStep)
+      page.add({{"node", row.node}, {"step", std::string(nameOf(*row.intakeStep))}}, 1);
   }
 }
 
-void addTwins(const Store& store, io::Metrics& page) {
+void addTwins(const std::vector<TwinRow>& twins, io::Metrics& page) {
   using Labels = io::Metrics::Labels;
   const auto family = [&](const char* name, const char* help, const auto& add) {
     page.family(name, help);
-    for (const auto& [node, record] : store.cache<GpuNode>().all()) {
-      if (const auto& twin = record.status.power) add(Labels::value_type("node", node), *twin);
-    }
+    for (const auto& [node, twin] : twins) add(Labels::value_type("node", node), twin);
   };
   family("farrier_node_power_watts",
          "What a node draws, the sum of its limits in force, and of its default ones.",
@@ -116,36 +157,19 @@ std::string renderMetrics(const Store* store, Time now) {
   page.add({}, store == nullptr ? 0 : 1);
   if (store == nullptr) return page.finish();
 
-  std::vector<const GpuNode*> records;
-  for (const auto& [name, record] : store->cache<GpuNode>().all()) {
-    if (!record.status.nodeDeletedAt && !record.status.isPowerOnly()) records.push_back(&record);
+  std::vector<Row> rows;
+  std::vector<TwinRow> twins;
+  for (const auto& [name, packed] : store->cache<GpuNode>().all()) {
+    const GpuNode record = packed.unpack();
+    const GpuNodeStatus& status = record.status;
+    if (!status.nodeDeletedAt && !status.isPowerOnly()) rows.push_back(rowOf(*store, record, now));
+    if (status.power) twins.push_back({name, *status.power});
   }
-  page.family("farrier_node_phase", "1 for the phase that each GPU node is in.");
-  for (const GpuNode* record : records) {
-    page.add({{"node", record->meta.name}, {"phase", std::string(nameOf(record->status.phase))}},
-             1);
-  }
-  page.family("farrier_node_needs_person",
-              "1 while a node waits for a person, by the Event's reason.");
-  for (const GpuNode* record : records) {
-    if (!record->status.attention.empty())
-      page.add({{"node", record->meta.name}, {"reason", record->status.attention}}, 1);
-  }
-  page.family("farrier_node_held", "1 while a person holds the node.");
-  for (const GpuNode* record : records) {
-    if (record->spec.hold) page.add({{"node", record->meta.name}}, 1);
-  }
+  addNodes(rows, page);
   addFleet(*store, page);
-  addTwins(*store, page);
+  addTwins(twins, page);
   addBudgets(*store, page);
-  addChecks(*store, records, now, page);
-  page.family("farrier_node_report_timestamp_seconds",
-              "When the node's agent last reported, or else when the node was first seen.");
-  for (const GpuNode* record : records) {
-    const NodeReport* report = store->cache<NodeReport>().find(record->meta.name);
-    page.add({{"node", record->meta.name}},
-             report == nullptr ? record->meta.createdAt : report->status.updatedAt);
-  }
+  addChecks(rows, page);
   page.family("farrier_repair_step_timestamp_seconds",
               "When a tainted node's repair began the step that it is at.");
   for (const auto& [name, repair] : store->cache<Remediation>().all()) {

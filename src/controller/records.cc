@@ -6,14 +6,15 @@
 #include "kube/requests.h"
 
 namespace farrier::controller {
-namespace {
 
 /// One request at a time, so that a fleet's first records leave the API server room for taints.
-class RecordWriter {
+class Records::Writer {
  public:
-  RecordWriter(kube::Client& client, decide::UpdateRecords update,
-               std::function<void(kube::ApiResult<GpuNode>)> done)
-      : client_(client), update_(std::move(update)), done_(std::move(done)) {
+  Writer(Records& records, decide::UpdateRecords update, Done done)
+      : records_(records),
+        client_(records.client_),
+        update_(std::move(update)),
+        done_(std::move(done)) {
     update_.test ? readReport(*update_.test) : readNext();
   }
 
@@ -42,6 +43,15 @@ class RecordWriter {
   void write(const GpuRecord& stored) {
     const GpuHistory history = merged(stored.status, update_.news.back());
     update_.news.pop_back();
+    const std::string& node = update_.then.meta.name;
+    const std::string holder = stored.status.lastPlace().node;
+    if (holder != node && decide::stillHolds(records_.store_.objectsOf(holder).snapshot,
+                                             history.serial, client_.loop().now())) {
+      log::warning(fmt::format("{} reports a GPU with the serial {}, which {} has", node,
+                               printable(history.serial), holder));
+      return readNext();
+    }
+    if (stored.meta.uid.empty() && !records_.mayCreate(node)) return readNext();
     decide::inheritRepairs(update_.then, history);
     if (history == stored.status) return readNext();
     call_ =
@@ -53,17 +63,28 @@ class RecordWriter {
 
   void end(kube::ApiResult<GpuNode> result) { std::exchange(done_, nullptr)(std::move(result)); }
 
+  Records& records_;
   kube::Client& client_;
   decide::UpdateRecords update_;
-  std::function<void(kube::ApiResult<GpuNode>)> done_;
+  Done done_;
   io::Handle call_;
 };
 
-}  // namespace
+bool Records::mayCreate(const std::string& node) {
+  if (const Duration now = client_.loop().monotonic(); now - dayBegan_ >= 24h) {
+    createdToday_.clear();
+    dayBegan_ = now;
+  }
+  int& created = createdToday_[node];
+  if (created == kMostNewEachDay)
+    log::warning(fmt::format("{} has reported {} new GPUs in a day, and no more are recorded", node,
+                             kMostNewEachDay));
+  created = std::min(created + 1, kMostNewEachDay + 1);
+  return created <= kMostNewEachDay;
+}
 
-io::Handle updateRecords(kube::Client& client, const decide::UpdateRecords& update,
-                         std::function<void(kube::ApiResult<GpuNode>)> done) {
-  auto writer = std::make_shared<RecordWriter>(client, update, std::move(done));
+io::Handle Records::update(const decide::UpdateRecords& update, Done done) {
+  auto writer = std::make_shared<Writer>(*this, update, std::move(done));
   return io::Handle([writer]() mutable { writer.reset(); });
 }
 

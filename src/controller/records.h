@@ -1,13 +1,33 @@
 #pragma once
 
+#include "controller/store.h"
 #include "decide/decision.h"
-#include "kube/client.h"
 
 namespace farrier::controller {
 
-/// Reads, merges and writes the update's GpuRecords. `done` gets the GpuNode that is then to be
-/// stored. A fleet's records would fill more memory than all else, so none is cached.
-io::Handle updateRecords(kube::Client& client, const decide::UpdateRecords& update,
-                         std::function<void(kube::ApiResult<GpuNode>)> done);
+/// The GpuRecords. A fleet's would fill more memory than all else, so none is cached.
+class Records {
+ public:
+  using Done = std::function<void(kube::ApiResult<GpuNode>)>;
+  /// An agent that makes serials up must not fill the API server's storage.
+  static constexpr int kMostNewEachDay = 256;
+
+  Records(kube::Client& client, const Store& store) : client_(client), store_(store) {}
+
+  /// Reads, merges and writes the update's records. `done` gets the GpuNode that is then to be
+  /// stored.
+  io::Handle update(const decide::UpdateRecords& update, Done done);
+
+ private:
+  class Writer;
+
+  /// Counts a new record against the node. False if it has had all that it may.
+  bool mayCreate(const std::string& node);
+
+  kube::Client& client_;
+  const Store& store_;
+  std::map<std::string, int> createdToday_;
+  Duration dayBegan_ = client_.loop().monotonic();
+};
 
 }  // namespace farrier::controller

@@ -6,23 +6,22 @@
 namespace farrier::controller {
 namespace {
 
-const std::string& nodeOf(const Pod& pod) {
-  return pod.home();
-}
 template <class T>
-const std::string& nodeOf(const T& object) {
-  return object.spec.nodeName;
+std::string nameIn(const T* before, const T* after) {
+  using kube::metaOf;
+  return metaOf(*(after != nullptr ? after : before)).name;
+}
+
+int waitsForPerformance(const Pod& pod) {
+  return pod.nodeName.empty() && !pod.terminating && !pod.isFinished() && pod.load.performance ? 1
+                                                                                               : 0;
 }
 
 template <class T>
-const std::string& nameIn(const T* before, const T* after) {
-  return (after != nullptr ? after : before)->meta.name;
-}
-
-int waitsForPerformance(const Pod* pod) {
-  const bool waits =
-      pod != nullptr && pod->nodeName.empty() && !pod->terminating && !pod->isFinished();
-  return waits && pod->load.performance ? 1 : 0;
+std::vector<const T*> filedUnder(const std::map<std::string, std::vector<const T*>>& index,
+                                 const std::string& node) {
+  const auto found = index.find(node);
+  return found == index.end() ? std::vector<const T*>() : found->second;
 }
 
 template <class Map>
@@ -33,30 +32,30 @@ void addKeys(const Map& map, std::set<std::string>& keys) {
 }  // namespace
 
 Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
-             Listener listener)
+             Features features, Listener listener)
     : client_(client),
       complaints_(complaints),
       ownNamespace_(std::move(ownNamespace)),
+      features_(features),
       listener_(std::move(listener)) {
   const auto namedAfterNode = [this](const auto* before, const auto* after) {
     changed(nameIn(before, after));
   };
-  open<Node>(complaints, namedAfterNode);
-  open<NodeReport>(complaints, namedAfterNode);
-  open<GpuNode>(complaints, namedAfterNode);
-  open<Remediation>(complaints,
-                    [this](auto* before, auto* after) { refile(remediations_, before, after); });
-  open<GpuTest>(complaints, [this](auto* before, auto* after) { onTest(before, after); });
-  open<Pod>(complaints, [this](auto* before, auto* after) { onPod(before, after); });
-  open<FleetPolicy>(complaints, [this](auto*, auto*) { resolvePolicies(); });
+  open<Node>(namedAfterNode);
+  open<NodeReport>(namedAfterNode);
+  open<GpuNode>(namedAfterNode);
+  open<Remediation>([this](auto* before, auto* after) { refile(remediations_, before, after); });
+  open<GpuTest>([this](auto* before, auto* after) { onTest(before, after); });
+  open<Pod>([this](auto* before, auto* after) { onPod(before, after); });
+  open<FleetPolicy>([this](auto*, auto*) { resolvePolicies(); });
   const auto onFleetWide = [this](const auto* before, const auto* after) {
     const bool onlyStatus = before != nullptr && after != nullptr &&
                             before->meta.uid == after->meta.uid &&
                             before->meta.generation == after->meta.generation;
     if (synced_ && !onlyStatus) listener_.onAllChanged();
   };
-  open<FleetState>(complaints, onFleetWide);
-  open<PowerBudget>(complaints, onFleetWide);
+  open<FleetState>(onFleetWide);
+  open<PowerBudget>(onFleetWide);
   const auto onConfigMap = [this](const ConfigMap* before, const ConfigMap* after) {
     const auto usesIt = [&](const auto& entry) {
       const auto& source = entry.second.remediation.mappingsFrom;
@@ -64,29 +63,39 @@ Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownN
     };
     if (std::ranges::any_of(policies_, usesIt)) resolvePolicies();
   };
-  open<ConfigMap>(complaints, onConfigMap, ownNamespace_);
+  if (features_.remediation) open<ConfigMap>(onConfigMap, ownNamespace_);
 }
 
 template <class T>
-void Store::open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange,
-                 const std::string& ns) {
-  std::get<std::unique_ptr<kube::Cache<T>>>(caches_) = std::make_unique<kube::Cache<T>>(
-      client_, complaints, std::move(onChange), [this] { checkSynced(); }, "", ns);
+void Store::open(typename kube::Cache<Stored<T>>::OnChange onChange, const std::string& ns) {
+  std::get<CacheOf<T>>(caches_) = std::make_unique<kube::Cache<Stored<T>>>(
+      client_, complaints_, std::move(onChange), [this] { checkSynced(); }, "", ns);
 }
 
 template <class T>
-void Store::refile(Index& index, const T* before, const T* after) {
-  const std::string to = after == nullptr ? "" : nodeOf(*after);
-  if (before != nullptr && !nodeOf(*before).empty() && nodeOf(*before) != to) {
-    const std::string& from = nodeOf(*before);
-    index[from].erase(before->meta.key());
+void Store::refile(Index<T>& index, const T* object, const std::string& from,
+                   const std::string& to) {
+  if (from != to && !from.empty()) {
+    std::erase(index[from], object);
     if (index[from].empty()) index.erase(from);
     changed(from);
   }
-  if (after != nullptr && !to.empty()) {
-    index[to].insert(after->meta.key());
-    changed(to);
-  }
+  if (to.empty()) return;
+  if (from != to) index[to].push_back(object);
+  changed(to);
+}
+
+template <class T>
+void Store::refile(Index<T>& index, const T* before, const T* after) {
+  refile(index, after != nullptr ? after : before, before == nullptr ? "" : before->spec.nodeName,
+         after == nullptr ? "" : after->spec.nodeName);
+}
+
+// Any workload can wear a test's label, and name any node as the one that it is to test.
+Pod Store::unpackPod(const Packed<Pod>* packed) const {
+  Pod pod = packed == nullptr ? Pod() : packed->unpack();
+  if (pod.meta.ns != ownNamespace_) pod.test.reset();
+  return pod;
 }
 
 void Store::changed(const std::string& node) const {
@@ -99,16 +108,17 @@ void Store::noteDemand(const std::string& name, std::vector<Demand> demands) {
   if (waits && synced_) listener_.onDemand();
 }
 
-void Store::onPod(const Pod* before, const Pod* after) {
-  refile(pods_, before, after);
+void Store::onPod(const Packed<Pod>* packedBefore, const Packed<Pod>* packedAfter) {
+  const Pod before = unpackPod(packedBefore);
+  const Pod after = unpackPod(packedAfter);
+  refile(pods_, packedAfter != nullptr ? packedAfter : packedBefore, before.home(), after.home());
   const int more = waitsForPerformance(after) - waitsForPerformance(before);
   waitingPerformancePods_ += more;
   if (more != 0 && synced_) listener_.onPerformanceDemand();
-  const Pod& pod = *(after != nullptr ? after : before);
-  const bool waits = after != nullptr && after->demand;
-  const bool isOwnTest = pod.test && pod.meta.ns == ownNamespace_;
-  if (isOwnTest || (!waits && (before == nullptr || !before->demand))) return;
-  noteDemand("pod " + pod.meta.key(), waits ? std::vector{*after->demand} : std::vector<Demand>());
+  const Pod& pod = packedAfter != nullptr ? after : before;
+  if (pod.test || (!before.demand && !after.demand)) return;
+  noteDemand("pod " + pod.meta.key(),
+             after.demand ? std::vector{*after.demand} : std::vector<Demand>());
 }
 
 void Store::onTest(const GpuTest* before, const GpuTest* after) {
@@ -119,7 +129,8 @@ void Store::onTest(const GpuTest* before, const GpuTest* after) {
 
 void Store::checkSynced() {
   if (synced_) return;
-  synced_ = std::apply([](const auto&... each) { return (each->synced() && ...); }, caches_);
+  synced_ =
+      std::apply([](const auto&... each) { return ((!each || each->synced()) && ...); }, caches_);
   resolvePolicies();
 }
 
@@ -127,6 +138,7 @@ void Store::resolvePolicies() {
   if (!synced_) return;
   policies_ = cache<FleetPolicy>().all();
   for (auto& [name, policy] : policies_) {
+    policy = limitedTo(features_, std::move(policy));
     if (policy.idleChecks.enable && !queues_)
       queues_.emplace(client_, complaints_, std::bind_front(&Store::noteDemand, this));
     const auto& from = policy.remediation.mappingsFrom;
@@ -146,40 +158,47 @@ std::set<std::string> Store::nodeNames() const {
   return names;
 }
 
-template <class T>
-std::vector<const T*> Store::lookUp(const Index& index, const std::string& node) const {
-  std::vector<const T*> objects;
-  if (const auto keys = index.find(node); keys != index.end()) {
-    for (const std::string& key : keys->second) objects.push_back(cache<T>().find(key));
-  }
+// Lists are sorted, so that a decision does not depend on the order in which objects came.
+NodeObjects Store::objectsOf(const std::string& node) const {
+  NodeObjects objects{.node = unpack<Node>(node),
+                      .report = unpack<NodeReport>(node),
+                      .record = unpack<GpuNode>(node)};
+  const auto pods = filedUnder(pods_, node);
+  objects.pods.reserve(pods.size());
+  for (const Packed<Pod>* pod : pods) objects.pods.push_back(unpackPod(pod));
+
+  decide::Snapshot& snapshot = objects.snapshot;
+  snapshot = {.name = node,
+              .node = objects.node.get(),
+              .report = objects.report.get(),
+              .record = objects.record.get(),
+              .remediations = filedUnder(remediations_, node),
+              .tests = filedUnder(tests_, node),
+              .ownNamespace = ownNamespace_,
+              .fleet = fleet()};
+  snapshot.pods.reserve(pods.size());
+  for (const Pod& pod : objects.pods) snapshot.pods.push_back(&pod);
+  std::ranges::sort(snapshot.pods, {},
+                    [](const Pod* each) { return std::tie(each->meta.ns, each->meta.name); });
+  std::ranges::sort(snapshot.tests, {},
+                    [](const GpuTest* each) { return std::tie(each->meta.name); });
+  std::ranges::sort(snapshot.remediations, {}, [](const Remediation* each) {
+    return std::tie(each->spec.incident, each->meta.name);
+  });
+  if (snapshot.node != nullptr) snapshot.policy = decide::policyFor(*snapshot.node, policies_);
+  if (const Intake* intake = snapshot.openIntake()) addPartners(objects, *intake);
   return objects;
 }
 
-decide::Snapshot Store::snapshot(const std::string& node) const {
-  decide::Snapshot snapshot{.name = node,
-                            .node = cache<Node>().find(node),
-                            .report = cache<NodeReport>().find(node),
-                            .record = cache<GpuNode>().find(node),
-                            .remediations = lookUp<Remediation>(remediations_, node),
-                            .tests = lookUp<GpuTest>(tests_, node),
-                            .pods = lookUp<Pod>(pods_, node),
-                            .ownNamespace = ownNamespace_,
-                            .fleet = fleet()};
-  std::ranges::sort(snapshot.remediations, {},
-                    [](const Remediation* each) { return each->spec.incident; });
-  if (snapshot.node != nullptr) snapshot.policy = decide::policyFor(*snapshot.node, policies_);
-  if (const Intake* intake = snapshot.openIntake()) addPartners(snapshot, *intake);
-  return snapshot;
-}
-
-void Store::addPartners(decide::Snapshot& snapshot, const Intake& intake) const {
+void Store::addPartners(NodeObjects& objects, const Intake& intake) const {
+  std::set<std::string> seen;
   for (const Pairing& pairing : intake.pairings) {
-    const GpuNode* partner = cache<GpuNode>().find(pairing.partner);
-    if (partner != nullptr && !contains(snapshot.partners, partner))
-      snapshot.partners.push_back(partner);
+    const Packed<GpuNode>* partner = cache<GpuNode>().find(pairing.partner);
+    if (partner != nullptr && seen.insert(pairing.partner).second)
+      objects.snapshot.partners.push_back(&objects.partners.emplace_back(partner->unpack()));
   }
   if (const Pairing* open = intake.openPairing())
-    snapshot.listener = cache<GpuTest>().find(open->listener());
+    objects.snapshot.listener = cache<GpuTest>().find(open->listener());
 }
 
 /// Reads that run side by side, and finish together or at the first failure.
@@ -192,9 +211,10 @@ struct Store::Refresh {
 template <class T>
 void Store::reread(Refresh& refresh, const std::string& fieldSelector,
                    std::set<std::string> expected) {
-  refresh.reads.push_back(kube::list<T>(
+  refresh.reads.push_back(kube::list<Stored<T>>(
       client_, fieldSelector,
-      [this, &refresh, expected = std::move(expected)](kube::ApiResult<kube::Listing<T>> listing) {
+      [this, &refresh,
+       expected = std::move(expected)](kube::ApiResult<kube::Listing<Stored<T>>> listing) {
         if (!listing) {
           refresh.reads.clear();
           return std::exchange(refresh.done, nullptr)(std::unexpected(listing.error()));
@@ -205,7 +225,8 @@ void Store::reread(Refresh& refresh, const std::string& fieldSelector,
 }
 
 io::Handle Store::refresh(const std::string& node, std::function<void(kube::ApiResult<>)> done) {
-  const decide::Snapshot known = snapshot(node);
+  const NodeObjects objects = objectsOf(node);
+  const decide::Snapshot& known = objects.snapshot;
   std::set<std::string> policies;
   addKeys(cache<FleetPolicy>().all(), policies);
   std::set<std::string> boundPods;

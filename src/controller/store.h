@@ -1,12 +1,38 @@
 #pragma once
 
+#include <list>
 #include <tuple>
 
+#include "controller/features.h"
+#include "controller/packed.h"
 #include "controller/queues.h"
 #include "model/config_map.h"
 #include "model/power_budget.h"
 
 namespace farrier::controller {
+
+template <class T>
+struct Storage {
+  using Type = T;
+};
+template <Numerous T>
+struct Storage<T> {
+  using Type = Packed<T>;
+};
+/// How the store keeps a kind.
+template <class T>
+using Stored = typename Storage<T>::Type;
+
+/// One node's snapshot, with the unpacked objects that it points to. Its other pointers last until
+/// the loop's next turn.
+struct NodeObjects {
+  decide::Snapshot snapshot;
+  std::unique_ptr<Node> node;
+  std::unique_ptr<NodeReport> report;
+  std::unique_ptr<GpuNode> record;
+  std::vector<Pod> pods;
+  std::list<GpuNode> partners;
+};
 
 /// The controller's caches, and each node's objects among them.
 class Store {
@@ -23,10 +49,10 @@ class Store {
   };
 
   Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
-        Listener listener);
+        Features features, Listener listener);
 
   [[nodiscard]] bool synced() const { return synced_; }
-  /// With the mappings of their ConfigMaps.
+  /// With the mappings of their ConfigMaps, and within the installation's features.
   [[nodiscard]] const std::map<std::string, FleetPolicy>& policies() const { return policies_; }
   [[nodiscard]] const FleetState* fleet() const {
     return cache<FleetState>().find(FleetState::kName);
@@ -35,58 +61,68 @@ class Store {
   [[nodiscard]] std::int64_t waitingPerformancePods() const { return waitingPerformancePods_; }
   /// Every node that any object names.
   [[nodiscard]] std::set<std::string> nodeNames() const;
-  /// Its pointers last until the loop's next turn.
-  [[nodiscard]] decide::Snapshot snapshot(const std::string& node) const;
+  [[nodiscard]] NodeObjects objectsOf(const std::string& node) const;
+  /// Null if there is none.
+  template <Numerous T>
+  [[nodiscard]] std::unique_ptr<T> unpack(const std::string& key) const {
+    const Packed<T>* packed = cache<T>().find(key);
+    return packed == nullptr ? nullptr : std::make_unique<T>(packed->unpack());
+  }
 
   /// Reads what a decision about the node rests on straight from the server, into the caches.
   io::Handle refresh(const std::string& node, std::function<void(kube::ApiResult<>)> done);
 
   template <class T>
-  kube::Cache<T>& cache() {
-    return *std::get<std::unique_ptr<kube::Cache<T>>>(caches_);
+  kube::Cache<Stored<T>>& cache() {
+    return *std::get<CacheOf<T>>(caches_);
   }
   template <class T>
-  [[nodiscard]] const kube::Cache<T>& cache() const {
-    return *std::get<std::unique_ptr<kube::Cache<T>>>(caches_);
+  [[nodiscard]] const kube::Cache<Stored<T>>& cache() const {
+    return *std::get<CacheOf<T>>(caches_);
   }
 
  private:
-  /// The keys of one kind's objects, by node.
-  using Index = std::map<std::string, std::set<std::string>>;
+  template <class T>
+  using CacheOf = std::unique_ptr<kube::Cache<Stored<T>>>;
+  /// One kind's objects in their cache, by node.
+  template <class T>
+  using Index = std::map<std::string, std::vector<const T*>>;
   struct Refresh;
 
   template <class T>
-  void open(log::Complaints& complaints, typename kube::Cache<T>::OnChange onChange,
-            const std::string& ns = {});
-  template <class T>
-  std::vector<const T*> lookUp(const Index& index, const std::string& node) const;
+  void open(typename kube::Cache<Stored<T>>::OnChange onChange, const std::string& ns = {});
   template <class T>
   void reread(Refresh& refresh, const std::string& fieldSelector, std::set<std::string> expected);
   template <class T>
-  void refile(Index& index, const T* before, const T* after);
+  void refile(Index<T>& index, const T* object, const std::string& from, const std::string& to);
+  template <class T>
+  void refile(Index<T>& index, const T* before, const T* after);
+  [[nodiscard]] Pod unpackPod(const Packed<Pod>* packed) const;
   void changed(const std::string& node) const;
   void noteDemand(const std::string& name, std::vector<Demand> demands);
-  void onPod(const Pod* before, const Pod* after);
+  void onPod(const Packed<Pod>* packedBefore, const Packed<Pod>* packedAfter);
   void onTest(const GpuTest* before, const GpuTest* after);
-  void addPartners(decide::Snapshot& snapshot, const Intake& intake) const;
+  void addPartners(NodeObjects& objects, const Intake& intake) const;
   void checkSynced();
   void resolvePolicies();
 
   kube::Client& client_;
   log::Complaints& complaints_;
   std::string ownNamespace_;
+  Features features_;
   Listener listener_;
   bool synced_ = false;
   std::map<std::string, FleetPolicy> policies_;
-  Index remediations_;
-  Index tests_;
-  Index pods_;
+  Index<Remediation> remediations_;
+  Index<GpuTest> tests_;
+  Index<Packed<Pod>> pods_;
   decide::Waitlist waitlist_;
   std::int64_t waitingPerformancePods_ = 0;
   /// From when a policy first asks for idle checks.
   std::optional<Queues> queues_;
   template <class... T>
-  using Caches = std::tuple<std::unique_ptr<kube::Cache<T>>...>;
+  using Caches = std::tuple<CacheOf<T>...>;
+  /// That of ConfigMaps is null without remediation.
   Caches<FleetPolicy, FleetState, PowerBudget, ConfigMap, Node, NodeReport, GpuNode, Remediation,
          GpuTest, Pod>
       caches_;

@@ -6,10 +6,7 @@
 namespace farrier::decide {
 namespace {
 
-/// How many nodes have each trait.
-using Tally = std::map<std::string, std::int64_t>;
-
-void addTraits(const Snapshot& snapshot, Tally& tally) {
+std::set<std::string> traitsOf(const Snapshot& snapshot) {
   std::set<std::string> traits;
   for (const Cause& cause : openCauses(snapshot)) traits.insert("fault " + cause.code);
   for (const Pod* pod : snapshot.pods) {
@@ -28,17 +25,28 @@ void addTraits(const Snapshot& snapshot, Tally& tally) {
       if (key != kPhaseLabel) traits.insert(fmt::format("label {}={}", key, value));
     }
   }
-  for (const std::string& trait : traits) ++tally[trait];
+  return traits;
 }
 
+struct Tally {
+  std::int64_t nodes = 0;
+  /// How many of them have each trait.
+  std::map<std::string, std::int64_t> having;
+
+  void add(const Snapshot& snapshot) {
+    ++nodes;
+    for (const std::string& trait : traitsOf(snapshot)) ++having[trait];
+  }
+};
+
 /// What four in five of the faulty nodes share, and what the fewest healthy ones do first.
-std::vector<std::string> inCommon(const Tally& faulty, std::int64_t faultyNodes, Tally healthy,
-                                  std::int64_t healthyNodes) {
+std::vector<std::string> inCommon(const Tally& faulty, Tally healthy) {
   constexpr std::size_t kMaxTraits = 6;
   std::set<std::pair<std::int64_t, std::string>> ranked;
-  for (const auto& [trait, nodes] : faulty) {
-    const bool everywhere = trait.starts_with("label ") && healthy[trait] == healthyNodes;
-    if (nodes * 5 >= faultyNodes * 4 && !everywhere) ranked.emplace(healthy[trait], trait);
+  for (const auto& [trait, nodes] : faulty.having) {
+    const std::int64_t others = healthy.having[trait];
+    const bool everywhere = trait.starts_with("label ") && others == healthy.nodes;
+    if (nodes * 5 >= faulty.nodes * 4 && !everywhere) ranked.emplace(others, trait);
   }
   std::vector<std::string> traits;
   for (const auto& [others, trait] : ranked) {
@@ -48,20 +56,30 @@ std::vector<std::string> inCommon(const Tally& faulty, std::int64_t faultyNodes,
 }
 
 TrippedBreaker examine(const FleetPolicy& policy, const FleetState* fleet, const Ledger& ledger,
-                       const SnapshotOf& snapshotOf) {
+                       const SnapshotOf& snapshotOf, Time now) {
+  // Of each kind of node, so that a storm in a large pool does not hold up the controller.
+  constexpr std::size_t kMostExamined = 1000;
+  // A reset reaches to the last fault. One that an agent has dated next year must not carry it so
+  // far that the breaker never trips again.
+  constexpr Duration kClockSkew = 10min;
   TrippedBreaker breaker{.policy = policy.meta.name};
-  Tally faulty;
-  Tally healthy;
+  std::vector<std::string> faulty;
+  std::vector<std::string> healthy;
   for (const auto& [node, faultSince] : ledger.members(policy.meta.name)) {
     const bool counts = faultSince > breakerResetAt(policy, fleet);
-    addTraits(snapshotOf(node), counts ? faulty : healthy);
-    ++breaker.nodes;
-    if (!counts) continue;
-    ++breaker.faulty;
-    breaker.lastFaultAt = std::max(breaker.lastFaultAt, faultSince.value_or(Time{}));
+    (counts ? faulty : healthy).push_back(node);
+    if (counts && faultSince <= now + kClockSkew)
+      breaker.lastFaultAt = std::max(breaker.lastFaultAt, faultSince.value_or(Time{}));
   }
-  breaker.inCommon =
-      inCommon(faulty, breaker.faulty, std::move(healthy), breaker.nodes - breaker.faulty);
+  breaker.faulty = std::ssize(faulty);
+  breaker.nodes = breaker.faulty + std::ssize(healthy);
+  const auto sample = [&](const std::vector<std::string>& nodes) {
+    Tally tally;
+    for (std::size_t i = 0; i < nodes.size(); i += 1 + (nodes.size() / kMostExamined))
+      tally.add(snapshotOf(nodes[i]));
+    return tally;
+  };
+  breaker.inCommon = inCommon(sample(faulty), sample(healthy));
   return breaker;
 }
 
@@ -75,7 +93,7 @@ FleetStateStatus statusOfFleet(const std::map<std::string, FleetPolicy>& policie
     if (!policy.restraint().empty() || !ledger.isTripped(policy, fleet)) continue;
     const TrippedBreaker* known =
         fleet == nullptr ? nullptr : findBy(fleet->status.breakers, &TrippedBreaker::policy, name);
-    status.breakers.emplace_back(examine(policy, fleet, ledger, snapshotOf)).since =
+    status.breakers.emplace_back(examine(policy, fleet, ledger, snapshotOf, now)).since =
         known == nullptr ? now : known->since;
   }
   return status;

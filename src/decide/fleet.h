@@ -8,6 +8,7 @@
 /// no limit waits for this to be written.
 namespace farrier::decide {
 
+/// A snapshot lasts until the next is asked for.
 using SnapshotOf = std::function<Snapshot(const std::string& node)>;
 
 FleetStateStatus statusOfFleet(const std::map<std::string, FleetPolicy>& policies,

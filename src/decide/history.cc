@@ -122,6 +122,14 @@ void addTest(std::vector<GpuHistory>& news, const GpuTest& test,
   }
 }
 
+bool stillHolds(const Snapshot& snapshot, std::string_view serial, Time now) {
+  if (snapshot.node == nullptr || snapshot.report == nullptr) return false;
+  const NodeReportStatus& report = snapshot.report->status;
+  return snapshot.node->isReady() && report.bootId == snapshot.node->bootId &&
+         now - report.updatedAt < kSilentAfter &&
+         findBy(report.gpus, &Gpu::serial, serial) != nullptr;
+}
+
 void inheritRepairs(GpuNode& record, const GpuHistory& history) {
   auto& known = record.status.history;
   for (auto past = history.repairs.rbegin(); past != history.repairs.rend(); ++past) {

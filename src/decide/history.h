@@ -16,6 +16,9 @@ bool isSettled(const Snapshot& snapshot, const GpuTest& test);
 void addTest(std::vector<GpuHistory>& news, const GpuTest& test,
              const std::vector<GpuVerdict>& results);
 
+/// Whether the node is up and has the GPU now, so that another's word that it has it is false.
+bool stillHolds(const Snapshot& snapshot, std::string_view serial, Time now);
+
 /// Takes over the repairs that a GPU has had in other nodes, so that its attempts still count.
 void inheritRepairs(GpuNode& record, const GpuHistory& history);
 

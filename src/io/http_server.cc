@@ -1,10 +1,90 @@
 #include "io/http_server.h"
 
+#include <poll.h>
+
 #include <future>
 
 #include "base/text.h"
 
 namespace farrier::io {
+
+namespace {
+
+constexpr std::size_t kMaxHeadBytes = std::size_t{64} << 10U;
+constexpr Duration kLongestHead = 5s;
+constexpr Duration kLongestExchange = 60s;
+
+/// One request and its reply. Reading fails once the allowance of bytes or of time is spent.
+class BoundedStream final : public httplib::Stream {
+ public:
+  explicit BoundedStream(int socket) : socket_(socket) {}
+
+  /// With room for the framing of a body that comes in chunks.
+  void expectBody(std::size_t bytes) {
+    allowance_ = (2 * bytes) + kMaxHeadBytes;
+    deadline_ = Clock::now() + kLongestExchange;
+  }
+
+  [[nodiscard]] bool is_readable() const override { return !unread_.empty() || await(POLLIN); }
+  [[nodiscard]] bool is_writable() const override { return await(POLLOUT); }
+
+  // The library reads a line a byte at a time.
+  ssize_t read(char* to, std::size_t size) override {
+    if (allowance_ == 0) return -1;
+    if (unread_.empty()) {
+      const ssize_t got = await(POLLIN) ? ::recv(socket_, buffer_.data(), buffer_.size(), 0) : -1;
+      if (got <= 0) return got;
+      unread_ = {buffer_.data(), static_cast<std::size_t>(got)};
+    }
+    const std::size_t taken = unread_.copy(to, std::min(size, allowance_));
+    unread_.remove_prefix(taken);
+    allowance_ -= taken;
+    return static_cast<ssize_t>(taken);
+  }
+
+  ssize_t write(const char* from, std::size_t size) override {
+    return await(POLLOUT) ? ::send(socket_, from, size, MSG_NOSIGNAL | MSG_DONTWAIT) : -1;
+  }
+
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
+  [[nodiscard]] int socket() const override { return socket_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] bool await(decltype(pollfd::events) event) const {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
+    pollfd wanted{socket_, event};
+    return left > 0ms && ::poll(&wanted, 1, static_cast<int>(left.count())) > 0;
+  }
+
+  int socket_;
+  std::size_t allowance_ = kMaxHeadBytes;
+  Clock::time_point deadline_ = Clock::now() + kLongestHead;
+  std::array<char, 16384> buffer_{};
+  std::string_view unread_;
+};
+
+class BoundedServer final : public httplib::Server {
+  bool process_and_close_socket(int socket) override {
+    BoundedStream stream(socket);
+    bool closed = false;
+    const bool served = process_request(
+        stream, true, closed, [&](httplib::Request&) { stream.expectBody(payload_max_length_); });
+    ::shutdown(socket, SHUT_RDWR);
+    ::close(socket);
+    return served;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<httplib::Server> makeBoundedServer(std::size_t maxBodyBytes) {
+  auto server = std::make_shared<BoundedServer>();
+  server->set_payload_max_length(maxBodyBytes);
+  return server;
+}
 
 void send(HttpReply answer, httplib::Response& reply) {
   reply.status = answer.status;

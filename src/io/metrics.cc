@@ -6,7 +6,15 @@
 namespace farrier::io {
 
 struct Metrics::Families {
-  std::vector<prometheus::MetricFamily> all;
+  /// Only the latest. A series takes five times the room here that it does as text.
+  std::vector<prometheus::MetricFamily> open;
+  std::string text;
+
+  void close() {
+    if (!open.empty() && !open.back().metric.empty())
+      text += prometheus::TextSerializer().Serialize(open);
+    open.clear();
+  }
 };
 
 Metrics::Metrics() : families_(std::make_unique<Families>()) {}
@@ -15,12 +23,13 @@ Metrics::~Metrics() = default;
 void Metrics::family(std::string name, std::string help) {
   const auto type =
       name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
-  families_->all.push_back({std::move(name), std::move(help), type});
+  families_->close();
+  families_->open.push_back({std::move(name), std::move(help), type});
 }
 
 void Metrics::add(const Labels& labels, std::optional<double> value) {
   if (!value) return;
-  prometheus::ClientMetric& series = families_->all.back().metric.emplace_back();
+  prometheus::ClientMetric& series = families_->open.back().metric.emplace_back();
   series.counter.value = series.gauge.value = *value;
   for (const auto& [name, text] : labels) {
     if (!text.empty()) series.label.push_back({name, text});
@@ -32,8 +41,8 @@ void Metrics::add(const Labels& labels, Time time) {
 }
 
 std::string Metrics::finish() {
-  std::erase_if(families_->all, [](const auto& each) { return each.metric.empty(); });
-  return prometheus::TextSerializer().Serialize(families_->all);
+  families_->close();
+  return std::move(families_->text);
 }
 
 }  // namespace farrier::io

@@ -8,7 +8,7 @@ Result<Serving> serveSite(const std::string& address, const Site& site) {
   constexpr std::size_t kThreads = 8;
   const std::shared_ptr<httplib::Server> server =
       site.key.empty()
-          ? std::make_shared<httplib::Server>()
+          ? makeBoundedServer(0)
           : std::make_shared<httplib::SSLServer>(site.certificate.c_str(), site.key.c_str());
   if (!server->is_valid()) return fail("cannot use the certificate {}", site.certificate.string());
   server->set_default_headers({site.headers.begin(), site.headers.end()});

@@ -6,9 +6,7 @@ namespace farrier::io {
 namespace {
 
 std::shared_ptr<httplib::Server> makeServer(const Published& published, const Routes& routes) {
-  auto server = std::make_shared<httplib::Server>();
-
-  server->set_payload_max_length(routes.maxBodyBytes);
+  auto server = makeBoundedServer(routes.maxBodyBytes);
 
   for (const auto& [path, answer] : routes.posts) {
     // The library's limit holds only for a body whose length is declared.

@@ -1,6 +1,7 @@
 #include "kube/api_error.h"
 
 #include "base/text.h"
+#include "kube/crd_advice.h"
 
 namespace farrier::kube {
 namespace {
@@ -19,14 +20,19 @@ std::string explain(const Request& request, const ApiError& error) {
   }
   if (error.status == 404 && !error.objectMissing)
     return missingCrdMessage(resourceIn(request.path));
+  if (request.path.starts_with("/apis/farrier.dev/") && error.message.contains("unknown field")) {
+    return fmt::format("the CRD {} is older than this program: {}. {}", resourceIn(request.path),
+                       error.message, kHowToUpdateCrds);
+  }
   return fmt::format("the API server answered {}: {}", error.status, error.message);
 }
 
 }  // namespace
 
 std::string missingCrdMessage(std::string_view resource) {
-  return fmt::format("the CRD {} is not installed in this cluster; install the Helm chart",
-                     resource);
+  return fmt::format(
+      "the CRD {} is not installed in this cluster; install the Helm chart. If it is installed: {}",
+      resource, kHowToUpdateCrds);
 }
 
 Reply interpret(const Request& request, const Response& response) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "base/text.h"
@@ -13,13 +14,20 @@ inline bool isNewer(std::string_view version, std::string_view than) {
   return parseInteger(version) > parseInteger(than);
 }
 
+/// A type that keeps its metadata in another way has an overload of its own.
+template <class T>
+const Meta& metaOf(const T& object) {
+  return object.meta;
+}
+
 /// A copy of the objects of one kind, kept current by a watch. What a write or a direct read
 /// returns can be put in ahead of the watch, so that the owner never decides from a state older
 /// than its own last write.
 template <class T>
 class Cache {
  public:
-  /// Either is null where the object did not exist before, or does not now.
+  /// Either is null where the object did not exist before, or does not now. An object has one
+  /// address for all its life: that of `after`, and in the end that of `before`.
   using OnChange = std::function<void(const T* before, const T* after)>;
 
   Cache(Client& client, log::Complaints& complaints, OnChange onChange, io::Task onListed,
@@ -28,7 +36,7 @@ class Cache {
         onListed_(std::move(onListed)),
         reflector_(client, complaints, {T::kResource, fieldSelector, ns},
                    {.onListBegin = [this] { beginList(); },
-                    .onListItem = [this](JsonView item) { listed_.push_back(fromJson<T>(item)); },
+                    .onListItem = [this](JsonView item) { stage(item); },
                     .onListEnd = [this](const std::string& version) { endList(version); },
                     .onEvent = [this](JsonView object, bool deleted) { apply(object, deleted); }}) {
   }
@@ -43,9 +51,10 @@ class Cache {
   /// Takes an object as the server just returned it.
   void observe(T object) {
     // If the watch is past this version, the object may since have been deleted.
-    if (!isNewer(object.meta.resourceVersion, reflector_.resourceVersion())) return;
-    ahead_.insert(object.meta.key());
-    putIfNewer(std::move(object));
+    const Meta meta = metaOf(object);
+    if (!isNewer(meta.resourceVersion, reflector_.resourceVersion())) return;
+    ahead_.insert(meta.key());
+    putIfNewer(meta, std::move(object));
   }
 
   /// Takes the news that an object was gone at `version`.
@@ -57,7 +66,7 @@ class Cache {
   /// Takes a direct list, in which all of `expected` would be if they still existed.
   void observe(Listing<T> listing, std::set<std::string> expected) {
     for (T& object : listing.items) {
-      expected.erase(object.meta.key());
+      expected.erase(metaOf(object).key());
       observe(std::move(object));
     }
     for (const std::string& key : expected) observeGone(key, listing.resourceVersion);
@@ -65,16 +74,24 @@ class Cache {
 
  private:
   void apply(JsonView json, bool deleted) {
-    T object = fromJson<T>(json);
-    ahead_.erase(object.meta.key());
-    const auto gone = goneAt_.find(object.meta.key());
-    if (gone != goneAt_.end() && isNewer(object.meta.resourceVersion, gone->second))
-      goneAt_.erase(gone);
+    const auto meta = fromJson<Meta>(json["metadata"]);
+    const std::string key = meta.key();
+    ahead_.erase(key);
+    const auto gone = goneAt_.find(key);
+    if (gone != goneAt_.end() && isNewer(meta.resourceVersion, gone->second)) goneAt_.erase(gone);
     if (deleted) {
-      eraseUnlessNewer(object.meta.key(), object.meta.resourceVersion);
+      eraseUnlessNewer(key, meta.resourceVersion);
     } else {
-      putIfNewer(std::move(object));
+      putIfNewer(meta, fromJson<T>(json));
     }
+  }
+
+  void stage(JsonView item) {
+    const auto meta = fromJson<Meta>(item["metadata"]);
+    std::optional<T>& staged = listed_[meta.key()];
+    const T* known = find(meta.key());
+    if (known == nullptr || metaOf(*known).resourceVersion != meta.resourceVersion)
+      staged = fromJson<T>(item);
   }
 
   void beginList() {
@@ -86,13 +103,17 @@ class Cache {
   // The list is believed even if it goes back in time, as after a restore of etcd, except over
   // what was observed while it was being read.
   void endList(const std::string& version) {
-    std::set<std::string> gone;
-    for (const auto& [key, object] : objects_) gone.insert(key);
-    for (T& object : std::exchange(listed_, {})) {
-      const std::string key = object.meta.key();
-      gone.erase(key);
-      ahead_.contains(key) || goneAt_.contains(key) ? putIfNewer(std::move(object))
-                                                    : put(std::move(object));
+    std::vector<std::string> gone;
+    for (const auto& [key, object] : objects_) {
+      if (!listed_.contains(key)) gone.push_back(key);
+    }
+    while (!listed_.empty()) {
+      const auto staged = listed_.extract(listed_.begin());
+      std::optional<T>& object = staged.mapped();
+      if (!object) continue;
+      const Meta meta = metaOf(*object);
+      const bool observed = ahead_.contains(staged.key()) || goneAt_.contains(staged.key());
+      observed ? putIfNewer(meta, std::move(*object)) : put(meta, std::move(*object));
     }
     for (const std::string& key : gone)
       ahead_.contains(key) ? eraseUnlessNewer(key, version) : erase(key);
@@ -102,21 +123,20 @@ class Cache {
 
   void eraseUnlessNewer(const std::string& key, std::string_view version) {
     const T* known = find(key);
-    if (known != nullptr && !isNewer(known->meta.resourceVersion, version)) erase(key);
+    if (known != nullptr && !isNewer(metaOf(*known).resourceVersion, version)) erase(key);
   }
 
-  void putIfNewer(T object) {
-    const auto gone = goneAt_.find(object.meta.key());
-    if (gone != goneAt_.end() && !isNewer(object.meta.resourceVersion, gone->second)) return;
-    const T* known = find(object.meta.key());
-    if (known == nullptr || isNewer(object.meta.resourceVersion, known->meta.resourceVersion)) {
-      put(std::move(object));
-    }
+  void putIfNewer(const Meta& meta, T object) {
+    const auto gone = goneAt_.find(meta.key());
+    if (gone != goneAt_.end() && !isNewer(meta.resourceVersion, gone->second)) return;
+    const T* known = find(meta.key());
+    if (known == nullptr || isNewer(meta.resourceVersion, metaOf(*known).resourceVersion))
+      put(meta, std::move(object));
   }
 
-  void put(T object) {
-    const auto [slot, added] = objects_.try_emplace(object.meta.key());
-    if (!added && slot->second.meta.resourceVersion == object.meta.resourceVersion) return;
+  void put(const Meta& meta, T object) {
+    const auto [slot, added] = objects_.try_emplace(meta.key());
+    if (!added && metaOf(slot->second).resourceVersion == meta.resourceVersion) return;
     const T before = std::exchange(slot->second, std::move(object));
     onChange_(added ? nullptr : &before, &slot->second);
   }
@@ -129,7 +149,9 @@ class Cache {
   OnChange onChange_;
   io::Task onListed_;
   std::map<std::string, T> objects_;
-  std::vector<T> listed_;
+  /// A list shows only once it is whole. An object that has not changed is unset here, so that to
+  /// list again does not double the memory.
+  std::map<std::string, std::optional<T>> listed_;
   std::set<std::string> ahead_;
   /// Deletions that the watch has yet to reach. Its older news must not bring the objects back.
   std::map<std::string, std::string> goneAt_;

@@ -74,12 +74,11 @@ Result<> checkAccess(Connection& connection, const std::vector<Need>& needs) {
               join(*missing));
 }
 
-bool awaitAccess(io::SystemLoop& loop, Connection& connection, const std::vector<Need>& needs) {
+bool awaitPreflight(io::SystemLoop& loop, const std::function<Result<>()>& check) {
   log::Complaints complaints(loop);
   const Duration deadline = loop.monotonic() + 15s;
-  for (auto access = checkAccess(connection, needs); !access;
-       access = checkAccess(connection, needs)) {
-    complaints.add(access.error().message);
+  for (auto found = check(); !found; found = check()) {
+    complaints.add(found.error().message);
     if (loop.monotonic() >= deadline) return false;
     bool waited = false;
     const io::Handle pause = loop.after(1s, [&] { waited = true; });

@@ -29,8 +29,13 @@ Result<std::vector<std::string>> deniedAmong(Connection& connection, const std::
 /// installation gives one message at start-up instead of a failure in the middle of a repair.
 Result<> checkAccess(Connection& connection, const std::vector<Need>& needs);
 
-/// Logs what `checkAccess` finds, once, and keeps checking for 15 s: the server may be
-/// restarting, or an installation half applied. False if the problem stays.
-bool awaitAccess(io::SystemLoop& loop, Connection& connection, const std::vector<Need>& needs);
+/// Logs what `check` finds, once, and keeps checking for 15 s: the server may be restarting, or an
+/// installation half applied. False if the problem stays.
+bool awaitPreflight(io::SystemLoop& loop, const std::function<Result<>()>& check);
+
+inline bool awaitAccess(io::SystemLoop& loop, Connection& connection,
+                        const std::vector<Need>& needs) {
+  return awaitPreflight(loop, [&] { return checkAccess(connection, needs); });
+}
 
 }  // namespace farrier::kube

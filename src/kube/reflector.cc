@@ -7,6 +7,23 @@ namespace {
 constexpr Duration kRelistInterval = 1h;
 constexpr Duration kLookForKindInterval = 1min;
 
+/// For a consistent list of one node's pods, a server with an old etcd reads every pod that there
+/// is, and a fleet's agents all start at once. Its cache has them by node. The watch that follows
+/// makes up for a list that is behind.
+io::Handle listFromServersCache(Client& client, const Query& query,
+                                std::function<void(JsonView)> onItem,
+                                std::function<void(const ApiResult<std::string>&)> done) {
+  constexpr int kNoLimit = 0;
+  Request request = listPage(query, "", kNoLimit);
+  request.path += "&resourceVersion=0";
+  return client.send(std::move(request),
+                     [onItem = std::move(onItem), done = std::move(done)](const Reply& list) {
+                       if (!list) return done(std::unexpected(list.error()));
+                       for (const JsonView item : (*list)["items"].items()) onItem(item);
+                       done((*list)["metadata"]["resourceVersion"].string());
+                     });
+}
+
 }  // namespace
 
 Reflector::Reflector(Client& client, log::Complaints& complaints, Query query, Listener listener)
@@ -19,23 +36,25 @@ Reflector::Reflector(Client& client, log::Complaints& complaints, Query query, L
 
 void Reflector::list() {
   listener_.onListBegin();
-  step_ = listPages(client_, query_, listener_.onListItem,
-                    [this](const ApiResult<std::string>& version) {
-                      if (!version && version.error().status == 404 && query_.resource.optional) {
-                        listener_.onListEnd("");
-                        step_ = client_.loop().after(kLookForKindInterval, [this] { list(); });
-                        return;
-                      }
-                      if (!version) {
-                        if (version.error().status != 410) complaints_.add(version.error().message);
-                        return retry();
-                      }
-                      mustList_ = false;
-                      listedAt_ = client_.loop().monotonic();
-                      resourceVersion_ = *version;
-                      listener_.onListEnd(*version);
-                      watch();
-                    });
+  const auto listed = [this](const ApiResult<std::string>& version) {
+    if (!version && version.error().status == 404 && query_.resource.optional) {
+      listener_.onListEnd("");
+      step_ = client_.loop().after(kLookForKindInterval, [this] { list(); });
+      return;
+    }
+    if (!version) {
+      if (version.error().status != 410) complaints_.add(version.error().message);
+      return retry();
+    }
+    mustList_ = false;
+    listedAt_ = client_.loop().monotonic();
+    resourceVersion_ = *version;
+    listener_.onListEnd(*version);
+    watch();
+  };
+  const bool podsOfOneNode = query_.fieldSelector.starts_with("spec.nodeName=");
+  step_ = podsOfOneNode ? listFromServersCache(client_, query_, listener_.onListItem, listed)
+                        : listPages(client_, query_, listener_.onListItem, listed);
 }
 
 void Reflector::watch() {

@@ -60,7 +60,7 @@ void PodRunner::startBurn(const SimPod& pod) {
   command.environment["POCL_DEVICES"] = join(std::vector<std::string>(devices, "pthread"), " ");
   const bool isWrong = machine_.suffersFrom(Injection::WrongResults);
   if (isWrong || machine_.suffersFrom(Injection::SlowGpu)) {
-    command.argv.front() = options_.bin / "../lib/faulty-burn";
+    command.argv.front() = options_.bin / "../lib/farrier/faulty-burn";
     command.environment["FARRIER_FAULTS"] = isWrong ? "0:wrong-product" : "0:slow";
   }
   if (contains(command.argv, "--framework=perftest") && io::exists(machine_.file("ib_write_bw")))

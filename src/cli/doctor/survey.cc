@@ -14,6 +14,7 @@ namespace {
 constexpr Resource kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition",
                         "customresourcedefinitions"};
 constexpr Resource kNamespace{"v1", "Namespace", "namespaces"};
+constexpr Resource kDeployment{"apps/v1", "Deployment", "deployments"};
 
 /// The server's refusal says the same thing three times.
 std::string briefly(const std::string& message) {
@@ -103,9 +104,31 @@ void surveyCrds(kube::Connection& cluster, Survey& survey, Installation& farrier
     if (contains(farrier.missingCrds, name)) continue;
     const auto installed = cluster.call(kube::get(kCrd, {name}));
     if (!saw(installed, "whether the CRDs are up to date", survey)) return;
-    auto missing = missingFrom(schemaIn(installed->root()), schemaIn(crd.root()));
+    auto missing = controller::missingFrom(schemaIn(installed->root()), schemaIn(crd.root()));
     if (!missing.empty()) farrier.oldCrds[name] = std::move(missing);
   }
+}
+
+/// Whether a container of the workload has an argument that begins so, and what follows if it has.
+std::optional<std::string> argumentOf(const kube::Reply& workload, std::string_view start) {
+  const JsonDocument object = workload.value_or(JsonDocument());
+  for (const JsonView container : object["spec"]["template"]["spec"]["containers"].items()) {
+    for (const JsonView argument : container["args"].items()) {
+      if (std::string_view rest = argument.text(); consume(rest, start)) return std::string(rest);
+    }
+  }
+  return std::nullopt;
+}
+
+/// The needs of each account, for the features that the chart was installed with.
+std::map<std::string, std::vector<kube::Need>> needsOfAccounts(kube::Connection& cluster,
+                                                               const std::string& ns) {
+  const auto deployment = cluster.call(kube::get(kDeployment, {"farrier-controller", ns}));
+  const std::string flag = argumentOf(deployment, "--disable=").value_or("");
+  const auto disabled = split(flag, ',');
+  const auto features = controller::Features::without({disabled.begin(), disabled.end()});
+  return {{"farrier-agent", agent::needs(features.remediation)},
+          {"farrier-controller", controller::needs(ns, true, features)}};
 }
 
 void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farrier) {
@@ -119,9 +142,7 @@ void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farr
   const auto lease = cluster.call(kube::get(kube::kLease, {"farrier-controller", survey.ns}));
   if (saw(lease, "the controller's Lease", survey))
     farrier.leaseRenewedAt = parseTime((*lease)["spec"]["renewTime"].text());
-  for (const auto& [account, needs] :
-       {std::pair("farrier-agent", agent::needs()),
-        {"farrier-controller", controller::needs(survey.ns, true)}}) {
+  for (const auto& [account, needs] : needsOfAccounts(cluster, survey.ns)) {
     auto denied = kube::deniedAmong(cluster, needs, kube::ServiceAccount{survey.ns, account});
     if (!denied) {
       survey.unseen.emplace_back("the rights of Farrier's accounts",
@@ -142,7 +163,7 @@ void surveyInstaller(kube::Connection& cluster, Survey& survey) {
                 {{kRbac, "ClusterRoleBinding", "clusterrolebindings"}, create},
                 {{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"}, create},
                 {{"apps/v1", "DaemonSet", "daemonsets"}, create, "", survey.ns},
-                {{"apps/v1", "Deployment", "deployments"}, create, "", survey.ns}});
+                {kDeployment, create, "", survey.ns}});
   if (!denied) survey.unseen.emplace_back("your right to install Farrier", denied.error().message);
   survey.deniedToInstall = denied.value_or(std::vector<std::string>());
 }

@@ -96,6 +96,8 @@ Act actOf(const PowerSettings& settings) {
 /// Puts the controller's writes into words.
 class Witness {
  public:
+  explicit Witness(std::string ownNamespace) : ownNamespace_(std::move(ownNamespace)) {}
+
   void see(const Change& change) {
     if (change.plural == Node::kResource.plural)
       seeNode(stateOf<Node>(change.before), stateOf<Node>(change.after));
@@ -103,7 +105,7 @@ class Witness {
       seeRecord(stateOf<GpuNode>(change.before), stateOf<GpuNode>(change.after));
     if (change.plural == Pod::kResource.plural && change.before) {
       const auto pod = stateOf<Pod>(change.before);
-      if (!pod.test && !pod.terminating)
+      if (!(pod.test && pod.meta.ns == ownNamespace_) && !pod.terminating)
         acts_[pod.nodeName].push_back({"evict " + pod.meta.key(), true});
     }
     if (change.plural == GpuTest::kResource.plural && !change.before) {
@@ -151,6 +153,7 @@ class Witness {
       caps_[after.meta.name] = actOf(settings);
   }
 
+  std::string ownNamespace_;
   std::map<std::string, std::vector<Act>> acts_;
   /// Only the last order of a node stands.
   std::map<std::string, Act> caps_;
@@ -158,10 +161,11 @@ class Witness {
 
 Rehearsal outcomeIn(const controller::Store& store, Witness& witness) {
   Rehearsal outcome;
-  for (const auto& [name, record] : store.cache<GpuNode>().all()) {
-    const GpuNodeStatus& status = record.status;
+  for (const auto& [name, packed] : store.cache<GpuNode>().all()) {
+    const controller::NodeObjects objects = store.objectsOf(name);
+    const decide::Snapshot& snapshot = objects.snapshot;
+    const GpuNodeStatus& status = objects.record->status;
     if (status.nodeDeletedAt) continue;
-    const decide::Snapshot snapshot = store.snapshot(name);
     outcome.nodes[name] = {snapshot.policy == nullptr ? "" : snapshot.policy->meta.name,
                            status.phase, status.reason, witness.actsOn(snapshot)};
   }
@@ -184,7 +188,7 @@ Rehearsal rehearse(const ClusterCopy& cluster, const std::string& ownNamespace, 
   constexpr Duration kQuietFor = 4s;
   constexpr Duration kLongest = 5min;
   sandbox::VirtualTime time(0, now);
-  Witness witness;
+  Witness witness(ownNamespace);
   Duration lastWrite{};
   sandbox::ApiServer api(time, [&](const Change& change, auto, auto) {
     lastWrite = time.elapsed();

@@ -9,7 +9,6 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "base/time.h"
-#include "io/yaml.h"
 
 namespace farrier::cli {
 namespace {
@@ -169,23 +168,6 @@ class SchemaCheck {
 
 }  // namespace
 
-const std::vector<JsonDocument>& builtInCrds() {
-  static const std::vector<JsonDocument> kCrds = [] {
-    std::vector<JsonDocument> crds;
-    for (const io::CatalogFile& file : builtInCrdFiles())
-      crds.push_back(io::parseManifests(file.text).value().front().json);
-    return crds;
-  }();
-  return kCrds;
-}
-
-JsonView schemaIn(JsonView crd) {
-  for (const JsonView version : crd["spec"]["versions"].items()) {
-    if (version["name"].text() == "v1alpha1") return version["schema"]["openAPIV3Schema"];
-  }
-  return {};
-}
-
 std::vector<Mismatch> checkAgainst(JsonView schema, JsonView object) {
   SchemaCheck check(schema);
   check.check(schema, object, "");
@@ -205,25 +187,6 @@ Json withDefaults(JsonView schema, Json value) {
     if (value[key].is_null()) value.erase(key);
   }
   return value;
-}
-
-std::vector<std::string> missingFrom(JsonView installed, JsonView wanted, const std::string& path) {
-  if (!installed.exists()) return {path};
-  std::vector<std::string> missing;
-  const auto descend = [&](JsonView have, JsonView want, const std::string& inner) {
-    if (want.isObject())
-      std::ranges::move(missingFrom(have, want, inner), std::back_inserter(missing));
-  };
-  const auto allowed = choicesOf(installed);
-  for (const std::string& choice : choicesOf(wanted)) {
-    if (!allowed.empty() && !contains(allowed, choice))
-      missing.push_back(fmt::format("{}: {}", path, choice));
-  }
-  for (const auto& [name, field] : wanted["properties"].members())
-    descend(installed["properties"][name], field, below(path, name));
-  for (const char* part : {"items", "additionalProperties"})
-    descend(installed[part], wanted[part], path + "[]");
-  return missing;
 }
 
 }  // namespace farrier::cli

@@ -1,16 +1,12 @@
 #pragma once
 
-#include "base/json.h"
-#include "io/catalog.h"
+#include "controller/crds.h"
 
-/// The schemas of the chart's CRDs, which are built in.
+/// What the API server would make of an object, by its CRD's schema.
 namespace farrier::cli {
 
-std::vector<io::CatalogFile> builtInCrdFiles();
-
-/// Whole CustomResourceDefinitions.
-const std::vector<JsonDocument>& builtInCrds();
-JsonView schemaIn(JsonView crd);
+using controller::builtInCrds;
+using controller::schemaIn;
 
 struct Mismatch {
   /// Such as spec.faults[0].code.
@@ -24,9 +20,5 @@ std::vector<Mismatch> checkAgainst(JsonView schema, JsonView object);
 
 /// As the API server would store it: with the schema's defaults, and without nulls.
 Json withDefaults(JsonView schema, Json value);
-
-/// The fields and the values of enums that `wanted` has and `installed` lacks.
-std::vector<std::string> missingFrom(JsonView installed, JsonView wanted,
-                                     const std::string& path = {});
 
 }  // namespace farrier::cli

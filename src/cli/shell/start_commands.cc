@@ -4,6 +4,7 @@
 #include "cli/policy/plan.h"
 #include "cli/policy/validate.h"
 #include "cli/shell/groups.h"
+#include "cli/uninstall.h"
 
 namespace farrier::cli {
 namespace {
@@ -18,6 +19,20 @@ Result<Shown> importFiles(const std::vector<std::string>& names) {
   const auto files = readInputs(names);
   const auto yaml = files ? importSettings(*files) : std::unexpected(files.error());
   return yaml ? Result<Shown>(Shown{*yaml}) : std::unexpected(yaml.error());
+}
+
+Result<Shown> uninstall(const Context& context, const Arguments& arguments) {
+  const std::chrono::seconds wait(arguments.test.spec.timeoutSeconds.value_or(60));
+  if (wait < 0s || wait > 24h) return fail("--timeout-seconds must be from 0 to 86400");
+  auto stopped = steer(context, arguments,
+                       {[&](auto&, const auto&) { return stopController(context, wait); },
+                        "Farrier stops in the whole cluster, repairs stop where they are, and "
+                        "every power cap is lifted."},
+                       {""});
+  if (!stopped || stopped->status != 0) return stopped;
+  auto shown = giveNodesBack(context, wait);
+  if (shown) shown->text.insert(0, stopped->text);
+  return shown;
 }
 
 }  // namespace
@@ -68,7 +83,19 @@ std::vector<Command> startCommands(Arguments& a) {
             "standard input",
             Names::Files, true},
            {},
-           Local([&a](const Output&) { return importFiles(a.files); })}};
+           Local([&a](const Output&) { return importFiles(a.files); })},
+          {"uninstall",
+           group,
+           "Stop the controller, take back its caps, labels and taints, and list the nodes that "
+           "stay tainted. `helm uninstall` runs it",
+           {"farrier uninstall --dry-run  # what would stay"},
+           {},
+           {{"--timeout-seconds", "COUNT",
+             "How long to wait for the controller, and then for the agents. Default: 60",
+             &a.test.spec.timeoutSeconds},
+            dryRunFlag(a),
+            yesFlag(a)},
+           Remote([&a](const Context& context) { return uninstall(context, a); })}};
 }
 
 }  // namespace farrier::cli

@@ -35,7 +35,7 @@ std::string stateOfNode(kube::Connection& cluster, const std::string& node, cons
   const GpuNodeStatus status = findRecord(cluster, node).value_or(GpuNode()).status;
   std::vector<std::string> jobs;
   for (const Pod& pod : cluster.list<Pod>("spec.nodeName=" + node).value_or(std::vector<Pod>())) {
-    if (pod.usesGpu && !pod.isFinished() && !pod.test) jobs.push_back(pod.meta.key());
+    if (pod.usesGpu && !pod.isFinished()) jobs.push_back(pod.meta.key());
   }
   return view::paragraph(fmt::format("{} is {}. {}", node, nameOf(status.phase), status.reason),
                          screen) +

@@ -18,6 +18,15 @@ std::vector<const T*> objectsIn(const Store& store) {
   return objects;
 }
 
+std::vector<GpuNode> recordsIn(const Store& store, bool (*isWanted)(const GpuNode&)) {
+  std::vector<GpuNode> records;
+  records.reserve(store.cache<GpuNode>().all().size());
+  for (const auto& [name, packed] : store.cache<GpuNode>().all()) {
+    if (GpuNode record = packed.unpack(); isWanted(record)) records.push_back(std::move(record));
+  }
+  return records;
+}
+
 template <class T>
 std::vector<T> copiesOf(const std::vector<const T*>& objects) {
   std::vector<T> copies;
@@ -43,12 +52,13 @@ Json summaryOfTest(const GpuTest& test) {
 
 // It is sent for every node each time that any changes, so a node gets only what the map shows.
 Json fleetView(const Store& store) {
-  view::Fleet fleet{store.fleet(), objectsIn<FleetPolicy>(store), objectsIn<PowerBudget>(store),
-                    objectsIn<GpuNode>(store)};
-  std::erase_if(fleet.nodes, [](const GpuNode* record) { return !view::isShown(*record); });
+  view::Fleet fleet{store.fleet(), objectsIn<FleetPolicy>(store), objectsIn<PowerBudget>(store)};
+  const auto records = recordsIn(store, view::isShown);
+  fleet.nodes.reserve(records.size());
+  for (const GpuNode& record : records) fleet.nodes.push_back(&record);
   Json nodes = Json::array();
   for (const GpuNode* record : fleet.nodes) {
-    const Node* node = store.cache<Node>().find(record->meta.name);
+    const auto node = store.unpack<Node>(record->meta.name);
     Json& entry = nodes.emplace_back();
     entry["name"] = record->meta.name;
     entry["state"] = view::isHealthUnknown(*record) ? "Unknown" : nameOf(record->status.phase);
@@ -61,7 +71,8 @@ Json fleetView(const Store& store) {
 }
 
 Json nodeView(const Store& store, const std::string& name) {
-  const decide::Snapshot snapshot = store.snapshot(name);
+  const NodeObjects objects = store.objectsOf(name);
+  const decide::Snapshot& snapshot = objects.snapshot;
   if (snapshot.record == nullptr) return nullptr;
   view::Story story{.record = *snapshot.record,
                     .incidents = copiesOf(snapshot.remediations),
@@ -110,10 +121,9 @@ Json testView(JsonView object) {
 }
 
 Json intakeView(const Store& store, Time now) {
-  auto records = objectsIn<GpuNode>(store);
-  std::erase_if(records, [](const GpuNode* record) { return !record->status.intake; });
+  const auto hasIntake = [](const GpuNode& record) { return record.status.intake.has_value(); };
   const view::Delivery delivery =
-      view::deliveryIn(copiesOf(records), copiesOf(objectsIn<FleetPolicy>(store)), now);
+      view::deliveryIn(recordsIn(store, hasIntake), copiesOf(objectsIn<FleetPolicy>(store)), now);
   Json json = view::asJson(delivery);
   json["summary"] = view::progressOf(delivery);
   return json;
@@ -125,10 +135,10 @@ Json powerView(const Store& store) {
     json["budgets"]
         .emplace_back(toJson(budget->status))
         .update({{"name", budget->meta.name}, {"watts", budget->watts}});
-  for (const GpuNode* record : objectsIn<GpuNode>(store)) {
-    const auto& twin = record->status.power;
+  for (const auto& [name, packed] : store.cache<GpuNode>().all()) {
+    const auto twin = packed.unpack().status.power;
     if (!twin) continue;
-    Json& entry = json["nodes"].emplace_back(Json{{"name", record->meta.name},
+    Json& entry = json["nodes"].emplace_back(Json{{"name", name},
                                                   {"rack", twin->rack},
                                                   {"profile", nameOf(twin->profile)},
                                                   {"reason", twin->reason}});

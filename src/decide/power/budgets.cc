@@ -18,8 +18,10 @@ struct Member {
   /// As the accounts have it.
   double planned = 0;
   double wantedPercent = 0;
+  double lowestPercent = 0;
 
   [[nodiscard]] Cap capAt(double percent) const {
+    percent = std::max(percent, lowestPercent);
     Cap cap = draft->plan.settings.gpuCap;
     if (percent < wantedPercent) cap.percent = percent;
     return cap;
@@ -120,11 +122,12 @@ void impose(Claim& claim, const Account* limit) {
           claim.members, [&](const Member* each) { return orderedOn(each) == present; }))
     claim.moveTo(present);
   for (const Member* member : claim.members) {
-    if (claim.percent >= member->wantedPercent) continue;
+    const double percent = std::max(claim.percent, member->lowestPercent);
+    if (percent >= member->wantedPercent) continue;
     NodePlan& plan = member->draft->plan;
     plan.settings.gpuCap = member->capAt(claim.percent);
     plan.limitedBy = limit->budget->meta.name;
-    plan.reason += fmt::format(" Budget {} allows its GPUs {}%.", plan.limitedBy, claim.percent);
+    plan.reason += fmt::format(" Budget {} allows its GPUs {}%.", plan.limitedBy, percent);
   }
 }
 
@@ -142,13 +145,15 @@ void share(std::vector<Claim>& claims, std::map<std::string, Account>& accounts)
 
 Claim claimOf(std::vector<Member*> members, const GpuModels& models) {
   Claim claim{std::move(members)};
-  double lowest = 0;
+  // The least of its members', so that one agent's word on its minimum lifts no other node.
+  double lowest = std::numeric_limits<double>::max();
   for (Member* member : claim.members) {
     const PowerNode& node = *member->draft->node;
     member->wantedPercent = node.percentUnder(member->draft->plan.settings.gpuCap);
     claim.wantedPercent = std::max(claim.wantedPercent, member->wantedPercent);
     claim.work = std::min(claim.work, node.work);
-    lowest = std::max(lowest, lowestPercent(node, models));
+    member->lowestPercent = lowestPercent(node, models);
+    lowest = std::min(lowest, member->lowestPercent);
   }
   claim.moveTo(std::min(lowest, claim.wantedPercent));
   return claim;

@@ -42,6 +42,37 @@ void fillInCpu(PowerDevice& cpu) {
   cpu.defaultWatts = cpu.defaultWatts.value_or(kUnknownCpuWatts);
 }
 
+/// What an agent says is counted against the budget that its node shares with others. So it is
+/// believed only as far as the Node, which an agent cannot write, makes it possible.
+void keepToWhatIsPossible(const Node& object, const GpuModels& models, PowerNode& node) {
+  // A device plugin that is down leaves a Node with no count.
+  constexpr std::int64_t kUsualGpus = 8;
+  // Some boards may be set a third above their rating.
+  constexpr double kMostOfRating = 1.5;
+  constexpr double kLeastDefaultWatts = 5;
+  const GpuModel* labelled = bestMatch(models, gpuModelOf(object));
+  const Watts rated = labelled == nullptr ? Watts() : labelled->ratedWatts;
+  const double gpuWatts = kMostOfRating * rated.value_or(kUnknownGpuWatts);
+  auto gpusLeft = std::max(physicalGpus(object), kUsualGpus);
+  std::int64_t packagesLeft = node.gpus > 0 ? 4 : 16;
+  bool doubted = 0 < std::erase_if(node.devices, [&](const PowerDevice& device) {
+                   return --(device.isCpu() ? packagesLeft : gpusLeft) < 0;
+                 });
+  for (PowerDevice& device : node.devices) {
+    const double most = device.isCpu() ? 2 * kUnknownCpuWatts : gpuWatts;
+    doubted = doubted || (!device.isCpu() && mostOf(device) > most);
+    for (Watts* watts : {&device.askedWatts, &device.limitWatts, &device.originalWatts,
+                         &device.minWatts, &device.maxWatts, &device.defaultWatts}) {
+      if (*watts) *watts = std::clamp(**watts, 0.0, most);
+    }
+    device.defaultWatts = std::max(device.defaultWatts, Watts(kLeastDefaultWatts));
+  }
+  if (doubted)
+    node.problems.emplace_back(
+        "Its agent reports more devices or watts than the Node's labels and capacity allow, and "
+        "the excess is not counted.");
+}
+
 void addDevices(const Snapshot& snapshot, const GpuModels& models, PowerNode& node) {
   if (snapshot.report != nullptr) node.devices = snapshot.report->status.power.devices;
   const auto reported = snapshot.report == nullptr ? 0 : snapshot.report->status.testableGpus();
@@ -72,6 +103,7 @@ void addDevices(const Snapshot& snapshot, const GpuModels& models, PowerNode& no
                                        : fmt::format("the model \"{}\"", node.model),
                     kUnknownGpuWatts));
   }
+  keepToWhatIsPossible(*snapshot.node, models, node);
 }
 
 void listen(const Snapshot& snapshot, Time now, PowerNode& node) {

@@ -155,10 +155,7 @@ void People::meddle(Server& server) {
          undoLater([this] { pause(false); });
        }},
       {"holds", [&] { holdForAWhile(server); }},
-      {"aborts the repair of",
-       [&] {
-         setOnRepair(server, {{"aborted", true}});
-       }},
+      {"aborts the repair of", [&] { setOnRepair(server, {{"aborted", true}}); }},
       {"sets the abort label on", [&] { label(server, kAbortLabel); }},
       {"sets the resume label on", [&] { label(server, kResumeLabel); }},
       {"adds a taint of their own to", [&] { taintForAWhile("team"); }},

@@ -1,0 +1,29 @@
+#include "controller/features.h"
+
+#include "base/text.h"
+
+namespace farrier::controller {
+
+Features Features::without(const std::vector<std::string>& names) {
+  return {!contains(names, "remediation"), !contains(names, "intake"),
+          !contains(names, "idleChecks"), !contains(names, "power")};
+}
+
+FleetPolicy limitedTo(const Features& features, FleetPolicy policy) {
+  const auto limit = [&](bool installed, bool& enable, std::string_view section) {
+    if (installed || !enable) return;
+    enable = false;
+    policy.unknownFields.push_back(
+        fmt::format("spec.{0} (the chart has {0}.enabled=false)", section));
+  };
+  limit(features.remediation, policy.remediation.enable, "remediation");
+  limit(features.intake, policy.intake.enable, "intake");
+  limit(features.idleChecks, policy.idleChecks.enable, "idleChecks");
+  limit(features.power, policy.power.enable, "power");
+  if (!features.remediation) policy.remediation.mappingsFrom.reset();
+  // Any other mode would have a condition set on each Node.
+  if (!features.changeNodes()) policy.mode = Mode::Observe;
+  return policy;
+}
+
+}  // namespace farrier::controller

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/gpu_node.h"
+#include "model/node.h"
+#include "model/node_report.h"
+#include "model/pod.h"
+
+namespace farrier::controller {
+
+/// The kinds of which a fleet has one or more for each node.
+template <class T>
+concept Numerous = std::same_as<T, Node> || std::same_as<T, NodeReport> ||
+                   std::same_as<T, GpuNode> || std::same_as<T, Pod>;
+
+/// An object in one block of bytes, a sixth of the size of its strings and maps. The bytes never
+/// leave the process, so they have no format to keep.
+template <Numerous T>
+class Packed {
+ public:
+  static constexpr Resource kResource = T::kResource;
+
+  Packed() = default;
+  explicit Packed(const T& object);
+
+  [[nodiscard]] T unpack() const;
+  [[nodiscard]] Meta meta() const;
+
+ private:
+  std::vector<std::uint8_t> bytes_;
+};
+
+template <class T>
+Meta metaOf(const Packed<T>& object) {
+  return object.meta();
+}
+
+}  // namespace farrier::controller
+
+namespace farrier {
+
+template <>
+controller::Packed<Node> fromJson(JsonView json);
+/// An agent is believed only within the limits of report_limits.h.
+template <>
+controller::Packed<NodeReport> fromJson(JsonView json);
+template <>
+controller::Packed<GpuNode> fromJson(JsonView json);
+template <>
+controller::Packed<Pod> fromJson(JsonView json);
+
+}  // namespace farrier
