@@ -64,9 +64,11 @@ make_keys() {
 }
 
 start_etcd() {
-  local client peer
-  client=http://127.0.0.1:$(free_port) peer=http://127.0.0.1:$(free_port)
-  echo "$client" >"$dir/etcd.url"
+  local name client peer
+  for name in etcd peer; do
+    [ -f "$dir/$name.url" ] || echo "http://127.0.0.1:$(free_port)" >"$dir/$name.url"
+  done
+  client=$(cat "$dir/etcd.url") peer=$(cat "$dir/peer.url")
   start etcd --data-dir "$dir/etcd" --listen-client-urls "$client" --advertise-client-urls "$client" \
     --listen-peer-urls "$peer" --initial-advertise-peer-urls "$peer" --initial-cluster "default=$peer"
 }

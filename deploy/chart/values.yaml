@@ -6,8 +6,19 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# A feature that is off has no rights and no mounts, and no policy can turn it on. With the first
+# four off, Farrier only watches, and cannot write to a Node. Turn a feature off in your policies
+# first, so that it can still take back what it has set.
+remediation: {enabled: true}
+intake: {enabled: true}
+idleChecks: {enabled: true}
+power: {enabled: true}
+# Each pod's memory on NVIDIA GPUs, for which the agent shares the host's process ids.
+podUsage: {enabled: true}
+
 controller:
-  replicas: 1
+  # One leads. With more, they get a disruption budget.
+  replicas: 2
   # The image of test pods, such as a CUDA or ROCm image. farrier-burn is copied into it. Empty
   # means the image above, which has no vendor's GPU libraries.
   testImage: ""
@@ -32,6 +43,8 @@ agent:
   # The same for the GPUs whose PCI addresses are in $FARRIER_GPUS. Empty takes away the means to
   # reset, and repairs then begin with a reboot.
   resetCommand: nsenter --target 1 --mount --pid -- sh -s $FARRIER_GPUS </etc/farrier/reset-gpus.sh
+  # Holds each agent to its own node's NodeReport. The token must name its node, as a pod's does.
+  admissionPolicy: true
   # Mounts /sys for writing. Without that, caps on AMD, Intel and CPUs are blocked.
   writePower: true
   # Fault rules that go before the built-in ones, such as [{xid: 63, action: ResetGpu}].
@@ -55,6 +68,17 @@ dashboard:
   # to the cluster's network, for a proxy of yours that signs people in. Empty turns it off.
   listen: 127.0.0.1:8081
 
+networkPolicy:
+  # Closes every port of the controller and the agents but 8080, and the dashboard's if it is open.
+  enabled: true
+  # Peers that may reach those: Prometheus, kube-scheduler and the API server. Empty means any.
+  from: []
+  # Egress rules, which must let in the API server. Empty leaves egress alone.
+  egress: []
+
+# Has `helm uninstall` run `farrier uninstall` first.
+uninstallHook: {enabled: true}
+
 # Three dashboards in a ConfigMap, for Grafana's sidecar.
 grafana:
   enabled: true
@@ -66,6 +90,8 @@ grafana:
 monitoring:
   # true, false, or auto for where the cluster has the operator's CRDs.
   enabled: auto
+  # A ServiceMonitor in place of the PodMonitor.
+  serviceMonitor: false
   # For your Prometheus's rule and monitor selectors.
   labels: {}
   # Goes in front of each runbook's path, docs/runbooks/NAME.md: where you host this repository.

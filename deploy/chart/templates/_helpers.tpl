@@ -10,13 +10,64 @@ app.kubernetes.io/name: {{ . }}
 app.kubernetes.io/part-of: farrier
 {{- end }}
 
+{{/* Each of these gives nothing where it does not hold. */}}
+{{- define "farrier.runsTests" -}}
+{{ if or .Values.remediation.enabled .Values.intake.enabled .Values.idleChecks.enabled }}true{{ end }}
+{{- end }}
+
+{{- define "farrier.disabled" -}}
+{{- $names := list }}
+{{- range list "remediation" "intake" "idleChecks" "power" }}
+{{- if not (index $.Values .).enabled }}{{ $names = append $names . }}{{ end }}
+{{- end }}
+{{- join "," $names }}
+{{- end }}
+
+{{/* Where the controller and the uninstall hook run. The server drops an empty field, which a
+GitOps tool would then take for drift. */}}
+{{- define "farrier.unprivilegedPod" -}}
+priorityClassName: system-cluster-critical
+tolerations:
+  - {key: farrier.dev/unhealthy, operator: Exists, effect: NoSchedule}
+  - {key: farrier.dev/intake, operator: Exists, effect: NoSchedule}
+  - {key: farrier.dev/power-cap, operator: Exists, effect: NoSchedule}
+  - {key: amd-gpu-unhealthy, operator: Exists, effect: NoSchedule}
+  {{- range .Values.controller.tolerations }}
+  - {{ toJson . }}
+  {{- end }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  seccompProfile: {type: RuntimeDefault}
+{{- with .Values.imagePullSecrets }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- with .Values.controller.nodeSelector }}
+nodeSelector: {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{- define "farrier.unprivilegedContainer" -}}
+image: {{ include "farrier.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+resources: {{ toJson .Values.controller.resources }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
 {{- define "farrier.probes" -}}
 ports:
   - {name: http, containerPort: 8080}
 livenessProbe:
   httpGet: {path: /healthz, port: http}
+  timeoutSeconds: 5
+  failureThreshold: 6
 readinessProbe:
   httpGet: {path: /readyz, port: http}
+  timeoutSeconds: 5
+  periodSeconds: 5
 {{- end }}
 
 {{/* Takes kind (Role or ClusterRole), name, account, accountNamespace and, for a Role, namespace. */}}

@@ -6,7 +6,9 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
 data:
   rules.yaml: | {{- dict "rules" .Values.agent.rules "sensors" .Values.agent.sensors | toYaml | nindent 4 }}
+  {{- if .Values.remediation.enabled }}
   reset-gpus.sh: | {{- .Files.Get "files/reset-gpus.sh" | nindent 4 }}
+  {{- end }}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -15,6 +17,10 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
 spec:
+  # One at a time would take a day for 5,000 nodes.
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 10%}
   selector:
     matchLabels: {{- include "farrier.labels" "farrier-agent" | nindent 6 }}
   template:
@@ -26,10 +32,16 @@ spec:
     spec:
       serviceAccountName: farrier-agent
       priorityClassName: system-node-critical
+      {{- if or .Values.remediation.enabled .Values.idleChecks.enabled .Values.podUsage.enabled }}
       # For the reboot command, and so that NVML's process ids are those of /host/proc.
       hostPID: true
-      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
-      nodeSelector: {{ toJson .Values.agent.nodeSelector }}
+      {{- end }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.agent.nodeSelector }}
+      nodeSelector: {{ toJson . }}
+      {{- end }}
       tolerations:
         - operator: Exists
       containers:
@@ -45,11 +57,13 @@ spec:
             {{- range .Values.agent.nvmlLibraries }}
             - --nvml-library={{ . }}
             {{- end }}
+            {{- if .Values.remediation.enabled }}
             {{- with .Values.agent.rebootCommand }}
             - {{ printf "--reboot-command=%s" . | quote }}
             {{- end }}
             {{- with .Values.agent.resetCommand }}
             - {{ printf "--reset-command=%s" . | quote }}
+            {{- end }}
             {{- end }}
           env:
             - name: NODE_NAME
@@ -62,7 +76,7 @@ spec:
             runAsUser: 0
             readOnlyRootFilesystem: true
           volumeMounts:
-            - {name: sys, mountPath: /host/sys, readOnly: {{ not .Values.agent.writePower }}}
+            - {name: sys, mountPath: /host/sys{{ if not (and .Values.power.enabled .Values.agent.writePower) }}, readOnly: true{{ end }}}
             - {name: proc, mountPath: /host/proc, readOnly: true}
             - {name: kmsg, mountPath: /host/dev/kmsg, readOnly: true}
             - {name: state, mountPath: /host/var/lib/farrier}

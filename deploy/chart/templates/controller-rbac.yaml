@@ -21,16 +21,21 @@ rules:
   - {apiGroups: [farrier.dev], resources: [remediations, gputests], verbs: [list, watch, create, delete]}
   - {apiGroups: [farrier.dev], resources: [gputests], verbs: [get]}
   - {apiGroups: [farrier.dev], resources: [gpurecords], verbs: [get, create, update]}
-  # An idle check gives way to jobs that these hold back.
-  - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list, watch]}
-  - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch]}
   - apiGroups: [farrier.dev]
     resources: [fleetpolicies/status, powerbudgets/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status]
     verbs: [update]
-  - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
-  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}
+  {{- if or (include "farrier.runsTests" .) .Values.power.enabled }}
+  - {apiGroups: [""], resources: [nodes, nodes/status], verbs: [patch]}
+  {{- end }}
+  {{- if .Values.remediation.enabled }}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  {{- end }}
+  {{- if .Values.idleChecks.enabled }}
+  # An idle check gives way to jobs that these hold back.
+  - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list, watch]}
+  - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list, watch]}
+  {{- end }}
 ---
 {{ include "farrier.binding" (merge (dict "kind" "ClusterRole" "name" "farrier-controller") $subject) }}
 ---
@@ -41,13 +46,17 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
 rules:
+  {{- if include "farrier.runsTests" . }}
   - {apiGroups: [""], resources: [pods], verbs: [create, delete]}
   # For a test's full report.
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  {{- end }}
+  {{- if .Values.remediation.enabled }}
   # For mappingsFrom, and for a BMC's credentials.
   - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   {{- include "farrier.workflowRules" . | nindent 2 }}
+  {{- end }}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -56,7 +65,7 @@ rules:
 ---
 {{ include "farrier.binding" (merge (dict "kind" "Role" "name" "farrier-controller" "namespace" .Release.Namespace) $subject) }}
 ---
-{{- range $.Values.controller.workflowNamespaces }}
+{{- range ternary .Values.controller.workflowNamespaces list .Values.remediation.enabled }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -6,6 +6,10 @@ metadata:
   labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
 spec:
   replicas: {{ .Values.controller.replicas }}
+  # A new release that refuses to start, as it does with old CRDs, leaves the old one running.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
     matchLabels: {{- include "farrier.labels" "farrier-controller" | nindent 6 }}
   template:
@@ -13,30 +17,24 @@ spec:
       labels: {{- include "farrier.labels" "farrier-controller" | nindent 8 }}
     spec:
       serviceAccountName: farrier-controller
-      priorityClassName: system-cluster-critical
-      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
-      nodeSelector: {{ toJson .Values.controller.nodeSelector }}
-      tolerations:
-        - {key: farrier.dev/unhealthy, operator: Exists, effect: NoSchedule}
-        - {key: farrier.dev/intake, operator: Exists, effect: NoSchedule}
-        - {key: farrier.dev/power-cap, operator: Exists, effect: NoSchedule}
-        - {key: amd-gpu-unhealthy, operator: Exists, effect: NoSchedule}
-        {{- range .Values.controller.tolerations }}
-        - {{ toJson . }}
-        {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- include "farrier.unprivilegedPod" . | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "farrier.labels" "farrier-controller" | nindent 14 }}
       containers:
         - name: controller
-          image: {{ include "farrier.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- include "farrier.unprivilegedContainer" . | nindent 10 }}
           command: [farrier-controller]
           args:
             - --namespace={{ .Release.Namespace }}
             - --leader-elect
             - --listen=:8080
+            {{- with include "farrier.disabled" . }}
+            - --disable={{ . }}
+            {{- end }}
             {{- with .Values.dashboard.listen }}
             - --dashboard={{ . }}
             {{- end }}
@@ -52,11 +50,20 @@ spec:
                 secretKeyRef: {name: {{ . | quote }}, key: url}
           {{- end }}
           {{- include "farrier.probes" . | nindent 10 }}
-          resources: {{ toJson .Values.controller.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+{{- if gt (int .Values.controller.replicas) 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: farrier-controller
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "farrier.labels" "farrier-controller" | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "farrier.labels" "farrier-controller" | nindent 6 }}
+{{- end }}
 ---
 # For kube-scheduler's extender. Every replica answers.
 apiVersion: v1

@@ -1,3 +1,4 @@
+{{- if .Values.idleChecks.enabled }}
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:
@@ -6,3 +7,4 @@ metadata:
 value: -2147483648
 preemptionPolicy: Never
 description: For Farrier's idle checks, which give way to every other pod.
+{{- end }}

@@ -10,8 +10,22 @@ metadata:
 spec:
   {{- .Files.Get "files/alerts.yaml" | replace "runbook_url: " (print "runbook_url: " .Values.monitoring.runbookBaseUrl) | nindent 2 }}
 ---
+{{- if .Values.monitoring.serviceMonitor }}
+apiVersion: v1
+kind: Service
+metadata:
+  name: farrier-agent
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
+spec:
+  clusterIP: None
+  selector: {{- include "farrier.labels" "farrier-agent" | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+---
+{{- end }}
 apiVersion: monitoring.coreos.com/v1
-kind: PodMonitor
+kind: {{ ternary "ServiceMonitor" "PodMonitor" .Values.monitoring.serviceMonitor }}
 metadata:
   name: farrier
   namespace: {{ .Release.Namespace }}
@@ -21,7 +35,7 @@ spec:
   selector:
     matchExpressions:
       - {key: app.kubernetes.io/name, operator: In, values: [farrier-agent, farrier-controller]}
-  podMetricsEndpoints:
+  {{ ternary "endpoints" "podMetricsEndpoints" .Values.monitoring.serviceMonitor }}:
     - port: http
       # The series' own namespace, pod and node name what they are about, not who reports it.
       honorLabels: true

@@ -1,4 +1,4 @@
-{{- if .Capabilities.APIVersions.Has "resource.k8s.io/v1" }}
+{{- if and (include "farrier.runsTests" .) (.Capabilities.APIVersions.Has "resource.k8s.io/v1") }}
 {{- range $vendor, $class := .Values.controller.deviceClasses }}
 ---
 # For a test's pod on a node that offers its GPUs by DRA alone.
