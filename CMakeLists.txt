@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(farrier VERSION 0.1.0 LANGUAGES CXX)
 
 option(FARRIER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(FARRIER_SANITIZE_THREADS "Build with the thread sanitizer" OFF)
+option(FARRIER_FUZZ "Build for libFuzzer, with Clang and FARRIER_SANITIZE" OFF)
 option(FARRIER_UNITY "Compile each folder as one file" ON)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -19,6 +21,15 @@ add_link_options(-Wl,--as-needed)
 if(FARRIER_SANITIZE)
   add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(FARRIER_SANITIZE_THREADS)
+  add_compile_options(-g1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+if(FARRIER_FUZZ)
+  # The warnings that count are GCC's and clang-tidy's.
+  add_compile_options(-O1 -w -fsanitize=fuzzer-no-link)
 endif()
 
 find_package(CURL REQUIRED)
@@ -40,6 +51,7 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 include(cmake/targets.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

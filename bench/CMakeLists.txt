@@ -1,5 +1,6 @@
 add_custom_target(benchmarks)
-foreach(name agent_cost burn_speed extender_speed idle_wait intake_scale power_savings scan_cost taint_latency view_speed)
+foreach(name agent_cost burn_speed extender_speed fleet_size fleet_speed idle_wait
+    input_growth intake_scale power_savings scan_cost view_speed)
   add_executable(${name} ${name}.cc)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE farrier_sim test_support)

@@ -49,11 +49,6 @@ double cpuSecondsOf(pid_t pid) {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
 }
 
-double mebibytesOf(pid_t pid, const std::string& file, const std::string& key) {
-  const std::string status = io::readValue(fmt::format("/proc/{}/{}", pid, file));
-  return std::stod(status.substr(status.find(key) + key.size())) / 1024;
-}
-
 /// The agent, and its NVML helper if it has one.
 std::vector<pid_t> familyOf(pid_t agent) {
   std::vector<pid_t> family{agent};
@@ -85,13 +80,13 @@ void measureAgent(const char* vendor) {
   }
   for (const pid_t pid : family) seconds += cpuSecondsOf(pid);
   const double percent = 100 * seconds / static_cast<double>(kMeasured / 1s);
-  const double resident = mebibytesOf(agent.pid(), "status", "VmHWM:");
+  const double resident = testing::mebibytesOf(agent.pid(), "VmHWM");
   fmt::print("Agent, 8 {:<6} GPUs: {:.1f} MiB at most {}, {:.3f} % of a core {}\n", vendor,
              resident, against(resident, 20), percent, against(percent, 0.2));
   if (family.size() > 1) {
     fmt::print("  Its NVML helper: {:.1f} MiB, of which {:.1f} MiB is not shared\n",
-               mebibytesOf(family[1], "status", "VmHWM:"),
-               mebibytesOf(family[1], "status", "RssAnon:"));
+               testing::mebibytesOf(family[1], "VmHWM"),
+               testing::mebibytesOf(family[1], "RssAnon"));
   }
 }
 

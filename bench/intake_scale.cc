@@ -5,6 +5,7 @@
 
 #include "model/gpu_record.h"
 #include "sim/sim_pod.h"
+#include "support/monitoring.h"
 #include "testbed.h"
 
 namespace farrier::bench {
@@ -31,8 +32,7 @@ class Bench : Testbed {
     await([&] { return count(true) == kNodes; }, 20min);
     const std::chrono::duration<double> released = loop.monotonic() - began;
 
-    const std::string status = io::readValue(fmt::format("/proc/{}/status", controller.pid()));
-    const double peakMib = std::stod(status.substr(status.find("VmHWM:") + 6)) / 1024;
+    const double peakMib = testing::mebibytesOf(controller.pid(), "VmHWM");
     const auto records = must(api.list<GpuNode>());
     const auto tested = std::ranges::count_if(records, [](const GpuNode& record) {
       return std::ssize(record.status.intake.value_or(Intake()).goodRails()) == kGpus;

@@ -1,8 +1,8 @@
 // `farrier status` and the dashboard's first view at 5,000 nodes, beside `kubectl get nodes`.
 
 #include "base/text.h"
+#include "fleet.h"
 #include "model/gpu_node.h"
-#include "model/node_report.h"
 #include "support/monitoring.h"
 #include "testbed.h"
 
@@ -12,39 +12,8 @@ namespace {
 constexpr int kNodes = 5000;
 constexpr int kRounds = 7;
 
-/// With the labels, conditions and images that a kubelet and NVIDIA's operator would give it.
-Json realisticNode(int number, Time now) {
-  const auto name = fmt::format("gpu-{}", number);
-  Json labels{{"kubernetes.io/hostname", name},
-              {"kubernetes.io/os", "linux"},
-              {"kubernetes.io/arch", "amd64"},
-              {"farrier.dev/rack", fmt::format("r{}", number / 32)},
-              {"nvidia.com/gpu.product", "NVIDIA-H100-80GB-HBM3"},
-              {"nvidia.com/gpu.count", "8"},
-              {"nvidia.com/cuda.driver-version.full", "570.86.15"}};
-  for (int i = 0; i < 30; ++i)
-    labels[fmt::format("feature.node.kubernetes.io/cpu-cpuid.FLAG{}", i)] = "true";
-  const Json resources{{"cpu", "192"}, {"memory", "2Ti"}, {"pods", "110"}, {"nvidia.com/gpu", "8"}};
-  Json status{{"capacity", resources},
-              {"allocatable", resources},
-              {"nodeInfo", {{"bootID", "boot"}, {"kubeletVersion", "v1.34.3"}}}};
-  for (const std::string type : {"MemoryPressure", "DiskPressure", "PIDPressure", "Ready"})
-    status["conditions"].push_back({{"type", type},
-                                    {"status", type == "Ready" ? "True" : "False"},
-                                    {"reason", "Kubelet" + type},
-                                    {"lastTransitionTime", formatTime(now)}});
-  for (int i = 0; i < 15; ++i)
-    status["images"].push_back(
-        {{"names", {fmt::format("registry.example.com/image-{}@sha256:{:064}", i, i)}},
-         {"sizeBytes", 1 << 30}});
-  return {{"metadata", {{"labels", labels}}}, {"status", status}};
-}
-
-NodeReportStatus reportOfEightGpus(int number, Time now) {
-  NodeReportStatus report{.bootId = "boot", .updatedAt = now};
-  for (int gpu = 0; gpu < 8; ++gpu)
-    report.gpus.push_back(
-        {fmt::format("0000:{}b:00.0", gpu), "nvidia", "2330", "H100 SXM", "nvidia"});
+NodeReportStatus reportOf(int number, Time now) {
+  NodeReportStatus report = reportOfEightGpus(now);
   if (number % 100 == 0)
     report.faults = {{.address = "0000:0b:00.0",
                       .code = "Xid79",
@@ -70,11 +39,8 @@ void measure() {
   Testbed bed;
   std::vector<kube::Request> creations;
   for (int number = 0; number < kNodes; ++number) {
-    const Meta meta{fmt::format("gpu-{}", number)};
-    creations.push_back(kube::create(Node::kResource, meta, realisticNode(number, bed.loop.now())));
-    creations.push_back(
-        kube::create(NodeReport::kResource, meta,
-                     {{"status", toJson(reportOfEightGpus(number, bed.loop.now()))}}));
+    creations.push_back(createNode(number, bed.loop.now()));
+    creations.push_back(createReport(number, reportOf(number, bed.loop.now())));
   }
   for (const kube::Reply& reply : bed.api.callAll(std::move(creations))) must(reply);
   bed.applyPolicy({{"mode", "Observe"}, {"remediation", {{"enable", true}}}});

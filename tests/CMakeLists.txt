@@ -51,3 +51,13 @@ if(CUDA_INCLUDE_DIR)
   target_include_directories(cuda_headers PRIVATE . ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(cuda_headers SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 endif()
+
+# Every build compiles the fuzz targets, so that they keep up with the parsers. `./dev fuzz` runs them.
+add_library(fuzz_targets OBJECT fuzz/targets.cc)
+target_link_libraries(fuzz_targets PUBLIC farrier_cli farrier_sim)
+if(FARRIER_FUZZ)
+  add_executable(fuzz)
+  target_link_libraries(fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
+else()
+  target_compile_options(fuzz_targets PRIVATE -O0)
+endif()

@@ -1,7 +1,15 @@
 # shellcheck shell=bash
-# Makes container images out of this machine's files, with tar alone. Sourced, from the repository's
-# root. new_image starts one in $rootfs, the add functions fill it, and save_image ends it.
-LIBRARIES=/usr/lib/$(uname -m)-linux-gnu
+# Makes container images out of Debian's files, with tar alone. Sourced, from the repository's root.
+# new_image starts one in $rootfs, the add functions fill it, and save_image ends it.
+# The files are this machine's, unless FARRIER_SYSROOT has those of arm64.
+SYSROOT=${FARRIER_SYSROOT:-}
+if [ -n "$SYSROOT" ]; then
+  ARCHITECTURE=arm64 LIBRARIES=/usr/lib/aarch64-linux-gnu BUILD=build/arm64
+else
+  ARCHITECTURE=$(dpkg --print-architecture) LIBRARIES=/usr/lib/$(uname -m)-linux-gnu BUILD=build
+fi
+VERSION=$(sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
+REPEATABLE_TAR=(tar --create --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0)
 umask 022
 
 # new_image EMPTY_FOLDER
@@ -20,39 +28,33 @@ add_file() { [ -e "$rootfs${2:-$1}" ] || install -D "$1" "$rootfs${2:-$1}"; }
 
 add_folder() { mkdir -p "$rootfs$1" && cp --archive "$1/." "$rootfs$1"; }
 
-# The image has no ld.so.cache, so each library goes where the loader looks without one.
-add_dependencies() {
-  local needed name arrow path
-  # ldd fails on a static program, which needs nothing.
-  needed=$(ldd "$1" 2>/dev/null) || return 0
-  while read -r name arrow path _; do
-    if [ "$path" = not ]; then
-      echo "image: $1 needs $name, which is not installed" >&2
-      return 1
-    elif [ "$arrow" = "=>" ]; then
-      add_file "$path" "$LIBRARIES/$name"
-    elif [[ $name == /* ]]; then
-      add_file "$name"
-    fi
-  done <<<"$needed"
-}
+# These read the file, since ldd would have to run it.
+loader_of() { readelf --program-headers "$1" | sed -n 's/.*interpreter: \(.*\)]$/\1/p'; }
+needed_by() { readelf --dynamic "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)]$/\1/p'; }
 
-# add_programs NAME_OR_PATH...
-add_programs() {
-  local program path
-  for program in "$@"; do
-    path=$(type -P "$program") || { echo "image: there is no program $program" >&2 && return 1; }
-    add_file "$path" "/usr/bin/${program##*/}"
-    add_dependencies "$path"
+# copy_libraries FOLDER NAME... Copies them, and all that they need.
+copy_libraries() {
+  local name needed
+  for name in "${@:2}"; do
+    [ ! -e "$1/$name" ] || continue
+    install "$SYSROOT$LIBRARIES/$name" "$1/$name"
+    mapfile -t needed < <(needed_by "$1/$name")
+    copy_libraries "$1" "${needed[@]}"
   done
 }
 
-# add_libraries NAME... For those that a program loads at run time, which ldd cannot see.
-add_libraries() {
-  local name
-  for name in "$@"; do
-    add_file "$LIBRARIES/$name"
-    add_dependencies "$LIBRARIES/$name"
+# The image has no ld.so.cache, so each library goes where the loader looks without one.
+add_libraries() { copy_libraries "$rootfs$LIBRARIES" "$@"; }
+
+# add_programs PATH...
+add_programs() {
+  local path loader needed
+  for path in "$@"; do
+    add_file "$path" "/usr/bin/${path##*/}"
+    mapfile -t needed < <(needed_by "$path")
+    add_libraries "${needed[@]}"
+    loader=$(loader_of "$path")
+    [ -z "$loader" ] || add_file "$SYSROOT$loader" "$loader"
   done
 }
 
@@ -64,37 +66,73 @@ add_authorities() {
 }
 
 add_farrier() {
-  add_programs build/bin/farrier{,-agent,-controller,-burn}
+  add_programs "${FARRIER_IMAGE_PROGRAMS:-$BUILD/bin}"/farrier{,-agent,-controller,-burn}
   add_libraries libOpenCL.so.1 libclblast.so.1
   # For the chart's reboot and reset commands, and reset-gpus.sh.
-  add_programs /bin/sh /usr/bin/{nsenter,basename,cat,readlink} /usr/sbin/chroot
+  add_programs "$SYSROOT"/usr/{bin/{sh,nsenter,basename,cat,readlink},sbin/chroot}
   add_folder /usr/share/zoneinfo
   add_authorities
 }
 
 json_strings() { printf '"%s"\n' "$@" | paste -sd,; }
 
-# save_image TAR NAME:TAG COMMAND [VARIABLE=VALUE...]. The format is that of `docker save`.
+# store_blob LAYOUT MEDIA_TYPE. Stores standard input, and prints the members of its descriptor.
+store_blob() {
+  local digest
+  cat >"$1/blob"
+  digest=$(sha256sum "$1/blob" | cut -d ' ' -f 1)
+  echo "\"mediaType\": \"application/vnd.oci.image.$2\", \"size\": $(stat --format %s "$1/blob"), \"digest\": \"sha256:$digest\""
+  mv "$1/blob" "$1/blobs/sha256/$digest"
+}
+
+digest_in() { sed 's/.*sha256:\(.*\)"/\1/' <<<"$1"; }
+
+# As a kubelet asks for it.
+full_name() {
+  if [[ $1 != */* ]]; then
+    echo "docker.io/library/$1"
+  elif [[ ${1%%/*} != *[.:]* && $1 != localhost/* ]]; then
+    echo "docker.io/$1"
+  else
+    echo "$1"
+  fi
+}
+
+# save_image TAR NAME:TAG COMMAND [VARIABLE=VALUE...]. An OCI archive, with the manifest.json that
+# Docker needed before version 25.
 save_image() {
-  local folder=${rootfs%/*} command digest architecture
-  local pack=(tar --create --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0)
+  local layout=${rootfs%/*}/layout command layer config manifest
   read -ra command <<<"$3"
-  "${pack[@]}" --file "$folder/layer.tar" --directory "$rootfs" .
-  digest=$(openssl dgst -sha256 -r "$folder/layer.tar")
-  architecture=$(dpkg --print-architecture)
-  cat >"$folder/config.json" <<END
+  mkdir -p "$layout/blobs/sha256"
+  layer=$("${REPEATABLE_TAR[@]}" --directory "$rootfs" . | store_blob "$layout" layer.v1.tar)
+  config=$(
+    store_blob "$layout" config.v1+json <<END
 {
-  "architecture": "$architecture",
+  "architecture": "$ARCHITECTURE",
   "os": "linux",
   "config": {
     "Cmd": [$(json_strings "${command[@]}")],
     "Env": [$(json_strings PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "${@:4}")]
   },
-  "rootfs": {"type": "layers", "diff_ids": ["sha256:${digest%% *}"]}
+  "rootfs": {"type": "layers", "diff_ids": ["sha256:$(digest_in "$layer")"]}
 }
 END
-  echo "[{\"Config\": \"config.json\", \"RepoTags\": [\"$2\"], \"Layers\": [\"layer.tar\"]}]" \
-    >"$folder/manifest.json"
-  "${pack[@]}" --file "$1" --directory "$folder" manifest.json config.json layer.tar
-  rm -r "$rootfs" "$folder"/{manifest.json,config.json,layer.tar}
+  )
+  manifest=$(
+    store_blob "$layout" manifest.v1+json <<END
+{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
+ "config": {$config}, "layers": [{$layer}]}
+END
+  )
+  cat >"$layout/index.json" <<END
+{"schemaVersion": 2, "manifests": [{$manifest,
+  "platform": {"os": "linux", "architecture": "$ARCHITECTURE"},
+  "annotations": {"io.containerd.image.name": "$(full_name "$2")", "org.opencontainers.image.ref.name": "${2##*:}"}}]}
+END
+  echo '{"imageLayoutVersion": "1.0.0"}' >"$layout/oci-layout"
+  cat >"$layout/manifest.json" <<END
+[{"Config": "blobs/sha256/$(digest_in "$config")", "RepoTags": ["$2"], "Layers": ["blobs/sha256/$(digest_in "$layer")"]}]
+END
+  "${REPEATABLE_TAR[@]}" --file "$1" --directory "$layout" oci-layout index.json manifest.json blobs
+  rm -r "$rootfs" "$layout"
 }

@@ -2,13 +2,12 @@
 
 #include "model/node_report.h"
 
-/// A NodeReport is written by whoever has its node's token, so its size is not taken on trust.
+/// A NodeReport is written by whoever has its node's token. Its schema bounds most of its lists,
+/// and these limits are for the rest.
 namespace farrier::controller {
 
-/// Of GPUs, ports, power domains and the like. The largest servers have 16 GPUs of 8 functions.
-inline constexpr std::size_t kMaxDevices = 256;
-/// Of counters, and of pods that use a GPU.
-inline constexpr std::size_t kMaxDetails = 4096;
+/// Of the pods that use a GPU, and of the GPUs that are in use.
+inline constexpr std::size_t kMaxUses = 4096;
 inline constexpr std::size_t kMaxReportTextBytes = 8192;
 
 /// What is past a limit is dropped, and the report gains a blind spot that says so.

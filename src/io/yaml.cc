@@ -13,6 +13,7 @@ namespace farrier::io {
 namespace {
 
 constexpr int kMaxDepth = 32;
+constexpr int kMaxDocuments = 1000;
 constexpr std::size_t kMaxValues = 1'000'000;
 constexpr std::size_t kMaxTextBytes = std::size_t{32} << 20U;
 
@@ -34,10 +35,15 @@ class Converter {
  public:
   explicit Converter(bool asKubectl = false) : asKubectl_(asKubectl) {}
   Json convert(const YAML::Node& node, int depth) {
-    if (depth > kMaxDepth) throw YAML::ParserException(node.Mark(), "nested too deeply");
+    if (depth > kMaxDepth)
+      throw YAML::ParserException(node.Mark(),
+                                  fmt::format("nested too deeply, past {} levels", kMaxDepth));
     textBytes_ += node.Scalar().size();
     if (++values_ > kMaxValues || textBytes_ > kMaxTextBytes) {
-      throw YAML::ParserException(node.Mark(), "too large once its aliases are expanded");
+      throw YAML::ParserException(
+          node.Mark(),
+          fmt::format("too large once its aliases are expanded: over {} values or {} MiB",
+                      kMaxValues, kMaxTextBytes >> 20U));
     }
     if (node.IsScalar())
       return asKubectl_ && node.Tag() == "?" ? typedScalar(node.Scalar()) : Json(node.Scalar());
@@ -89,7 +95,11 @@ class DocumentCheck final : public YAML::EventHandler {
   }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    if (++documents_ > 1000) throw YAML::ParserException(mark, "unexpected text");
+    const bool stuck = std::exchange(lastStart_, mark.pos) == mark.pos;
+    if (++documents_ > kMaxDocuments) {
+      throw YAML::ParserException(
+          mark, stuck ? "unexpected text" : fmt::format("more than {} documents", kMaxDocuments));
+    }
   }
   void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
                 const std::string&) override {
@@ -112,6 +122,7 @@ class DocumentCheck final : public YAML::EventHandler {
   }
 
   bool onlyOne_;
+  int lastStart_ = -1;
   int documents_ = 0;
 };
 

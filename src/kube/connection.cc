@@ -1,8 +1,25 @@
 #include "kube/connection.h"
 
+#include <nlohmann/json.hpp>
+
 #include "kube/curl_transport.h"
 
 namespace farrier::kube {
+namespace {
+
+Request asDryRun(Request request) {
+  if (request.method == "GET") return request;
+  request.path += request.path.contains('?') ? "&dryRun=All" : "?dryRun=All";
+  // A deletion that has options in its body ignores those of its query.
+  if (request.method == "DELETE" && !request.body.empty()) {
+    Json options = Json::parse(request.body);
+    options["dryRun"] = {"All"};
+    request.body = dump(options);
+  }
+  return request;
+}
+
+}  // namespace
 
 Connection::Connection(io::SystemLoop& loop, const Config& config)
     : loop_(loop),
@@ -18,8 +35,6 @@ Result<std::unique_ptr<Connection>> Connection::open(io::SystemLoop& loop,
 }
 
 Reply Connection::call(Request request) {
-  if (dryRun_ && request.method != "GET")
-    request.path += request.path.contains('?') ? "&dryRun=All" : "?dryRun=All";
   return std::move(callAll({std::move(request)}).front());
 }
 
@@ -31,10 +46,12 @@ std::vector<Reply> Connection::callAll(std::vector<Request> requests) {
   std::size_t answered = 0;
   for (std::size_t index = 0; index < requests.size(); ++index) {
     loop_.runUntil([&] { return index - answered < kAtOnce; });
-    calls.push_back(client_.send(std::move(requests[index]), [&, index](const Reply& reply) {
-      replies[index] = reply;
-      ++answered;
-    }));
+    calls.push_back(
+        client_.send(dryRun_ ? asDryRun(std::move(requests[index])) : std::move(requests[index]),
+                     [&, index](const Reply& reply) {
+                       replies[index] = reply;
+                       ++answered;
+                     }));
   }
   loop_.runUntil([&] { return answered == replies.size(); });
   return replies;

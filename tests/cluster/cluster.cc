@@ -37,11 +37,10 @@ Cluster::Cluster() : api(loop, must(kube::loadConfig({.kubeconfig = kubeconfig("
     clear(resource);
   }
   for (const char* ns : {"default", "farrier-system"}) {
-    for (const Resource& resource :
-         {Pod::kResource, kube::kEvent, kube::kLease, {"policy/v1", "", "poddisruptionbudgets"}}) {
+    for (const Resource& resource : {Pod::kResource, kube::kEvent, kube::kLease})
       clear(resource, ns);
-    }
   }
+  clear({"policy/v1", "", "poddisruptionbudgets"}, "default");
 }
 
 void Cluster::TearDown() {

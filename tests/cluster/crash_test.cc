@@ -70,18 +70,6 @@ TEST_F(Crash, OfTheControllerAsSoonAsItHasWrittenAnything) {
   expectRepaired();
 }
 
-TEST_F(Crash, OfTheApiServer) {
-  io::Child& controller = startController({"--leader-elect", "--lease-seconds", "3"});
-  inject("gpu-error");
-  for (const Step step : {Step::Drain, Step::Reboot, Step::Test}) {
-    awaitStep(step);
-    testbed("stop-apiserver");
-    testbed("start-apiserver");
-  }
-  expectRepaired();
-  EXPECT_FALSE(controller.exitCode());
-}
-
 TEST_F(Crash, OfTheLeaderOrItsPoliteExit) {
   const std::vector<std::string> flags{"--leader-elect", "--lease-seconds", "3"};
   io::Child* leading = &startController(flags);

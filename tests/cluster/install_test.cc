@@ -2,8 +2,10 @@
 #include <set>
 
 #include "agent/daemon.h"
+#include "base/text.h"
 #include "cluster/cluster.h"
 #include "controller/daemon.h"
+#include "io/yaml.h"
 #include "model/fleet_policy.h"
 
 namespace farrier::testing {
@@ -11,37 +13,118 @@ namespace {
 
 using Install = Cluster;
 
-TEST_F(Install, EachAccountMayDoExactlyWhatItsProgramNeeds) {
-  const auto granted = [&](const std::string& account) {
-    std::set<std::string> rights;
-    const auto roles = json(kubectl({"get", "clusterroles,roles", "-A", "-l",
-                                     "app.kubernetes.io/name=" + account, "-o", "json"})
-                                .output);
-    for (const JsonView role : roles["items"].items()) {
-      for (const JsonView rule : role["rules"].items()) {
-        for (const JsonView resource : rule["resources"].items()) {
-          for (const JsonView verb : rule["verbs"].items()) {
-            rights.insert(fmt::format("{} {} in {}", verb.text(), resource.text(),
-                                      role["metadata"]["namespace"].text()));
-          }
-        }
+io::Exit render(const std::string& values) {
+  return run({"helm", "template", "farrier", "deploy/chart", "--namespace", "farrier-system",
+              "--set", values});
+}
+
+std::set<std::string> rightsOf(const std::string& account, const std::string& rendered) {
+  std::set<std::string> rights;
+  for (const io::Manifest& manifest : must(io::parseManifests(rendered))) {
+    const JsonView metadata = manifest.json["metadata"];
+    if (metadata["labels"]["app.kubernetes.io/name"].text() != account) continue;
+    for (const JsonView rule : manifest.json["rules"].items()) {
+      for (const JsonView resource : rule["resources"].items()) {
+        for (const JsonView verb : rule["verbs"].items())
+          rights.insert(fmt::format("{} {} in {}", verb.text(), resource.text(),
+                                    metadata["namespace"].text()));
       }
     }
-    return rights;
-  };
-  const auto needed = [](const std::vector<kube::Need>& needs) {
-    std::set<std::string> rights;
-    for (const kube::Need& need : needs) {
-      for (const auto& verb : need.verbs) {
-        rights.insert(fmt::format("{} {}{}{} in {}", verb, need.resource.plural,
-                                  need.subresource.empty() ? "" : "/", need.subresource, need.ns));
-      }
+  }
+  return rights;
+}
+
+std::set<std::string> rightsFor(const std::vector<kube::Need>& needs) {
+  std::set<std::string> rights;
+  for (const kube::Need& need : needs) {
+    for (const auto& verb : need.verbs) {
+      rights.insert(fmt::format("{} {}{}{} in {}", verb, need.resource.plural,
+                                need.subresource.empty() ? "" : "/", need.subresource, need.ns));
     }
-    return rights;
+  }
+  return rights;
+}
+
+constexpr const char* kOnlyWatching =
+    "remediation.enabled=false,intake.enabled=false,idleChecks.enabled=false,power.enabled=false,"
+    "podUsage.enabled=false";
+
+TEST(Chart, GrantsExactlyWhatTheProgramsNeedForEachSetOfFeatures) {
+  const auto& names = controller::Features::kNames;
+  for (unsigned set = 0; set < 1U << names.size(); ++set) {
+    std::vector<std::string> disabled;
+    std::string values = "podUsage.enabled=true";
+    for (unsigned bit = 0; bit < names.size(); ++bit) {
+      if ((set >> bit) % 2 == 1)
+        values += fmt::format(",{}.enabled=false", disabled.emplace_back(names.at(bit)));
+    }
+    SCOPED_TRACE(values);
+    const auto features = controller::Features::without(disabled);
+    const std::string rendered = render(values).output;
+    EXPECT_EQ(rightsOf("farrier-agent", rendered), rightsFor(agent::needs(features.remediation)));
+    EXPECT_EQ(rightsOf("farrier-controller", rendered),
+              rightsFor(controller::needs("farrier-system", true, features)));
+    EXPECT_EQ(rendered.contains("--disable=" + join(disabled, ",")), !disabled.empty());
+    EXPECT_EQ(rendered.contains("--reboot-command"), features.remediation);
+    EXPECT_EQ(rendered.contains("/host/sys, readOnly: true"), !features.power);
+  }
+  const std::string watching = render(kOnlyWatching).output;
+  EXPECT_THAT(rightsOf("farrier-controller", watching), Not(Contains("patch nodes in ")));
+  EXPECT_THAT(watching, Not(HasSubstr("hostPID")));
+}
+
+TEST(Chart, RefusesAMisspeltOrMistypedValue) {
+  EXPECT_THAT(render("remediaton.enabled=false").errors, HasSubstr("remediaton"));
+  EXPECT_THAT(render("remediation.enabled=no").errors, HasSubstr("/remediation/enabled"));
+  EXPECT_THAT(render("controller.replicas=two").errors, HasSubstr("/controller/replicas"));
+}
+
+// Piped into kubectl, a hook would uninstall what had just been applied.
+TEST(Chart, RendersTheSameEachTimeAndWithNoHook) {
+  const std::string values = "monitoring.enabled=true,monitoring.serviceMonitor=true";
+  EXPECT_EQ(render(values).output, render(values).output);
+  EXPECT_THAT(render(values).output,
+              AllOf(HasSubstr("kind: ServiceMonitor"), Not(HasSubstr("PodMonitor")),
+                    Not(HasSubstr("helm.sh/hook"))));
+}
+
+// A GitOps tool calls it drift if the server drops or changes anything that was rendered.
+TEST_F(Install, TheServerStoresAllThatTheChartRendersAsItIs) {
+  const auto file = dir.write("rendered.yaml", render("podUsage.enabled=true").output);
+  const io::Exit found = kubectl({"get", "-f", file, "-o", "json"});
+  ASSERT_EQ(found.code, 0) << found.errors;
+  const auto stored = json(found.output);
+  const auto rendered = must(io::parseManifests(io::readValue(file)));
+  ASSERT_THAT(stored["items"].items(), SizeIs(rendered.size()));
+  for (std::size_t i = 0; i < rendered.size(); ++i) {
+    for (const Json& change : Json::diff(Json::parse(rendered[i].json.root().source()),
+                                         Json::parse(stored["items"].items()[i].source())))
+      EXPECT_EQ(change["op"], "add") << rendered[i].json["kind"].text() << ": " << change;
+  }
+}
+
+TEST_F(Install, WithEveryFeatureOffItRunsWithoutTheirRightsAndTouchesNoNode) {
+  const auto upgrade = [](const std::string& values) {
+    return run({"helm", "upgrade", "farrier", "deploy/chart", "--namespace", "farrier-system",
+                "--force-conflicts", "--kubeconfig", kubeconfig("admin"), "--set", values});
   };
-  EXPECT_EQ(granted("farrier-agent"), needed(agent::needs()));
-  EXPECT_EQ(granted("farrier-controller"), needed(controller::needs("farrier-system", true)));
-  EXPECT_THAT(granted("farrier-agent"), Not(Contains("patch nodes in ")));
+  const io::Handle restore([&] { upgrade("podUsage.enabled=true"); });
+  ASSERT_EQ(upgrade(kOnlyWatching).code, 0);
+  applyPolicy("Auto");
+  startController({"--disable=remediation,intake,idleChecks,power"});
+  must(machine().build(sim::kVendors[0], 1));
+  start("farrier-agent", {"--kubeconfig", kubeconfig("agent"), "--node-name", kNode, "--host-root",
+                          machine().root()});
+  must(api.call(kube::create(Node::kResource, {kNode}, Json::object())));
+  const std::string version = get<Node>().meta.resourceVersion;
+  awaitReason("No faults");
+  inject("gpu-error");
+  awaitReason("Xid79");
+  EXPECT_EQ(get<Node>().meta.resourceVersion, version);
+  EXPECT_THAT(kubectl({"get", "fleetpolicy", "test", "-o", "yaml"}).output,
+              HasSubstr("remediation.enabled=false"));
+  EXPECT_THAT(io::readValue(dir.path / "farrier-controller.log"), Not(HasSubstr("permission")));
+  EXPECT_THAT(farrier({"doctor"}).output, Not(HasSubstr("may not")));
 }
 
 TEST_F(Install, TheWorkloadsTolerateTheTaintAndTheirProgramsTakeTheirArguments) {

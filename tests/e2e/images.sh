@@ -31,7 +31,9 @@ add_pocl() {
   done
 }
 
-TMPDIR=$images tools/image "$images/farrier.tar"
+cp "build/dist/farrier-$VERSION-$ARCHITECTURE.oci.tar" "$images/farrier.tar"
+# What the upgrade starts from: an earlier release's programs, if they are given.
+FARRIER_IMAGE_PROGRAMS=${FARRIER_PREVIOUS_PROGRAMS:-} TMPDIR=$images tools/image "$images/previous.tar" farrier:previous
 
 # The workloads' image, and each pod's sandbox.
 new_image "$images"

@@ -19,14 +19,17 @@ trap '[ $? -eq 0 ] || show_evidence >&2' EXIT
 say "Starting a control plane and two nodes, each with containerd and a kubelet."
 start_cluster nvidia-1 amd-1
 say "Installing the chart."
-helm install farrier deploy/chart --namespace farrier-system --create-namespace \
-  --values tests/e2e/values.yaml >"$dir/helm.log"
+chart=build/dist/farrier-$(sed -n 's/^version: //p' deploy/chart/Chart.yaml).tgz
+helm install farrier "$chart" --namespace farrier-system --create-namespace \
+  --values tests/e2e/values.yaml --set image.tag=previous >"$dir/helm.log"
 # shellcheck source=tests/e2e/scenario.sh
 source tests/e2e/scenario.sh
 # shellcheck source=tests/e2e/tests.sh
 source tests/e2e/tests.sh
 # shellcheck source=tests/e2e/idle.sh
 source tests/e2e/idle.sh
+# shellcheck source=tests/e2e/uninstall.sh
+[ "${2:-}" = --keep ] || source tests/e2e/uninstall.sh
 say "The test on real nodes passed."
 
 [ "${2:-}" = --keep ] || exit 0

@@ -5,9 +5,9 @@ taints() { field "node/$1" '.spec.taints[*].key'; }
 job() { field pods ".items[*]$2" --selector "job=$1"; }
 phase() { field "gpunode/$1" .status.phase; }
 
-# Changes if a pod on the node is replaced or restarted, or begins to end.
+# Changes if a workload's pod on the node is replaced or restarted, or begins to end.
 pods_on() {
-  kubectl get pods --all-namespaces --field-selector "spec.nodeName=$1" --no-headers --output \
+  kubectl get pods --field-selector "spec.nodeName=$1" --no-headers --output \
     custom-columns=:.metadata.uid,:.metadata.deletionTimestamp,:.status.containerStatuses[0].containerID
 }
 
@@ -36,6 +36,15 @@ expect "the repair to wait for the job" prints Draining field remediations '.ite
 expect "no request to reboot while the job runs" prints 0 reboot_requests nvidia-1
 say "nvidia-1 is tainted, and its job is evicted."
 
+helm show crds "${chart:?}" | kubectl apply --server-side --force-conflicts --filename - >/dev/null
+helm upgrade farrier "$chart" --namespace farrier-system --values tests/e2e/values.yaml >/dev/null
+images() { field pods '.items[*].spec.containers[*].image' --namespace farrier-system; }
+new=farrier:$(sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
+await "two controllers and two agents of the new release" prints "$new $new $new $new" images
+expect "the repair to go on waiting" prints Draining field remediations '.items[*].status.phase'
+expect "still no request to reboot" prints 0 reboot_requests nvidia-1
+say "Farrier has been upgraded in the middle of the drain."
+
 touch "$(on_node nvidia-1 /var/log/e2e/may-exit)"
 await "a restart after the job's exit" prints 'boot start sigterm exit boot' journal nvidia-1
 expect "a new boot id" test "$(boot_id nvidia-1)" != "$first_boot"
@@ -60,6 +69,6 @@ expect "amd-1 and its job to have been left alone" prints 'boot start' journal a
 expect "the same containers on amd-1" prints "$bystanders" pods_on amd-1
 expect "no taint on amd-1" prints '' taints amd-1
 expect "no repair of amd-1" prints nvidia-1 field remediations '.items[*].spec.nodeName'
-await "Farrier's pods to pass their probes" prints 'true true true' field pods \
+await "Farrier's pods to pass their probes" prints 'true true true true' field pods \
   '.items[*].status.containerStatuses[*].ready' --namespace farrier-system --selector '!farrier.dev/test'
 say "amd-1 was not touched."

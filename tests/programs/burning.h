@@ -17,8 +17,8 @@ class Burning : public ::testing::Test {
 
   io::Command command(std::vector<std::string> flags) const {
     const bool faulty = environment.contains("FARRIER_FAULTS");
-    flags.insert(flags.begin(),
-                 {program(faulty ? "../lib/faulty-burn" : "farrier-burn"), "run", "-o", "json"});
+    flags.insert(flags.begin(), {program(faulty ? "../lib/farrier/faulty-burn" : "farrier-burn"),
+                                 "run", "-o", "json"});
     flags.insert(flags.end(), usualFlags.begin(), usualFlags.end());
     return {.argv = flags, .environment = environment, .timeout = 280s};
   }

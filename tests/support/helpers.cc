@@ -25,7 +25,8 @@ std::string TempDir::write(const io::Path& name, std::string_view content) const
 }
 
 std::string program(std::string_view name) {
-  return io::Path(FARRIER_BIN) / name;
+  const std::string otherBuild = io::environment("FARRIER_TEST_PROGRAMS");
+  return io::Path(otherBuild.empty() ? FARRIER_BIN : otherBuild) / name;
 }
 
 io::Exit run(std::vector<std::string> argv, std::map<std::string, std::string> environment) {

@@ -1,23 +1,14 @@
 #include "support/monitoring.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include "io/system_loop.h"
 #include "kube/curl_transport.h"
 #include "support/helpers.h"
+#include "support/sockets.h"
 
 namespace farrier::testing {
 
 int freePort() {
-  const io::File socket(::socket(AF_INET, SOCK_STREAM, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(socket.fd(), generic, size) != 0 || ::getsockname(socket.fd(), generic, &size) != 0) {
-    throw std::runtime_error(io::systemError());
-  }
-  return ntohs(address.sin_port);
+  return portOf(listenOnLoopback(0));
 }
 
 std::string httpGet(int port, const std::string& path) {
@@ -36,6 +27,11 @@ std::string lintMetrics(const std::string& page) {
   const TempDir dir;
   const auto exit = run({"sh", "-c", R"(promtool check metrics < "$0")", dir.write("page", page)});
   return exit.code == 0 ? "" : "promtool: " + exit.output + exit.errors;
+}
+
+double mebibytesOf(int pid, const std::string& field) {
+  const std::string status = io::readValue(fmt::format("/proc/{}/status", pid));
+  return std::stod(status.substr(status.find(field + ":") + field.size() + 1)) / 1024;
 }
 
 void eventually(std::string_view what, const std::function<bool()>& condition) {

@@ -86,6 +86,8 @@ PowerTwin limitsOf(const PowerNode& node) {
 
 void derive(PowerTwin& twin, std::optional<double> celsius) {
   if (!twin.measuredWatts || !twin.cappedWatts || !twin.ratedWatts) return;
+  // JSON has no infinity, so a twin that held one would be written again and again.
+  if (*twin.cappedWatts < 1) return;
   twin.headroomPercent = rounded(100 * (1 - (*twin.measuredWatts / *twin.cappedWatts)));
   // Each degree above 20 takes a fiftieth from what the cooling can carry away.
   const double capacity = std::max(0.5, 1 - (0.02 * (celsius.value_or(20) - 20)));

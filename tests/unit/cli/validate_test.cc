@@ -107,8 +107,9 @@ TEST(Schema, AnOlderCrdLacksFieldsAndValues) {
       R"({"properties": {"a": {"items": {"properties": {"b": {}, "c": {"enum": ["X", "Y"]}}}}}})");
   const auto older =
       json(R"({"properties": {"z": {}, "a": {"items": {"properties": {"c": {"enum": ["X"]}}}}}})");
-  EXPECT_THAT(cli::missingFrom(older.root(), wanted.root()), ElementsAre("a[].b", "a[].c: Y"));
-  EXPECT_THAT(cli::missingFrom(wanted.root(), wanted.root()), IsEmpty());
+  EXPECT_THAT(controller::missingFrom(older.root(), wanted.root()),
+              ElementsAre("a[].b", "a[].c: Y"));
+  EXPECT_THAT(controller::missingFrom(wanted.root(), wanted.root()), IsEmpty());
 }
 
 }  // namespace

@@ -112,5 +112,15 @@ TEST_F(Ledger, ATrippedBreakerNamesWhatTheFaultyNodesHaveInCommon) {
   EXPECT_THAT(decide::noticesOfFleet(status, status), IsEmpty());
 }
 
+TEST_F(Ledger, AFaultDatedNextYearDoesNotCarryAResetThatFar) {
+  policy = {.meta = {.name = "p"}, .mode = Mode::Auto, .remediation = {.enable = true}};
+  for (const char* node : {"0", "1", "2"}) faulty(node, 1min);
+  faulty("3", std::chrono::days(365));
+  const auto snapshotOf = [](const std::string& name) { return decide::Snapshot{name}; };
+  const auto status =
+      decide::statusOfFleet({{"p", policy}}, nullptr, ledger, snapshotOf, kEpoch + 2min);
+  EXPECT_EQ(status.breakers.at(0).lastFaultAt, kEpoch + 1min);
+}
+
 }  // namespace
 }  // namespace farrier::testing

@@ -47,6 +47,29 @@ TEST_F(Powered, IsCappedAndLabelledAndAllOfItGoesWithThePolicy) {
                node.value().labels.contains(kProfileLabel));
 }
 
+TEST_F(Powered, AnAgentIsCountedAtNoMoreThanItsNodeMakesPossible) {
+  agentSetsCaps = false;
+  node.value().labels["nvidia.com/gpu.product"] = "NVIDIA-H100-80GB-HBM3";
+  reported().devices.assign(200, {.id = "a", .limitWatts = 1e300, .defaultWatts = 1e300});
+  settle();
+  EXPECT_EQ(twin().cappedWatts, 8 * 1.5 * 700);
+  EXPECT_THAT(problems(), HasSubstr("the excess is not counted"));
+}
+
+TEST_F(Powered, AnAgentsAbsurdLimitsNeitherStallThePlanNorGiveWattsAway) {
+  agentSetsCaps = false;
+  budgets["b"] = {.meta = {"b"}, .watts = 900};
+  power().profiles.eco.gpuCap = {};
+  reported().devices = {{.id = "a",
+                         .controllable = true,
+                         .limitWatts = -1e9,
+                         .originalWatts = 1e9,
+                         .defaultWatts = 1e-9}};
+  settle();
+  EXPECT_GE(twin().cappedWatts, 0);
+  EXPECT_LE(twin().cappedWatts, 2100);
+}
+
 TEST_F(Powered, ObserveAndAReservedNodeChangeNothing) {
   policy.value().mode = Mode::Observe;
   budgets["b"] = {.meta = {"b"}, .watts = 500};

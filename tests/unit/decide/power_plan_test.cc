@@ -173,6 +173,15 @@ TEST_F(PowerPlans, TheNodesOfOneJobGetOneCap) {
   EXPECT_THAT(settle(), ElementsAre(700, 700, 700, 700));
 }
 
+TEST_F(PowerPlans, OneAgentsWordOnItsMinimumDoesNotLiftItsGangOverOtherJobs) {
+  budget("all", 1540);
+  add().gangs = {"x"};
+  add().gangs = {"x"};
+  add();
+  nodes[0].devices[0].minWatts = 700;
+  EXPECT_THAT(settle(), ElementsAre(700, 420, 420));
+}
+
 TEST_F(PowerPlans, AJobIsHeldToItsTightestRack) {
   budget("rack", 350);
   add(Work::Standard, {"rack"}).gangs = {"x"};
