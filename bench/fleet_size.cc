@@ -87,8 +87,10 @@ class Fleet {
     for (const int copies : {0, nodes - kStored - 1}) {
       controller_.reset();
       api_.compact();
-      client_.emplace(loop_, link_.emplace(time_, api_, copies), credentials_);
-      controller_.emplace(*client_, kube::Dial(), controller::Options(), &extender_);
+      kube::Client& client =
+          client_.emplace(loop_, link_.emplace(time_, api_, copies), credentials_);
+      controller_ = std::make_unique<controller::Controller>(client, kube::Dial(),
+                                                             controller::Options(), &extender_);
       time_.runFor(1min);
     }
     if (std::ssize(controller_->store().cache<GpuNode>().all()) != nodes)
@@ -108,7 +110,7 @@ class Fleet {
   }
 
   [[nodiscard]] Time now() const { return time_.now(); }
-  [[nodiscard]] const controller::Store& store() const { return controller_.value().store(); }
+  [[nodiscard]] const controller::Store& store() const { return controller_->store(); }
 
  private:
   void write(const kube::Request& request) {
@@ -129,7 +131,7 @@ class Fleet {
   controller::Extender extender_{[this] { return now(); }};
   std::optional<CopyingLink> link_;
   std::optional<kube::Client> client_;
-  std::optional<controller::Controller> controller_;
+  std::unique_ptr<controller::Controller> controller_;
 };
 
 void run() {

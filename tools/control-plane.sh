@@ -63,21 +63,27 @@ make_keys() {
   openssl ecparam -name prime256v1 -genkey -noout -out "$dir/accounts.key"
 }
 
+# await_free HOST PORT. A killed server leaves /proc before its last thread lets go of its ports.
+await_free() {
+  local deadline=$((SECONDS + 10))
+  while listening "$1" "$2" && [ $SECONDS -lt $deadline ]; do sleep 0.05; done
+}
+
 start_etcd() {
   local name client peer
   for name in etcd peer; do
     [ -f "$dir/$name.url" ] || echo "http://127.0.0.1:$(free_port)" >"$dir/$name.url"
   done
   client=$(cat "$dir/etcd.url") peer=$(cat "$dir/peer.url")
+  await_free 127.0.0.1 "${client##*:}"
+  await_free 127.0.0.1 "${peer##*:}"
   start etcd --data-dir "$dir/etcd" --listen-client-urls "$client" --advertise-client-urls "$client" \
     --listen-peer-urls "$peer" --initial-advertise-peer-urls "$peer" --initial-cluster "default=$peer"
 }
 
 # start_apiserver FLAG... Returns once it is ready.
 start_apiserver() {
-  # A killed server leaves /proc before its last thread lets go of the port.
-  local freed_by=$((SECONDS + 10))
-  while listening "$address" "$(cat "$dir/port")" && [ $SECONDS -lt $freed_by ]; do sleep 0.05; done
+  await_free "$address" "$(cat "$dir/port")"
   start kube-apiserver --etcd-servers="$(cat "$dir/etcd.url")" --secure-port="$(cat "$dir/port")" \
     --bind-address="$address" --advertise-address="$address" --endpoint-reconciler-type=none \
     --tls-cert-file="$dir/api.crt" --tls-private-key-file="$dir/api.key" \

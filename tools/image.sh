@@ -8,6 +8,7 @@ if [ -n "$SYSROOT" ]; then
 else
   ARCHITECTURE=$(dpkg --print-architecture) LIBRARIES=/usr/lib/$(uname -m)-linux-gnu BUILD=build
 fi
+# shellcheck disable=SC2034 # Those who source this read it.
 VERSION=$(sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
 REPEATABLE_TAR=(tar --create --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0)
 umask 022
@@ -44,17 +45,20 @@ copy_libraries() {
 }
 
 # The image has no ld.so.cache, so each library goes where the loader looks without one.
-add_libraries() { copy_libraries "$rootfs$LIBRARIES" "$@"; }
+add_libraries() {
+  local loader
+  loader=$(loader_of "$SYSROOT$LIBRARIES/libc.so.6")
+  add_file "$SYSROOT$loader" "$loader"
+  copy_libraries "$rootfs$LIBRARIES" "$@"
+}
 
 # add_programs PATH...
 add_programs() {
-  local path loader needed
+  local path needed
   for path in "$@"; do
     add_file "$path" "/usr/bin/${path##*/}"
     mapfile -t needed < <(needed_by "$path")
-    add_libraries "${needed[@]}"
-    loader=$(loader_of "$path")
-    [ -z "$loader" ] || add_file "$SYSROOT$loader" "$loader"
+    [ ${#needed[@]} -eq 0 ] || add_libraries "${needed[@]}"
   done
 }
 
@@ -85,7 +89,7 @@ store_blob() {
   mv "$1/blob" "$1/blobs/sha256/$digest"
 }
 
-digest_in() { sed 's/.*sha256:\(.*\)"/\1/' <<<"$1"; }
+digest_in() { tr -d '"' <<<"${1##*sha256:}"; }
 
 # As a kubelet asks for it.
 full_name() {

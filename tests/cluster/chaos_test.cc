@@ -159,6 +159,9 @@ current-context: x)",
 
   void until(std::string_view what, const std::function<bool()>& condition) {
     eventually(what, [&] {
+      // Each look takes twenty requests.
+      if (loop.monotonic() - lookedAt_ < 150ms) return false;
+      lookedAt_ = loop.monotonic();
       for (const char* node : kStruck) {
         referee(node);
         if (!striking_ || !isWell(node) || jobsOn(node).empty()) continue;
@@ -214,6 +217,7 @@ current-context: x)",
   std::map<std::string, std::int64_t> faults_;
   std::vector<std::string> bystanders_;
   bool striking_ = true;
+  Duration lookedAt_{};
 };
 
 TEST_F(Chaos, BreaksNoRuleAndLosesNoRepair) {
