@@ -6,6 +6,7 @@
 #include <future>
 #include <list>
 
+#include "base/time.h"
 #include "support/monitoring.h"
 #include "support/sockets.h"
 

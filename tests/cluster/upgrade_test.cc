@@ -81,7 +81,7 @@ class Removal : public Cluster {
   std::string limitOf(const std::string& node) {
     return io::readValue(machine(node).hwmon(0) / "power1_cap");
   }
-  std::string nodes() { return kubectl({"get", "nodes", "-o", "yaml"}).output; }
+  static std::string nodes() { return kubectl({"get", "nodes", "-o", "yaml"}).output; }
 };
 
 TEST_F(Removal, GivesBackCapsAndMarksAndListsTheNodesThatStayTainted) {

@@ -95,7 +95,8 @@ std::string faultsOverAYear(std::size_t count) {
 std::vector<SizedInput> sizedInputs() {
   const std::vector<std::string> validate{"farrier", "validate"};
   const std::vector<std::string> import{"farrier", "import"};
-  const std::vector<std::string> withRules{"farrier", "scan", "/dev/null", "--rules"};
+  const std::vector<std::string> withRules{"farrier", "scan",
+                                           FARRIER_SOURCE "/tests/fuzz/seeds/log-kmsg", "--rules"};
   const std::vector<std::string> recipes{"farrier-burn", "recipes"};
   const std::vector<std::string> parse{"farrier-burn", "parse", "--framework=nccl"};
   const std::vector<std::string> replay{"farrier-sim", "replay"};

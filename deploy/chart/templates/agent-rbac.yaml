@@ -13,12 +13,12 @@ metadata:
 rules:
   - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [create, patch]}
   - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch]}
-  # To name the pods in its metrics.
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   {{- if .Values.remediation.enabled }}
   # For the last check before a reset or a reboot.
   - {apiGroups: [farrier.dev], resources: [fleetpolicies, fleetstates, remediations], verbs: [list]}
   - {apiGroups: [""], resources: [nodes], verbs: [list]}
   {{- end }}
+  # To name the pods in its metrics, and for that check.
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 ---
 {{ include "farrier.binding" (dict "kind" "ClusterRole" "name" "farrier-agent" "account" "farrier-agent" "accountNamespace" .Release.Namespace) }}
