@@ -1,6 +1,6 @@
 #include "burn/load/task.h"
 
-#include "model/test_result_fields.h"
+#include "model/wire/test_result.h"
 
 namespace farrier::codec {
 

@@ -3,7 +3,7 @@
 #include "base/codec.h"
 #include "model/power_budget.h"
 
-/// The JSON of what power adds to Farrier's own objects. These names are public.
+/// The JSON of what power adds to Farrier's own objects.
 namespace farrier::codec {
 
 template <>
