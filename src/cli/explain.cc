@@ -10,7 +10,8 @@
 namespace farrier::cli {
 namespace {
 
-Result<view::Story> readStory(kube::Connection& cluster, const std::string& node) {
+Result<view::Story> readStory(const Context& context, const std::string& node) {
+  kube::Connection& cluster = context.cluster;
   auto record = findRecord(cluster, node);
   if (!record) return std::unexpected(record.error());
   auto report = find<NodeReport>(cluster, node);
@@ -28,7 +29,7 @@ Result<view::Story> readStory(kube::Connection& cluster, const std::string& node
   view::Story story{std::move(*record), std::move(*report), std::move(*incidents),
                     std::move(*tests),  std::move(*policy), std::move(*fleet)};
   if (auto pods = cluster.list<Pod>("spec.nodeName=" + node)) story.jobs = std::move(*pods);
-  story.tidy();
+  story.tidy(farrierNamespace(context));
   return story;
 }
 
@@ -46,7 +47,7 @@ std::vector<std::string> warningsAbout(kube::Connection& cluster, const std::str
 }  // namespace
 
 Result<Shown> explain(const Context& context, const std::string& node) {
-  const auto story = readStory(context.cluster, node);
+  const auto story = readStory(context, node);
   if (!story) return std::unexpected(story.error());
   const auto warnings = warningsAbout(context.cluster, node);
   const Output& output = context.output;

@@ -8,8 +8,8 @@
 #include "burn/report.h"
 #include "burn/report_text.h"
 #include "cli/cluster.h"
-#include "cli/records/evidence.h"
 #include "model/test_recipes.h"
+#include "view/stored_report.h"
 
 namespace farrier::cli {
 namespace {
@@ -22,7 +22,7 @@ void tell(std::string_view line) {
 Shown showTest(JsonView object, const Output& output) {
   const auto test = fromJson<GpuTest>(object);
   const bool kept = test.status.reportBytes.has_value();
-  BurnReport report = reportIn(object);
+  BurnReport report = view::storedReport(object);
   if (!kept && !report.gpus.empty()) {
     const std::string& problem = test.status.reportProblem;
     report.notes.push_back("this is the short report; the full one is missing" +

@@ -198,15 +198,16 @@ const GpuTest* Story::repairTest() const {
       tests, [](const GpuTest& test) { return test.meta.name; }, incidents.front().status.test);
 }
 
-void Story::tidy() {
+void Story::tidy(std::string_view ownNamespace) {
   std::ranges::sort(incidents, std::greater(),
                     [](const Remediation& each) { return each.spec.incident; });
   std::ranges::sort(tests, std::greater(), [](const GpuTest& each) { return each.meta.createdAt; });
   if (report)
     report->status.faults = withOverrides(report->status.faults, record.status.faultOverrides);
-  if (jobs)
-    std::erase_if(*jobs,
-                  [](const Pod& pod) { return !pod.usesGpu || pod.isFinished() || pod.test; });
+  if (!jobs) return;
+  std::erase_if(*jobs, [&](const Pod& pod) {
+    return !pod.usesGpu || pod.isFinished() || (pod.test && pod.meta.ns == ownNamespace);
+  });
 }
 
 std::string tell(const Story& story, Time now, const Screen& screen) {

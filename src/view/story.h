@@ -24,8 +24,8 @@ struct Story {
   /// Of the newest incident; null if it has none.
   [[nodiscard]] const GpuTest* repairTest() const;
   /// Puts the lists in order, applies the policy to the faults, and drops the pods that are no
-  /// jobs.
-  void tidy();
+  /// jobs. A test's label counts only in Farrier's own namespace.
+  void tidy(std::string_view ownNamespace);
 };
 
 std::string tell(const Story& story, Time now, const Screen& screen = {});

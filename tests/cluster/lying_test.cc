@@ -124,6 +124,11 @@ TEST_F(Lying, AWorkloadsLookAlikeOfATestPodGivesNoVerdict) {
       "ownerReferences: [{{apiVersion: farrier.dev/v1alpha1, kind: GpuTest, name: wanted, uid: {}, "
       "controller: true}}]}}, spec: {{nodeName: absent, containers: [{{name: a, image: a}}]}}}}",
       get<GpuTest>("wanted").meta.uid));
+  apply(R"(---
+{apiVersion: v1, kind: Pod, metadata: {name: hiding, labels: {farrier.dev/test: wanted}},
+ spec: {nodeName: nvidia-1, containers: [{name: a, image: a, resources: {limits: {nvidia.com/gpu: 1}}}]}})");
+  eventually("explain to name the job",
+             [&] { return farrier({"explain", "nvidia-1"}).output.contains("default/hiding"); });
   const Json ended{{"exitCode", 0},
                    {"message", R"({"verdict":"Passed","gpus":[{"id":"0","verdict":"Passed"}]})"}};
   const Json container{{"name", "a"}, {"state", {{"terminated", ended}}}};

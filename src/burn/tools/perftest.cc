@@ -61,7 +61,7 @@ void readLine(const std::string& line, PortRun& run) {
 TestResult judge(const PortRun& run, const Expectations& expected) {
   const std::string name = "rdma-bandwidth";
   if (!run.error.empty() && run.lacksPeer)
-    return {name, Verdict::Inconclusive, "not tested, for want of a peer: " + run.error};
+    return {name, Verdict::Inconclusive, kForWantOfAPeer + run.error};
   if (!run.error.empty() && !run.begun && !run.factor)
     return {name, Verdict::Inconclusive, "it did not start: " + run.error};
   if (!run.error.empty()) return {name, Verdict::Failed, "it crashed: " + run.error};

@@ -75,8 +75,8 @@ Result<BurnReport> listen(const ToolRun& run) {
 Result<BurnReport> connect(const Leg& leg, const Expectations& expected) {
   for (int tries = 1;; ++tries) {
     auto report = runTool(leg.run, expected);
-    const bool tooEarly = report && !report->gpus.empty() &&
-                          report->gpus.front().message.contains("for want of a peer");
+    const bool tooEarly =
+        report && !report->gpus.empty() && report->gpus.front().message.contains(kForWantOfAPeer);
     if (!tooEarly || tries == kConnectionTries || !pause(1s)) return report;
   }
 }
@@ -102,7 +102,7 @@ Result<BurnReport> runRails(const ToolRun& run, const Expectations& expected) {
       result = {.message = report->message};
     result.name = leg.reversed ? "receive" : "send";
     all.add(leg.rail, std::move(result));
-    if (report->message.contains("by a signal")) {
+    if (report->message.contains(kStoppedBySignal)) {
       all.doubt(report->message);
       break;
     }

@@ -61,7 +61,7 @@ class Runner {
   Runner(const ToolRun& run, const Expectations& expected)
       : run_(run),
         expected_(expected),
-        signals_(loop_.onShutdownSignal([this] { stop_ = "it was stopped by a signal"; })) {}
+        signals_(loop_.onShutdownSignal([this] { stop_ = kStoppedBySignal; })) {}
 
   BurnReport runAll(const io::Path& folder) {
     ToolFindings all;

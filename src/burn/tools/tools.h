@@ -13,6 +13,10 @@ constexpr auto enumNames(Tool /*tag*/) {
 
 inline constexpr std::size_t kMaxToolOutputBytes = std::size_t{64} << 20U;
 
+// A run with rails knows these two outcomes by their words.
+inline constexpr const char* kForWantOfAPeer = "not tested, for want of a peer: ";
+inline constexpr const char* kStoppedBySignal = "it was stopped by a signal";
+
 /// Judges a tool's output. What is empty, cut off, skipped or unreadable is never Passed.
 BurnReport parseToolOutput(Tool tool, std::string_view output, const Expectations& expected);
 

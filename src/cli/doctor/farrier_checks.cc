@@ -5,15 +5,12 @@
 #include "cli/doctor/checks.h"
 #include "cli/lease.h"
 #include "decide/policies.h"
+#include "kube/crd_advice.h"
 #include "view/calls.h"
 #include "view/document.h"
 
 namespace farrier::cli {
 namespace {
-
-constexpr const char* kApplyCrds =
-    "From this release's checkout, `kubectl apply --server-side --force-conflicts -f "
-    "deploy/chart/crds`.";
 
 std::string someOf(const std::vector<std::string>& names) {
   constexpr std::size_t kNamed = 3;
@@ -83,15 +80,16 @@ void checkArchitectures(const Survey& survey, Diagnosis& found) {
 }
 
 void checkChart(const Installation& farrier, Diagnosis& found) {
+  const std::string applyCrds = fmt::format("{}.", kube::kHowToUpdateCrds);
   if (!farrier.missingCrds.empty())
     found.push_back({Severity::Problem, "OldCrds", "",
                      fmt::format("These CRDs are missing: {}.", join(farrier.missingCrds)),
-                     kApplyCrds});
+                     applyCrds});
   for (const auto& [name, fields] : farrier.oldCrds) {
     found.push_back({Severity::Problem, "OldCrds", "",
                      fmt::format("The CRD {} is older than Farrier {}: it lacks {}.", name,
                                  kVersion, someOf(fields)),
-                     kApplyCrds});
+                     applyCrds});
   }
   for (const auto& [account, denied] : farrier.missingRights) {
     found.push_back(

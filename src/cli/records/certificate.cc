@@ -8,6 +8,7 @@
 #include "cli/cluster.h"
 #include "cli/records/certificate_file.h"
 #include "cli/records/evidence.h"
+#include "view/stored_report.h"
 
 namespace farrier::cli {
 namespace {
@@ -77,7 +78,8 @@ Result<Certificate> gather(kube::Connection& cluster, const std::string& node) {
   certificate.history = std::move(*history);
   const auto test = cluster.call(kube::get(GpuTest::kResource, {certificate.burnIn.test}));
   if (!test && !test.error().objectMissing) return fail("{}", test.error().message);
-  certificate.results = test ? reportIn(test->root()).gpus : resultsInHistory(certificate);
+  certificate.results =
+      test ? view::storedReport(test->root()).gpus : resultsInHistory(certificate);
   addNotes(*intake, certificate);
   return certificate;
 }

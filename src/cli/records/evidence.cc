@@ -18,16 +18,6 @@ Result<std::vector<GpuHistory>> historiesOf(kube::Connection& cluster,
   return histories;
 }
 
-BurnReport reportIn(JsonView test) {
-  if (const auto kept = JsonDocument::parse(test["status"]["report"].text()))
-    return fromJson<BurnReport>(kept->root());
-  const auto [meta, spec, status] = fromJson<GpuTest>(test);
-  return {.verdict = status.verdict.value_or(Verdict::Inconclusive),
-          .recipe = spec.recipe,
-          .gpus = status.gpus,
-          .framework = spec.framework};
-}
-
 Table tableOf(const std::vector<Gpu>& gpus) {
   Table table{{"ADDRESS", "MODEL", "SERIAL", "FIRMWARE", "DRIVER"}};
   for (const Gpu& gpu : gpus) {

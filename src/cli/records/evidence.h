@@ -12,9 +12,6 @@ namespace farrier::cli {
 Result<std::vector<GpuHistory>> historiesOf(kube::Connection& cluster,
                                             const std::vector<Gpu>& gpus);
 
-/// The full report of a GpuTest, or as much as its status has.
-BurnReport reportIn(JsonView test);
-
 Table tableOf(const std::vector<Gpu>& gpus);
 Table tableOf(const std::vector<Nic>& nics);
 

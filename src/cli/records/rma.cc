@@ -10,6 +10,7 @@
 #include "cli/records/evidence.h"
 #include "cli/records/rma_files.h"
 #include "model/node.h"
+#include "view/stored_report.h"
 
 namespace farrier::cli {
 namespace {
@@ -22,7 +23,7 @@ Result<> addTests(kube::Connection& cluster, Dossier& dossier) {
     if (test.status.gpus.empty()) continue;
     const auto whole = cluster.call(kube::get(GpuTest::kResource, test.meta));
     if (!whole && !whole.error().objectMissing) return fail("{}", whole.error().message);
-    if (whole) dossier.tests.emplace_back(test, reportIn(whole->root()));
+    if (whole) dossier.tests.emplace_back(test, view::storedReport(whole->root()));
   }
   return {};
 }

@@ -135,7 +135,7 @@ Scene Feed::scene() const {
     auto& jobs = story.jobs.emplace();
     for (const Pod* pod : allOf(*node_.pods)) jobs.push_back(*pod);
   }
-  story.tidy();
+  story.tidy(ownNamespace_);
   scene.usage = copyOf(node_.reported->find(node_.name)).value_or(NodeUsage()).usage;
   if (node_.live.sampledAt > scene.usage.sampledAt) scene.usage = node_.live;
   return scene;

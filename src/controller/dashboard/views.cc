@@ -5,6 +5,7 @@
 
 #include "view/delivery.h"
 #include "view/overview.h"
+#include "view/stored_report.h"
 #include "view/timeline.h"
 
 namespace farrier::controller {
@@ -81,7 +82,7 @@ Json nodeView(const Store& store, const std::string& name) {
   if (snapshot.report != nullptr) story.report = *snapshot.report;
   if (snapshot.policy != nullptr) story.policy = *snapshot.policy;
   if (snapshot.fleet != nullptr) story.fleet = *snapshot.fleet;
-  story.tidy();
+  story.tidy(snapshot.ownNamespace);
   Json json = view::asJson(story);
   json["gpus"] = toJson(story.report.value_or(NodeReport()).status.gpus);
   json["rack"] = snapshot.node == nullptr ? "" : snapshot.node->rack();
@@ -112,10 +113,8 @@ Json testsView(const Store& store) {
 
 Json testView(JsonView object) {
   const auto test = fromJson<GpuTest>(object);
-  const auto full = JsonDocument::parse(object["status"]["report"].text());
   Json json = summaryOfTest(test);
-  json["report"] =
-      toJson(full ? fromJson<BurnReport>(full->root()) : BurnReport{.gpus = test.status.gpus});
+  json["report"] = toJson(view::storedReport(object));
   json["reportProblem"] = test.status.reportProblem;
   return json;
 }

@@ -143,10 +143,8 @@ void readMetrics(Probe& probe, const GpuTarget& target, GpuState& gpu) {
   const auto table = probe.bytes(file, Need::Optional);
   if (!table) return;
   const auto metrics = parseGpuMetrics(*table);
-  if (!metrics) {
-    const std::string& why = metrics.error().message;
-    return probe.note(file, {.cause = why, .absent = why.contains("not known")});
-  }
+  if (!metrics)
+    return probe.note(file, {.cause = metrics.error().message, .absent = hasUnknownLayout(*table)});
   takeMetrics(*metrics, gpu);
   judgeResidency(target.previous, gpu);
 }

@@ -118,14 +118,18 @@ bool readTagged(Table& table, std::string_view bytes) {
 
 }  // namespace
 
+bool hasUnknownLayout(std::string_view table) {
+  const auto revision = bitsAt(table, 3, 1);
+  return revision && (bitsAt(table, 2, 1) != 1 || *revision < 3 || *revision > 9);
+}
+
 Result<Readings> parseGpuMetrics(std::string_view table) {
   const auto declared = bitsAt(table, 0, 2).value_or(0);
   const auto format = bitsAt(table, 2, 1).value_or(0);
   const auto revision = static_cast<unsigned>(bitsAt(table, 3, 1).value_or(0));
+  if (hasUnknownLayout(table)) return fail("its layout {}.{} is not known", format, revision);
   if (table.size() < 4 || (revision != 9 && table.size() < declared))
     return fail("it is cut short");
-  if (format != 1 || revision < 3 || revision > 9)
-    return fail("its layout {}.{} is not known", format, revision);
 
   Table fields(table);
   if (revision < 9) {

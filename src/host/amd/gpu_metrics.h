@@ -10,4 +10,6 @@ namespace farrier::host::amd {
 /// "ticks" with "ticks/REASON" (counters). Revisions move fields, so an unknown one is refused.
 Result<Readings> parseGpuMetrics(std::string_view table);
 
+bool hasUnknownLayout(std::string_view table);
+
 }  // namespace farrier::host::amd

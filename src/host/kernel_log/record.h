@@ -37,7 +37,6 @@ Record parseRecord(std::string_view line);
 /// of its time is the same kind of frame, and that is much quicker to see than to parse.
 class RecordParser {
  public:
-  /// Leaves out the sequence number.
   Record parse(std::string_view line);
 
  private:

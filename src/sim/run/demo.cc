@@ -42,7 +42,7 @@ class Demo {
     for (const auto& [key, pod] : truth.pods) {
       if (pod.nodeName == node) story.jobs->push_back(pod);
     }
-    story.tidy();
+    story.tidy(kOwnNamespace);
     fmt::print("\n$ farrier explain {}\n{}", node, view::tell(story, world.time.now()));
   }
 
