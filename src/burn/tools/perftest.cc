@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "burn/tools/findings.h"
+#include "burn/tools/tools.h"
 
 namespace farrier::burn {
 namespace {
