@@ -1,7 +1,7 @@
 image:
   # An image with farrier-agent, farrier-controller and farrier-burn on its PATH.
   repository: farrier
-  # Empty means the chart's appVersion.
+  # Empty means the chart's appVersion. Quote one such as "1.10". "0.1.0@sha256:..." pins a digest.
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []

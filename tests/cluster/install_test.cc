@@ -77,6 +77,24 @@ TEST(Chart, RefusesAMisspeltOrMistypedValue) {
   EXPECT_THAT(render("remediaton.enabled=false").errors, HasSubstr("remediaton"));
   EXPECT_THAT(render("remediation.enabled=no").errors, HasSubstr("/remediation/enabled"));
   EXPECT_THAT(render("controller.replicas=two").errors, HasSubstr("/controller/replicas"));
+  for (const std::string value :
+       {"networkPolicy.from[0].namespaceSelecter.matchLabels.a=b", "networkPolicy.egress[0].too=x",
+        "networkPolicy.from[0].podSelector.matchLabel.a=b", "agent.rules[0].xidd=3",
+        "agent.sensors[0].cod=x", "controller.tolerations[0].kee=x",
+        "controller.workflowNamespaces[0]=Bad_NS", "dashboard.listen=:8080",
+        "dashboard.listen=:99999", "remediation=null"})
+    EXPECT_THAT(render(value).errors, HasSubstr("specifications of the schema")) << value;
+  EXPECT_EQ(render("agent.rules[0].XID=63,agent.sensors[0].risesBy=5").errors, "");
+}
+
+TEST(Chart, TakesANumberForATagOnlyWhereNoDigitCanBeLost) {
+  const TempDir dir;
+  const auto withTag = [&](const std::string& tag) {
+    return run({"helm", "template", "deploy/chart", "--values",
+                dir.write("values.yaml", "image: {tag: " + tag + "}")});
+  };
+  EXPECT_THAT(withTag("20261229").output, HasSubstr("\"farrier:20261229\""));
+  EXPECT_THAT(withTag("1.10").errors, HasSubstr("/image/tag"));
 }
 
 // Piped into kubectl, a hook would uninstall what had just been applied.

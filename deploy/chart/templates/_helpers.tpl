@@ -1,7 +1,8 @@
 {{/* Names carry no release name: the objects are cluster-wide, so a cluster has one Farrier. */}}
 
 {{- define "farrier.image" -}}
-{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
+{{ .Values.image.repository }}:{{ kindIs "float64" $tag | ternary (int64 $tag) $tag }}
 {{- end }}
 
 {{/* A drain leaves alone the pods in this namespace that have the part-of label. */}}

@@ -46,6 +46,7 @@ Result<> readConditions(JsonView value, Rule& rule) {
   return {};
 }
 
+// The chart's values.schema.json lists these keys too.
 Result<> readField(const std::string& key, JsonView value, Rule& rule) {
   if (key == "xid" || key == "sxid" || key == "driver") {
     if (rule.source) return fail("a rule takes only one of xid, sxid and driver");

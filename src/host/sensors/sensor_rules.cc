@@ -41,6 +41,7 @@ Result<> readDuration(JsonView value, Duration& target) {
   return {};
 }
 
+// The chart's values.schema.json lists these keys too.
 Result<> readField(const std::string& key, JsonView value, SensorRule& rule) {
   if (key == "code") return rule.code.empty() ? readText(value, rule.code) : Result<>();
   if (key == "signal") return readText(value, rule.signal);
