@@ -17,6 +17,15 @@ constexpr int kMaxDocuments = 1000;
 constexpr std::size_t kMaxValues = 1'000'000;
 constexpr std::size_t kMaxTextBytes = std::size_t{32} << 20U;
 
+void checkDepth(int depth, const YAML::Mark& mark) {
+  if (depth > kMaxDepth)
+    throw YAML::ParserException(mark, fmt::format("nested too deeply, past {} levels", kMaxDepth));
+}
+
+YAML::ParserException tooManyValues(const YAML::Mark& mark) {
+  return {mark, fmt::format("too large: over {} values", kMaxValues)};
+}
+
 Json typedScalar(const std::string& text) {
   static const RE2 kTrue("[yY]|[yY]es|YES|[tT]rue|TRUE|[oO]n|ON");
   static const RE2 kFalse("[nN]|[nN]o|NO|[fF]alse|FALSE|[oO]ff|OFF");
@@ -35,9 +44,7 @@ class Converter {
  public:
   explicit Converter(bool asKubectl = false) : asKubectl_(asKubectl) {}
   Json convert(const YAML::Node& node, int depth) {
-    if (depth > kMaxDepth)
-      throw YAML::ParserException(node.Mark(),
-                                  fmt::format("nested too deeply, past {} levels", kMaxDepth));
+    checkDepth(depth, node.Mark());
     textBytes_ += node.Scalar().size();
     if (++values_ > kMaxValues || textBytes_ > kMaxTextBytes) {
       throw YAML::ParserException(
@@ -83,11 +90,15 @@ class Converter {
 };
 
 // YAML::Load reads only the first document, and YAML::LoadAll never returns from a stray comma.
-// So the text is first walked here, for a bounded number of documents.
+// So the text is first walked here, which also refuses what is too large before it becomes a tree.
 class DocumentCheck final : public YAML::EventHandler {
  public:
   explicit DocumentCheck(bool onlyOne) : onlyOne_(onlyOne) {}
   void check(const std::string& text) {
+    // The library takes in all of a list in brackets before it reports any of it.
+    const auto opensValue = [](char c) { return c == ',' || c == '[' || c == '{'; };
+    if (std::cmp_greater(std::ranges::count_if(text, opensValue), kMaxValues))
+      throw tooManyValues({});
     std::istringstream stream(text);
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(*this)) {
@@ -103,19 +114,31 @@ class DocumentCheck final : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
                 const std::string&) override {
+    count(mark);
     content(mark);
   }
   void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
-                       YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
-                  YAML::EmitterStyle::value) override {}
-  void OnMapEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t) override { count(mark); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t) override { count(mark); }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
+                       YAML::EmitterStyle::value) override {
+    open(mark);
+  }
+  void OnSequenceEnd() override { --depth_; }
+  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t,
+                  YAML::EmitterStyle::value) override {
+    open(mark);
+  }
+  void OnMapEnd() override { --depth_; }
 
  private:
+  void count(const YAML::Mark& mark) {
+    if (++values_ > kMaxValues) throw tooManyValues(mark);
+  }
+  void open(const YAML::Mark& mark) {
+    count(mark);
+    checkDepth(depth_++, mark);
+  }
   void content(const YAML::Mark& mark) const {
     if (onlyOne_ && documents_ > 1)
       throw YAML::ParserException(mark, "a second YAML document, where one is expected");
@@ -124,6 +147,8 @@ class DocumentCheck final : public YAML::EventHandler {
   bool onlyOne_;
   int lastStart_ = -1;
   int documents_ = 0;
+  int depth_ = 0;
+  std::size_t values_ = 0;
 };
 
 Json convertAll(const std::string& text) {

@@ -19,5 +19,16 @@ TEST(Limits, JustPastEachIsRefusedByNameUnderCapsOnMemoryAndProcessorTime) {
   }
 }
 
+TEST(Limits, YamlOfTooManyValuesIsRefusedBeforeItBecomesATree) {
+  const TempDir dir;
+  for (const std::string_view piece : {"1,", "- 1\n", "["}) {
+    std::string text = piece == "1," ? "[" : "";
+    for (int i = 0; i <= 1'000'000; ++i) text += piece;
+    const io::Exit exit = run({"prlimit", "--data=134217728", "--cpu=20", program("farrier"),
+                               "validate", "-f", dir.write("input", text)});
+    EXPECT_THAT(exit.output + exit.errors, HasSubstr("over 1000000 values")) << piece;
+  }
+}
+
 }  // namespace
 }  // namespace farrier::testing
