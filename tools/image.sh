@@ -69,6 +69,46 @@ add_authorities() {
   ln -s /etc/ssl/certs/ca-certificates.crt "$rootfs/usr/lib/ssl/cert.pem"
 }
 
+# The packages that have the libraries and programs in these folders, and those compiled in.
+packages_behind() {
+  local file patterns=()
+  while read -r file; do
+    patterns+=("*/lib/$(uname -m)-linux-gnu/$file" "*bin/$file")
+  done < <(find "$@" -maxdepth 1 -type f -printf '%f\n')
+  {
+    # Most of the patterns match nothing.
+    { dpkg-query --search "${patterns[@]}" 2>/dev/null || true; } | grep -v '^diversion ' | cut -d : -f 1
+    printf '%s\n' libasio-dev libboost1.81-dev libcli11-dev nlohmann-json3-dev
+  } | sort -u
+}
+
+# copy_licences FOLDER PACKAGE...
+copy_licences() {
+  local package
+  for package in "${@:2}"; do install -D --mode 644 "/usr/share/doc/$package/copyright" "$1/$package/copyright"; done
+}
+
+describe_package() {
+  if [ -n "$SYSROOT" ]; then
+    dpkg-deb --field "$SYSROOT/../archives/$1"_*.deb Package Source Version Architecture
+  else
+    dpkg-query --status "$1" | grep -E '^(Package|Source|Version|Architecture):'
+  fi
+}
+
+# Image scanners read status.d, where there is no dpkg.
+add_notices() {
+  local package packages
+  mapfile -t packages < <(packages_behind "$rootfs$LIBRARIES" "$rootfs/usr/bin")
+  packages+=(ca-certificates tzdata)
+  copy_licences "$rootfs/usr/share/doc" "${packages[@]}"
+  add_folder /usr/share/common-licenses
+  install -D --mode 644 LICENSE "$rootfs/usr/share/doc/farrier/copyright"
+  install --mode 644 /etc/{os-release,debian_version} "$rootfs/etc"
+  mkdir -p "$rootfs/var/lib/dpkg/status.d"
+  for package in "${packages[@]}"; do describe_package "$package" >"$rootfs/var/lib/dpkg/status.d/$package"; done
+}
+
 add_farrier() {
   add_programs "${FARRIER_IMAGE_PROGRAMS:-$BUILD/bin}"/farrier{,-agent,-controller,-burn}
   add_libraries libOpenCL.so.1 libclblast.so.1
@@ -76,6 +116,7 @@ add_farrier() {
   add_programs "$SYSROOT"/usr/{bin/{sh,nsenter,basename,cat,readlink},sbin/chroot}
   add_folder /usr/share/zoneinfo
   add_authorities
+  add_notices
 }
 
 json_strings() { printf '"%s"\n' "$@" | paste -sd,; }
