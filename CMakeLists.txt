@@ -24,7 +24,8 @@ if(FARRIER_SANITIZE)
 endif()
 
 if(FARRIER_SANITIZE_THREADS)
-  add_compile_options(-g1 -fsanitize=thread)
+  # The sanitizer does not see Asio's fences, which can add a finding but not hide one.
+  add_compile_options(-g1 -fsanitize=thread -Wno-tsan)
   add_link_options(-fsanitize=thread)
 endif()
 if(FARRIER_FUZZ)

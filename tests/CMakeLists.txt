@@ -12,6 +12,12 @@ target_compile_definitions(test_support PUBLIC
 # Tests spend their time in the code under test, and compile twice as fast this way.
 target_compile_options(test_support PUBLIC -O0)
 
+set(test_seconds 300)
+if(CMAKE_CROSSCOMPILING)
+  # Under qemu a test takes over ten times as long.
+  set(test_seconds 1800)
+endif()
+
 # farrier_tests(FOLDER LIBRARIES ... PROPERTIES ...): FOLDER's tests, with its name as their label.
 function(farrier_tests folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;PROPERTIES")
@@ -21,7 +27,7 @@ function(farrier_tests folder)
   target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main ${arg_LIBRARIES})
   farrier_unite(${folder}_tests)
   gtest_discover_tests(${folder}_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${folder} TIMEOUT 300 ${arg_PROPERTIES})
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${folder} TIMEOUT ${test_seconds} ${arg_PROPERTIES})
 endfunction()
 
 farrier_tests(unit LIBRARIES farrier_cli farrier_sim rapidcheck)
