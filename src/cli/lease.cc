@@ -25,4 +25,16 @@ std::string lapseIn(const kube::Reply& reply, Time now) {
   return lapseSince(renewedAt, now);
 }
 
+std::string controllerLapse(kube::Connection& cluster) {
+  constexpr Resource kDeployment{"apps/v1", "Deployment", "deployments"};
+  const kube::Reply leases = cluster.call(askForLease());
+  if (!leases || !(*leases)["items"].items().empty())
+    return lapseIn(leases, cluster.client().loop().now());
+  const kube::Reply deployments =
+      cluster.call(kube::listPage({kDeployment, kube::byName("farrier-controller")}, ""));
+  const auto hasReplicas = [](JsonView each) { return each["spec"]["replicas"].integer() > 0; };
+  if (!deployments || std::ranges::any_of((*deployments)["items"].items(), hasReplicas)) return {};
+  return "No controller is deployed, so nothing is being decided unless you run one by hand.";
+}
+
 }  // namespace farrier::cli

@@ -13,9 +13,7 @@ std::string lapseSince(std::optional<Time> renewedAt, Time now);
 /// The same for the answer to `askForLease`. It is empty too if there is no Lease to be seen.
 std::string lapseIn(const kube::Reply& reply, Time now);
 
-inline std::string controllerLapse(kube::Connection& cluster) {
-  const kube::Reply reply = cluster.call(askForLease());
-  return lapseIn(reply, cluster.client().loop().now());
-}
+/// The same, and a sentence too if the controller has been removed along with its Lease.
+std::string controllerLapse(kube::Connection& cluster);
 
 }  // namespace farrier::cli

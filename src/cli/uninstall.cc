@@ -156,7 +156,9 @@ Result<std::string> stopController(const Context& context, Duration limit) {
           cluster, {kube::mergePatch(kScale, controller, {{"spec", {{"replicas", 0}}}}, "scale")});
       !scaled)
     return std::unexpected(scaled.error());
-  if (cluster.isDryRun()) return "The controller would be stopped.";
+  if (cluster.isDryRun())
+    return fmt::format("The controller in namespace {} would be stopped.",
+                       printable(controller.ns));
 
   std::string seen;
   Duration seenAt = context.loop.monotonic();
@@ -173,8 +175,10 @@ Result<std::string> stopController(const Context& context, Duration limit) {
   });
   if (!stopped) return std::unexpected(stopped.error());
   if (*stopped) return "The controller has stopped.";
-  return fail("{} still holds the Lease, and would undo the rest. Stop it, and run this again",
-              printable(holder));
+  return fail(
+      "the Deployment is scaled to 0, but {} still holds the Lease, and would undo the rest. Stop "
+      "it, and run this again",
+      printable(holder));
 }
 
 Result<Shown> giveNodesBack(const Context& context, Duration waitForAgents) {

@@ -122,6 +122,7 @@ TEST_F(Removal, GivesBackCapsAndMarksAndListsTheNodesThatStayTainted) {
     EXPECT_THAT(nodes(), Not(HasSubstr(mark)));
   }
   EXPECT_EQ(farrier({"uninstall", "--yes"}).output, exit.output);
+  EXPECT_THAT(farrier({"status"}).output, StartsWith("WARNING: No controller is deployed"));
 }
 
 TEST_F(Removal, ChangesNoNodeWhileAControllerThatItCannotStopLeads) {

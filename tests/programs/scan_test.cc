@@ -35,6 +35,14 @@ TEST(Scan, CouldNotTellIsNeverHealthy) {
   EXPECT_EQ(run({program("farrier"), "scan"}).code, 2);
 }
 
+TEST(Scan, SaysThatALineWasTooLongToRead) {
+  const TempDir dir;
+  const auto file =
+      dir.write("log", "[1.0] usb 1-1: new device\n[2.0] " + std::string(32 << 10, 'x') + "\n");
+  EXPECT_THAT(run({program("farrier"), "scan", file}).output,
+              HasSubstr("1 line could not be read"));
+}
+
 TEST(Scan, GivesThePublishedResultsForRealLogs) {
   if (publicData("logs").empty()) GTEST_SKIP() << "FARRIER_PUBLIC_DATA is unset";
   const auto faulty = scanJson(publicData("logs/dmesg-xid-119.log"));

@@ -31,6 +31,9 @@ std::string describeScan(const host::Scan& scan, std::int64_t needAction) {
   text += fmt::format(
       "Read {}{}. ", counted(scan.kernelLines, "kernel line"),
       scan.skippedLines == 0 ? "" : " and skipped " + counted(scan.skippedLines, "other line"));
+  if (scan.longLines > 0)
+    text += fmt::format("{} could not be read, being over {} KiB. ",
+                        counted(scan.longLines, "line"), host::kMaxLogLineBytes >> 10U);
   if (scan.faults.empty()) return text + "No GPU faults.\n";
   const auto some = fmt::format("{} take{}", needAction, needAction == 1 ? "s" : "");
   return text + fmt::format("{}, of which {} the node out of service.\n",

@@ -55,7 +55,8 @@ void Scanner::read(std::string_view line) {
 Result<Scan> Scanner::finish() {
   lines_.finish([this](std::string_view line) { read(line); });
   if (scan_.kernelLines == 0) return fail("{}", whyNoKernelLine(firstBytes_));
-  scan_.skippedLines += static_cast<std::int64_t>(lines_.droppedLines());
+  scan_.longLines = static_cast<std::int64_t>(lines_.droppedLines());
+  scan_.skippedLines += scan_.longLines;
   return std::move(scan_);
 }
 

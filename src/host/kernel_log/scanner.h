@@ -10,6 +10,7 @@ struct Scan {
   std::int64_t kernelLines = 0;
   /// Other programs' lines, and those that are garbled or too long.
   std::int64_t skippedLines = 0;
+  std::int64_t longLines = 0;
 };
 
 /// Reads a saved log of any length, in pieces and in bounded memory.
