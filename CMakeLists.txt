@@ -25,7 +25,7 @@ endif()
 
 if(FARRIER_SANITIZE_THREADS)
   # The sanitizer does not see Asio's fences, which can add a finding but not hide one.
-  add_compile_options(-g1 -fsanitize=thread -Wno-tsan)
+  add_compile_options(-O1 -g1 -fsanitize=thread -Wno-tsan)
   add_link_options(-fsanitize=thread)
 endif()
 if(FARRIER_FUZZ)

@@ -1,5 +1,7 @@
 #include "cli/lease.h"
 
+#include <algorithm>
+
 #include "kube/leader_election.h"
 #include "view/document.h"
 
