@@ -102,10 +102,14 @@ start_apiserver() {
   done
 }
 
+start_scheduler() {
+  start kube-scheduler --kubeconfig="$dir/scheduler.kubeconfig" --secure-port=0 --leader-elect=false
+}
+
 # start_control_plane APISERVER_FLAG...
 start_control_plane() {
   make_keys
   start_etcd
   start_apiserver "$@"
-  start kube-scheduler --kubeconfig="$dir/scheduler.kubeconfig" --secure-port=0 --leader-elect=false
+  start_scheduler
 }
