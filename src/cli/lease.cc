@@ -8,7 +8,7 @@
 namespace farrier::cli {
 
 kube::Request askForLease() {
-  return kube::listPage({kube::kLease, kube::byName("farrier-controller")}, "");
+  return kube::listPage({kube::kLease, kube::byName(kControllerName)}, "");
 }
 
 std::string lapseSince(std::optional<Time> renewedAt, Time now) {
@@ -28,12 +28,11 @@ std::string lapseIn(const kube::Reply& reply, Time now) {
 }
 
 std::string controllerLapse(kube::Connection& cluster) {
-  constexpr Resource kDeployment{"apps/v1", "Deployment", "deployments"};
   const kube::Reply leases = cluster.call(askForLease());
   if (!leases || !(*leases)["items"].items().empty())
     return lapseIn(leases, cluster.client().loop().now());
   const kube::Reply deployments =
-      cluster.call(kube::listPage({kDeployment, kube::byName("farrier-controller")}, ""));
+      cluster.call(kube::listPage({kDeployment, kube::byName(kControllerName)}, ""));
   const auto hasReplicas = [](JsonView each) { return each["spec"]["replicas"].integer() > 0; };
   if (!deployments || std::ranges::any_of((*deployments)["items"].items(), hasReplicas)) return {};
   return "No controller is deployed, so nothing is being decided unless you run one by hand.";

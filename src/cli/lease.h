@@ -5,6 +5,10 @@
 /// With no controller, every phase and reason is only what was last stored. Its Lease tells.
 namespace farrier::cli {
 
+inline constexpr Resource kDeployment{"apps/v1", "Deployment", "deployments"};
+/// Of the controller's Deployment, and of its Lease.
+inline constexpr const char* kControllerName = "farrier-controller";
+
 /// In whichever namespace it is.
 kube::Request askForLease();
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/lease.h"
 #include "controller/argo.h"
 #include "controller/node_patch.h"
 #include "decide/lifecycle/farewell.h"
@@ -11,8 +12,6 @@
 
 namespace farrier::cli {
 namespace {
-
-constexpr const char* kControllerName = "farrier-controller";
 
 /// False if `holds` is still not so after `limit`.
 Result<bool> pollUntil(const Context& context, Duration limit,
@@ -147,13 +146,12 @@ std::string tellWhatStays(const std::vector<Node>& nodes, const std::vector<GpuN
 }  // namespace
 
 Result<std::string> stopController(const Context& context, Duration limit) {
-  constexpr Resource kScale{"apps/v1", "Deployment", "deployments"};
   /// Time for a replica that stood by to take the Lease, before its own signal reaches it.
   constexpr Duration kHandover = 3s;
   const Meta controller{kControllerName, farrierNamespace(context)};
   kube::Connection& cluster = context.cluster;
-  if (auto scaled = writeAll(
-          cluster, {kube::mergePatch(kScale, controller, {{"spec", {{"replicas", 0}}}}, "scale")});
+  if (auto scaled = writeAll(cluster, {kube::mergePatch(kDeployment, controller,
+                                                        {{"spec", {{"replicas", 0}}}}, "scale")});
       !scaled)
     return std::unexpected(scaled.error());
   if (cluster.isDryRun())

@@ -4,6 +4,7 @@
 
 #include "agent/daemon.h"
 #include "base/text.h"
+#include "cli/lease.h"
 #include "cli/policy/schema.h"
 #include "controller/daemon.h"
 #include "kube/leader_election.h"
@@ -14,7 +15,6 @@ namespace {
 constexpr Resource kCrd{"apiextensions.k8s.io/v1", "CustomResourceDefinition",
                         "customresourcedefinitions"};
 constexpr Resource kNamespace{"v1", "Namespace", "namespaces"};
-constexpr Resource kDeployment{"apps/v1", "Deployment", "deployments"};
 
 /// The server's refusal says the same thing three times.
 std::string briefly(const std::string& message) {
@@ -123,7 +123,7 @@ std::optional<std::string> argumentOf(const kube::Reply& workload, std::string_v
 /// The needs of each account, for the features that the chart was installed with.
 std::map<std::string, std::vector<kube::Need>> needsOfAccounts(kube::Connection& cluster,
                                                                const std::string& ns) {
-  const auto deployment = cluster.call(kube::get(kDeployment, {"farrier-controller", ns}));
+  const auto deployment = cluster.call(kube::get(kDeployment, {kControllerName, ns}));
   const std::string flag = argumentOf(deployment, "--disable=").value_or("");
   const auto disabled = split(flag, ',');
   const auto features = controller::Features::without({disabled.begin(), disabled.end()});
@@ -139,7 +139,7 @@ void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farr
   if (auto fleet = cluster.list<FleetState>();
       saw(fleet, "a pause or a tripped breaker", survey) && !fleet->empty())
     farrier.fleet = fleet->front();
-  const auto lease = cluster.call(kube::get(kube::kLease, {"farrier-controller", survey.ns}));
+  const auto lease = cluster.call(kube::get(kube::kLease, {kControllerName, survey.ns}));
   if (saw(lease, "the controller's Lease", survey))
     farrier.leaseRenewedAt = parseTime((*lease)["spec"]["renewTime"].text());
   for (const auto& [account, needs] : needsOfAccounts(cluster, survey.ns)) {
