@@ -1,48 +1,86 @@
-// Shows the view that the URL names, and keeps it up to date by polling the controller.
+// Shows the view that the URL names, and answers links and keys.
 
 import { el, update } from "./dom.js";
+import { follow } from "./feed.js";
 import { fleetView, moveInMap, pointedText } from "./fleet.js";
+import { gpuView } from "./gpus.js";
 import { intakeView } from "./intake.js";
 import { nodeView } from "./node.js";
+import { copyCommand } from "./parts.js";
 import { powerView } from "./power.js";
+import { reportView } from "./report.js";
 import { testView, testsView } from "./tests.js";
 
 /** @import { Part } from "./dom.js" */
+/** @typedef {{scroll: number, focus: Focus | null}} Place */
+/** @typedef {{selector: string, index: number}} Focus */
 
-const pollMilliseconds = 1500;
-const longestWaitMilliseconds = 8000;
 const themes = ["auto", "light", "dark"];
 
 /**
  * The views by path, with * for a name.
  *
- * @type {Record<string, (data: any, query: URLSearchParams) => Part[]>}
+ * @type {Map<string, (data: any, query: URLSearchParams) => Part[]>}
  */
-const views = {
-  fleet: fleetView,
-  "nodes/*": nodeView,
-  tests: testsView,
-  "tests/*": testView,
-  intake: intakeView,
-  power: powerView,
-};
+const views = new Map(
+  Object.entries({
+    fleet: fleetView,
+    "nodes/*": nodeView,
+    "gpus/*": gpuView,
+    tests: testsView,
+    "tests/*": testView,
+    intake: intakeView,
+    power: powerView,
+    report: reportView,
+  }),
+);
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const main = byId("view");
+const pathNow = () => location.pathname.replace(/^\/|\/$/g, "") || "fleet";
+const queryNow = () => new URLSearchParams(location.search);
 
 /** Draws the present view again from its last answer. */
 let redraw = () => {};
 let following = new AbortController();
+let followedPath = "";
+
+/**
+ * A link or a Copy button is known by what it is for, so the focus stays with it when rows move.
+ *
+ * @returns {Focus | null}
+ */
+function focusNow() {
+  const element = document.activeElement;
+  const name = ["href", "data-command", "name"].find((each) => element?.hasAttribute(each));
+  if (!element || !name || !main.contains(element)) return null;
+  const kind = `${element.localName}${element.matches(".tile") ? ".tile" : ""}`;
+  const selector = `${kind}[${name}="${CSS.escape(element.getAttribute(name) ?? "")}"]`;
+  return { selector, index: [...main.querySelectorAll(selector)].indexOf(element) };
+}
+
+/** @param {Focus | null} focus */
+function restoreFocus(focus) {
+  if (!focus) return;
+  const alike = main.querySelectorAll(focus.selector);
+  const element = alike[focus.index] ?? alike[0];
+  if (element instanceof HTMLElement) element.focus({ preventScroll: true });
+}
 
 /** @param {Part[]} parts */
 function show(parts) {
-  const focused = document.activeElement?.getAttribute("href");
-  const wasInside = main.contains(document.activeElement);
+  const focus = focusNow();
   update(main, el("main", {}, parts));
-  // If rows have moved, the focus stays with its link and not with its place.
-  if (wasInside && focused && document.activeElement?.getAttribute("href") !== focused)
-    [...main.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus();
+  restoreFocus(focus);
+}
+
+function notFound() {
+  return [
+    el("h1", {}, "Not found"),
+    el("p", {}, "There is no node, GPU, test or page at this address."),
+    el("p", {}, el("a", { href: "/" }, "Go to the fleet")),
+  ];
 }
 
 /** @param {string} trouble Empty while all is well. */
@@ -54,59 +92,54 @@ function setPulse(trouble) {
   main.classList.toggle("stale", Boolean(trouble));
 }
 
-/**
- * @param {string} path
- * @param {AbortSignal} left
- */
-async function follow(path, left) {
-  const view = views[path.replace(/\/.*/, "/*")];
-  let last = "";
-  let heardAt = "";
-  while (!left.aborted) {
-    try {
-      const signal = AbortSignal.any([left, AbortSignal.timeout(longestWaitMilliseconds)]);
-      const reply = await fetch(`/api/${path}`, { signal });
-      const text = await reply.text();
-      if (!reply.ok && reply.status !== 404) throw new Error(text.trim());
-      if (text !== last) {
-        const data = reply.ok && JSON.parse(text);
-        redraw = () =>
-          show(
-            data
-              ? view(data, new URLSearchParams(location.search))
-              : [el("h1", {}, "Not found"), el("p", {}, text)],
-          );
-        redraw();
-      }
-      last = text;
-      heardAt = ` since ${new Date().toISOString().slice(11, 19)} UTC`;
-      setPulse("");
-    } catch (error) {
-      const why =
-        error instanceof Error && error.name === "Error"
-          ? error.message
-          : "the controller does not answer";
-      if (!left.aborted) setPulse(`Not live${heardAt}: ${why}`);
+/** The path of the present view's data. */
+function apiPath() {
+  const path = pathNow();
+  const query = queryNow();
+  if (path === "tests") return `tests-of/${encodeURIComponent(query.get("node") ?? "")}`;
+  return path === "report" ? `report/${encodeURIComponent(query.get("days") ?? 30)}` : path;
+}
+
+/** @param {Place | null} place Where to return to, once the view has been drawn. */
+function followView(place) {
+  const view = views.get(pathNow().replace(/\/.*/, "/*"));
+  following.abort();
+  following = new AbortController();
+  followedPath = apiPath();
+  /** @param {object | null} data */
+  const draw = (data) => {
+    redraw = () => show(data && view ? view(data, queryNow()) : notFound());
+    redraw();
+    if (place) {
+      scrollTo(0, place.scroll);
+      restoreFocus(place.focus);
     }
-    do await new Promise((resolve) => setTimeout(resolve, pollMilliseconds));
-    while (document.hidden && !left.aborted);
-  }
+    place = null;
+  };
+  follow(followedPath, following.signal, draw, setPulse);
 }
 
 function open() {
-  const path = location.pathname.replace(/^\/|\/$/g, "") || "fleet";
-  const [section, name] = path.split("/");
-  document.title = `${name ?? section[0].toUpperCase() + section.slice(1)} · Farrier`;
-  for (const link of document.querySelectorAll("nav a")) {
-    const isCurrent =
-      link.getAttribute("href") === (["fleet", "nodes"].includes(section) ? "/" : `/${section}`);
-    link.ariaCurrent = isCurrent ? "page" : null;
-  }
+  const [section, name] = pathNow().split("/");
+  document.title = `${name || section.replace(/^./, (first) => first.toUpperCase())} · Farrier`;
+  const current = ["fleet", "nodes", "gpus"].includes(section) ? "/" : `/${section}`;
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link.getAttribute("href") === current ? "page" : null;
   redraw = () => {};
   main.replaceChildren();
-  following.abort();
-  following = new AbortController();
-  follow(path, following.signal);
+  followView(history.state);
+}
+
+function rememberPlace() {
+  history.replaceState({ scroll: scrollY, focus: focusNow() }, "");
+}
+
+/** @param {string} href */
+function go(href) {
+  rememberPlace();
+  history.pushState(null, "", href);
+  open();
+  main.focus({ preventScroll: true });
 }
 
 /** @param {string} theme */
@@ -117,12 +150,13 @@ function setTheme(theme) {
 }
 
 document.addEventListener("click", (event) => {
-  const href = event.target instanceof Element && event.target.closest("a")?.getAttribute("href");
+  if (!(event.target instanceof Element)) return;
+  const button = event.target.closest("button[data-command]");
+  if (button) return copyCommand(button);
+  const href = event.target.closest("a")?.getAttribute("href");
   if (!href || !href.startsWith("/") || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.pushState(null, "", href);
-  open();
-  main.focus({ preventScroll: true });
+  go(href);
 });
 
 document.addEventListener("input", ({ target }) => {
@@ -131,14 +165,23 @@ document.addEventListener("input", ({ target }) => {
   if (target.value) url.searchParams.set(target.name, target.value);
   else url.searchParams.delete(target.name);
   history.replaceState(null, "", url);
-  redraw();
+  if (apiPath() === followedPath) redraw();
+  else followView(null);
 });
 
 document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   const search = main.querySelector("input");
-  if (event.key !== "/" || !search || event.target === search) return moveInMap(event);
-  event.preventDefault();
-  search.focus();
+  if (search && event.target === search) {
+    const only = main.querySelector("a[data-only-match]")?.getAttribute("href");
+    if (event.key === "Enter" && only) go(only);
+  } else if (search && event.key === "/") {
+    event.preventDefault();
+    search.focus();
+    search.select();
+  } else {
+    moveInMap(event);
+  }
 });
 
 for (const type of ["focusin", "mouseover"])
@@ -155,6 +198,9 @@ document.querySelector(".skip")?.addEventListener("click", (event) => {
   event.preventDefault();
   main.focus();
 });
+// The browser would restore the scroll before the view has been drawn.
+history.scrollRestoration = "manual";
+addEventListener("pagehide", rememberPlace);
 addEventListener("popstate", open);
 setTheme(localStorage.getItem("theme") ?? "auto");
 open();

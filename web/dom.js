@@ -5,7 +5,7 @@
 /** @typedef {Part | Part[]} Content */
 /** @typedef {Record<string, string | number | false>} Attributes */
 
-const svgTags = new Set(["svg", "rect", "line"]);
+const svgTags = new Set(["svg", "rect", "line", "polyline", "circle"]);
 
 /**
  * @param {string} tag

@@ -1,70 +1,105 @@
 // What needs a person, and the map of the racks.
 
 import { el } from "./dom.js";
-import { badge, card, lookOf, nextSteps, nodeLink, nodePath, prose, visible } from "./parts.js";
+import { matcherFor } from "./filter.js";
+import {
+  badge,
+  card,
+  lookOf,
+  nextSteps,
+  nodeLink,
+  nodePath,
+  prose,
+  searchBox,
+  visible,
+} from "./parts.js";
 
 /** @import { NextStep } from "./parts.js" */
-/** @typedef {{name: string, state: string, reason: string, rack: string}} FleetNode */
-/** @typedef {{kind: string, name: string, reason: string, message: string, next: NextStep[]}} ActionItem */
+/** @typedef {{name: string, states: string[], reason: string, rack: string}} FleetNode */
+/** @typedef {{kind: string, name: string, reason: string, severity: string, message: string, next: NextStep[]}} ActionItem */
 
 /** With more nodes than this, a tile is too small for a name. */
 const mostNamedTiles = 150;
+/** Each key draws the map again, so a filter shows no more tiles than can be drawn at once. */
+const mostFilteredTiles = 300;
 const mostCalls = 8;
 
+/** @type {WeakMap<FleetNode[], FleetNode[]>} */
+const sortedLists = new WeakMap();
+
+/**
+ * By rack and by name. A list is sorted once, and not again for each key.
+ *
+ * @param {FleetNode[]} nodes
+ */
+function inOrder(nodes) {
+  const byName = new Intl.Collator("en", { numeric: true }).compare;
+  const sorted =
+    sortedLists.get(nodes) ??
+    nodes.toSorted(
+      (a, b) => +!a.rack - +!b.rack || byName(a.rack, b.rack) || byName(a.name, b.name),
+    );
+  sortedLists.set(nodes, sorted);
+  return sorted;
+}
+
 /** @param {ActionItem} call */
-function callItem({ kind, name, reason, message, next }) {
+function callItem({ kind, name, reason, severity, message, next }) {
   return el(
     "li",
-    { class: "bad" },
+    { class: lookOf(severity).tone },
     kind === "node"
       ? nodeLink(name)
       : el("strong", {}, kind === "fleet" ? "The fleet" : `${kind} ${name}`),
     " ",
     el("span", { class: "badge" }, reason),
+    kind === "node" &&
+      severity !== "critical" &&
+      el("span", { class: "quiet" }, " can wait for working hours"),
     el("p", {}, prose(message)),
     nextSteps(next.slice(0, 1).filter(({ command }) => !message.includes(command))),
   );
 }
 
 /**
- * @param {ActionItem[]} calls
- * @param {boolean} all
+ * @param {ActionItem[]} calls Those that match the filter.
+ * @param {number} total
+ * @param {URLSearchParams} query
  */
-function callsCard(calls, all) {
-  if (!calls.length)
-    return card("Needs a person", el("p", {}, badge("Passed", "Nothing needs a person")));
-  const shown = all ? calls : calls.slice(0, mostCalls);
+function callsCard(calls, total, query) {
+  if (!total) return card("Needs a person", el("p", {}, badge("Passed", "Nothing needs a person")));
+  const shown = query.has("calls") ? calls : calls.slice(0, mostCalls);
+  const all = `/?${new URLSearchParams([...query, ["calls", "all"]])}`;
   return card(
-    `Needs a person (${calls.length})`,
-    el("ul", { class: "calls" }, shown.map(callItem)),
-    shown.length < calls.length &&
-      el("p", {}, el("a", { href: "/?calls=all" }, `Show all ${calls.length}`)),
+    `Needs a person (${calls.length < total ? `${calls.length} of ${total}` : total})`,
+    calls.length
+      ? el("ul", { class: "calls" }, shown.map(callItem))
+      : el("p", {}, "None of them matches the filter."),
+    shown.length < calls.length && el("p", {}, el("a", { href: all }, `Show all ${calls.length}`)),
   );
 }
 
 /**
  * @param {FleetNode} node
- * @param {boolean} dense
- * @param {boolean} isTabStop
+ * @param {{dense: boolean, isTabStop: boolean, isOnly: boolean}} place
  */
-function tile({ name, state, reason }, dense, isTabStop) {
-  const { tone, sign } = lookOf(state);
+function tile({ name, states, reason }, { dense, isTabStop, isOnly }) {
+  const { tone, sign } = lookOf(states[0]);
   const attributes = {
-    class: `tile ${tone}`,
+    class: `tile ${tone}${states.includes("OnHold") ? " held" : ""}`,
     href: nodePath(name),
-    "aria-label": `${name}: ${state}. ${visible(reason)}`,
+    "aria-label": `${name}: ${states.join(", ")}. ${visible(reason)}`,
     tabindex: isTabStop ? 0 : -1,
+    "data-only-match": isOnly && "",
   };
-  return el("li", {}, el("a", attributes, dense ? sign : `${sign} ${name}`));
+  const words = states[0] !== "InService" && el("small", {}, states.join(", "));
+  return el("li", {}, el("a", attributes, dense ? sign : [`${sign} ${name} `, words]));
 }
 
-/** @param {FleetNode[]} nodes */
-function map(nodes) {
-  const dense = nodes.length > mostNamedTiles;
-  const byName = new Intl.Collator("en", { numeric: true }).compare;
-  const sorted = nodes.toSorted(
-    (a, b) => +!a.rack - +!b.rack || byName(a.rack, b.rack) || byName(a.name, b.name),
-  );
+/** @param {FleetNode[]} sorted */
+function map(sorted) {
+  const dense = sorted.length > mostNamedTiles;
+  const isOnly = sorted.length === 1;
   // The map is one stop for Tab, and the arrow keys move within it.
   const focused = document.activeElement?.getAttribute("href");
   const stop = sorted.find((node) => nodePath(node.name) === focused) ?? sorted[0];
@@ -80,7 +115,7 @@ function map(nodes) {
       el(
         "ul",
         {},
-        members.map((node) => tile(node, dense, node === stop)),
+        members.map((node) => tile(node, { dense, isTabStop: node === stop, isOnly })),
       ),
     );
   });
@@ -92,31 +127,38 @@ function map(nodes) {
  * @param {URLSearchParams} query
  */
 export function fleetView({ summary, calls, nodes }, query) {
-  const filter = query.get("filter") ?? "";
-  const sought = filter.trim().toLowerCase();
-  const shown = nodes.filter((node) =>
-    Object.values(node).join(" ").toLowerCase().includes(sought),
+  const filter = (query.get("filter") ?? "").trim();
+  const matches = matcherFor(filter);
+  const found = inOrder(nodes).filter(({ name, rack, states, reason }) =>
+    matches({ names: `${name} ${rack}`, states, prose: reason }),
   );
-  const legend = [...Map.groupBy(shown, (node) => node.state)].map(([state, members]) => {
-    return badge(state, `${members.length} ${state}`);
-  });
-  const search = {
-    type: "search",
-    name: "filter",
-    "aria-label": "Filter the nodes",
-    placeholder: "Press / to filter",
-  };
+  const foundNames = new Set(found.map((node) => node.name));
+  const foundCalls = calls.filter(
+    ({ kind, name, reason, message }) =>
+      kind === "fleet" ||
+      (kind === "node" && foundNames.has(name)) ||
+      matches({ names: name, states: [reason], prose: message }),
+  );
+  const states = Map.groupBy(
+    found.flatMap((node) => node.states),
+    (state) => state,
+  );
+  const legend = [...states].map(([state, each]) => badge(state, `${each.length} ${state}`));
+  const shown = filter ? found.slice(0, mostFilteredTiles) : found;
   return [
     el("h1", {}, "Fleet"),
+    el("div", { class: "tools" }, searchBox("filter", "Filter the nodes", query)),
     el("p", { class: "quiet" }, summary),
-    callsCard(calls, query.has("calls")),
+    callsCard(foundCalls, calls.length, query),
     card(
       "Racks",
-      el("div", { class: "tools" }, el("input", { ...search, value: filter }), legend),
+      el("div", { class: "tools" }, legend),
       shown.length
         ? map(shown)
         : el("p", {}, nodes.length ? "No node matches." : "No GPU nodes are known."),
       el("p", { id: "pointed", class: "quiet", "aria-hidden": "true" }, pointedText()),
+      shown.length < found.length &&
+        el("p", {}, `These are the first ${shown.length} of ${found.length} nodes that match.`),
     ),
   ];
 }
@@ -136,7 +178,7 @@ export function pointedText() {
  */
 export function moveInMap(event) {
   const from = event.target;
-  if (!(from instanceof HTMLElement) || !from.matches(".tile") || event.altKey) return;
+  if (!(from instanceof HTMLElement) || !from.matches(".tile")) return;
   const tiles = [...document.querySelectorAll(".tile")];
   const index = tiles.indexOf(from);
   const rack = from.closest(".rack");

@@ -1,7 +1,7 @@
 // The progress of new nodes through intake.
 
 import { el } from "./dom.js";
-import { badge, card, nodeLink, prose, table, visible } from "./parts.js";
+import { badge, badges, card, nodeLink, prose, table, visible } from "./parts.js";
 
 /** Each step, with its name for people and its tone while it has nodes. */
 const stages = [
@@ -12,6 +12,7 @@ const stages = [
   ["Approval", "Approval", "busy"],
   ["Release", "Releasing", "new"],
   ["Done", "Released", "good"],
+  ["Waived", "Waived", "busy"],
   ["Repair", "In repair", "busy"],
   ["Held", "Quarantined", "bad"],
 ];
@@ -21,7 +22,7 @@ const stages = [
  * @property {string} summary
  * @property {Record<string, number>} steps
  * @property {Record<string, string[]>} failures
- * @property {{name: string, phase: string, step: string, reason: string}[]} nodes
+ * @property {{name: string, states: string[], step: string, reason: string, passed: boolean, waived: boolean}[]} nodes
  */
 
 /** @param {Delivery} delivery */
@@ -36,16 +37,31 @@ export function intakeView({ summary, steps, failures, nodes }) {
       title,
     );
   });
-  const causes = Object.entries(failures).map(([cause, names]) => {
-    return [visible(cause), names.length, names.flatMap((name) => [nodeLink(name), " "])];
-  });
+  const passed = new Set(nodes.filter((node) => node.passed).map((node) => node.name));
+  /** @param {string[]} names */
+  const links = (names) => (names.length ? names.flatMap((name) => [nodeLink(name), " "]) : "–");
+  const causes = Object.entries(failures).map(([cause, names]) => [
+    visible(cause),
+    names.length,
+    links(names.filter((name) => !passed.has(name))),
+    links(names.filter((name) => passed.has(name))),
+  ]);
   const rows = nodes
     .toSorted((a, b) => +(b.step === "Held") - +(a.step === "Held"))
-    .map(({ name, phase, step, reason }) => [nodeLink(name), badge(phase), step, prose(reason)]);
+    .map(({ name, states, step, reason, waived }) => [
+      nodeLink(name),
+      badges(states),
+      waived ? badge("Waived") : (stages.find(([each]) => each === step)?.[1] ?? step),
+      prose(reason),
+    ]);
   return [
     ...heading,
     card("Progress", el("ol", { class: "stages" }, counts)),
-    causes.length > 0 && card("Failures by cause", table(["Cause", "Nodes", "Which"], causes)),
-    card("Nodes", table(["Node", "Phase", "Step", "Reason"], rows)),
+    causes.length > 0 &&
+      card(
+        "Failures by cause",
+        table(["Cause", "Nodes", "Not passed yet", "Fixed, and passed since"], causes),
+      ),
+    card("Nodes", table(["Node", "State", "Step", "Reason"], rows)),
   ];
 }

@@ -1,8 +1,9 @@
-// One node: its state, what to run, and its timeline.
+// One node. The sections are those of `farrier explain`, and come from the controller as they are.
 
 import { el } from "./dom.js";
+import { gpusCard } from "./gpus.js";
 import {
-  badge,
+  badges,
   card,
   lookOf,
   moment,
@@ -13,25 +14,22 @@ import {
   visible,
 } from "./parts.js";
 
+/** @import { Gpu } from "./gpus.js" */
 /** @import { NextStep } from "./parts.js" */
 /** @typedef {{time: string, kind: string, title: string, detail: string, test: string}} Moment */
-/** @typedef {{address?: string, device?: string, code: string, action: string, message?: string, line?: string}} Fault */
+/** @typedef {{heading: string, lines: string[], table: string[][]}} Section */
 /**
  * @typedef {object} NodeDetail
  * @property {string} name
- * @property {string} phase
+ * @property {string[]} states
  * @property {string} reason
  * @property {string} rack
- * @property {string} [policy]
+ * @property {string[]} lead
+ * @property {Section[]} sections
  * @property {NextStep[]} next
  * @property {Moment[]} timeline
- * @property {Fault[]} [faults]
- * @property {{address: string, model?: string, serial?: string, driver?: string, driverVersion?: string}[]} gpus
- * @property {{namespace: string, name: string}[]} jobs
- * @property {Record<string, string>} [whyIdle]
- * @property {{reason?: string}} [idleCheck]
- * @property {{reason?: string}} [intake]
- * @property {{reason?: string}} [power]
+ * @property {Gpu[]} gpus
+ * @property {string} [readingsAge]
  */
 
 /** @param {Moment} entry */
@@ -45,73 +43,50 @@ function momentItem({ time, kind, title, detail, test }) {
     el(
       "p",
       {},
-      kind === "Fault" ? el("code", {}, visible(detail)) : prose(detail),
+      kind === "Fault" && detail ? el("code", {}, visible(detail)) : prose(detail, true),
       " ",
       test && testLink(test),
     ),
   );
 }
 
-/** @param {Fault} fault */
-function faultItem({ address, device, code, action, message, line }) {
-  return el(
-    "li",
-    {},
-    el("strong", {}, visible(`${code} on ${device ?? address ?? "the node"}`)),
-    ` needs the action ${action}. ${visible(message ?? "")}`,
-    line && el("p", {}, el("code", {}, visible(line))),
-  );
-}
-
-/** @param {NodeDetail} node */
-function whyIdleItems({ whyIdle = {}, intake, idleCheck, power }) {
-  const reasons = [
-    ["Repair", whyIdle.repair],
-    ["Intake", whyIdle.intake ?? intake?.reason],
-    ["Tests", whyIdle.tests ?? idleCheck?.reason],
-    ["Power", whyIdle.power ?? power?.reason],
-  ];
-  return reasons.map(
-    ([subject, reason]) => reason && el("p", {}, el("strong", {}, `${subject}: `), prose(reason)),
+/** @param {Section} section */
+function sectionCard({ heading, lines, table: [headings, ...rows] }) {
+  return card(
+    visible(heading),
+    // A nested line may be a log line, in which nothing is to be taken for a command.
+    lines.map((line) =>
+      line.startsWith("   ")
+        ? el("p", { class: "nested" }, visible(line))
+        : el("p", {}, prose(line)),
+    ),
+    headings &&
+      table(
+        headings,
+        rows.map((cells) => cells.map(visible)),
+      ),
   );
 }
 
 /** @param {NodeDetail} node */
 export function nodeView(node) {
-  const { name, phase, reason, rack, policy, faults = [], gpus, jobs } = node;
-  const gpuRows = gpus.map(({ address, model, serial, driver, driverVersion }) => {
-    return [address, model ?? "?", serial ?? "?", `${driver ?? "none"} ${driverVersion ?? ""}`].map(
-      visible,
-    );
-  });
-  const jobItems = jobs.map((job) => el("li", {}, `${job.namespace}/${job.name}`));
+  const { name, rack } = node;
   return [
-    el("h1", {}, name, " ", badge(phase)),
-    el("p", {}, prose(reason)),
+    el("h1", {}, name, " ", badges(node.states)),
+    el("p", { class: "reason" }, prose(node.reason)),
+    ...node.lead.map((line) => el("p", {}, prose(line))),
     el(
       "p",
       { class: "quiet" },
-      policy ? `Policy ${policy}` : "No policy",
-      rack && `, rack ${rack}`,
+      rack && `Rack ${visible(rack)} · `,
+      el("a", { href: `/tests?${new URLSearchParams({ node: name })}` }, "Its tests"),
     ),
+    card("Next", nextSteps(node.next)),
+    gpusCard(node.gpus, node.readingsAge),
     el(
       "div",
       { class: "columns" },
-      el(
-        "div",
-        {},
-        card("Next", nextSteps(node.next)),
-        faults.length > 0 &&
-          card("Open faults", el("ul", { class: "steps" }, faults.map(faultItem))),
-        card("Jobs on its GPUs", jobs.length ? el("ul", {}, jobItems) : el("p", {}, "None.")),
-        card(
-          "GPUs",
-          gpus.length
-            ? table(["Address", "Model", "Serial", "Driver"], gpuRows)
-            : "Its agent has reported none.",
-        ),
-        card("What else may happen", whyIdleItems(node)),
-      ),
+      el("div", {}, node.sections.map(sectionCard)),
       card("Timeline", el("ol", { class: "timeline" }, node.timeline.map(momentItem))),
     ),
   ];

@@ -1,92 +1,83 @@
 // The power draw, compared with the limits and the budgets.
 
 import { el } from "./dom.js";
-import { badge, card, nodeLink, prose, table } from "./parts.js";
+import { badge, card, figure, gauge, nodeLink, prose, table } from "./parts.js";
 
-/** @typedef {{name: string, state: string, reason?: string, nodes: number, watts: number, limitWatts: number, measuredWatts?: number}} Budget */
-/** @typedef {{name: string, profile: string, reason: string, measuredWatts?: number, cappedWatts?: number, ratedWatts?: number}} Twin */
-
-const mostNodes = 500;
+/** @typedef {{name: string, state: string, reason?: string, nodes: number, watts: number, countedWatts: number, measuredWatts?: number}} Budget */
+/**
+ * @typedef {object} Twin
+ * @property {string} name
+ * @property {string} profile
+ * @property {string} reason
+ * @property {string} capResult
+ * @property {boolean} [agentReporting]
+ * @property {string[]} [problems]
+ * @property {string} [age]
+ * @property {number} [measuredWatts]
+ * @property {number} [cappedWatts]
+ * @property {number} [ratedWatts]
+ */
 
 /** @param {number | undefined} value */
-const watts = (value) =>
-  value === undefined ? "unknown" : `${Math.round(value).toLocaleString("en")} W`;
+const watts = (value) => figure(value, " W");
 
-/**
- * A bar for the draw, and a mark for the limit. The cells beside it have the same in figures.
- *
- * @param {number | undefined} draw
- * @param {number | undefined} mark
- * @param {number} scale
- */
-function gauge(draw, mark, scale) {
-  /** @param {number} value */
-  const at = (value) => `${(100 * value) / Math.max(scale, draw ?? 0, mark ?? 0, 1)}%`;
-  return el(
-    "svg",
-    { class: "gauge", "aria-hidden": "true" },
-    el("rect", { class: "track", width: "100%", height: "100%", rx: 3 }),
-    draw !== undefined && el("rect", { class: "drawn", width: at(draw), height: "100%", rx: 3 }),
-    mark !== undefined &&
-      el("line", { class: "limit", x1: at(mark), x2: at(mark), y1: "-20%", y2: "120%" }),
-  );
+/** @param {Budget} budget */
+function budgetRow({ name, state, reason, nodes, watts: allowed, countedWatts, measuredWatts }) {
+  const counted = nodes ? countedWatts : undefined;
+  return [
+    name,
+    badge(state),
+    gauge(counted, 1.1 * allowed, { mark: allowed, isBad: countedWatts > allowed }),
+    nodes ? watts(counted) : "–",
+    watts(allowed),
+    nodes ? watts(measuredWatts) : "–",
+    prose(reason),
+  ];
 }
 
-/** @param {{budgets: Budget[], nodes: Twin[]}} power */
-export function powerView({ budgets, nodes }) {
-  const budgetRows = budgets.map((budget) => [
-    budget.name,
-    badge(budget.state),
-    gauge(budget.measuredWatts, budget.watts, 1.1 * budget.watts),
-    watts(budget.measuredWatts),
-    budget.nodes ? watts(budget.limitWatts) : "–",
-    watts(budget.watts),
-    prose(budget.reason),
-  ]);
-  const nodeRows = nodes
-    .toSorted((a, b) => (b.measuredWatts ?? -1) - (a.measuredWatts ?? -1))
-    .slice(0, mostNodes)
-    .map((node) => [
-      nodeLink(node.name),
-      node.profile,
-      gauge(node.measuredWatts, node.cappedWatts, node.ratedWatts ?? 0),
-      ...[node.measuredWatts, node.cappedWatts, node.ratedWatts].map(watts),
-      prose(node.reason),
-    ]);
-  const measured = nodes.flatMap((node) => node.measuredWatts ?? []);
-  const total = measured.reduce((sum, each) => sum + each, 0);
-  const part = nodes.length > mostNodes ? ` These are the ${mostNodes} that draw most.` : "";
+/** @param {Twin} node */
+function nodeRow(node) {
+  const { measuredWatts, cappedWatts, ratedWatts, problems = [] } = node;
+  const result = node.capResult === "none" ? "none" : badge(node.capResult);
+  return [
+    nodeLink(node.name),
+    node.profile,
+    node.agentReporting ? result : badge("Unknown", "agent silent"),
+    gauge(measuredWatts, ratedWatts ?? 0, { mark: cappedWatts }),
+    [watts(measuredWatts), node.age && el("small", { class: "quiet" }, `${node.age} ago`)],
+    watts(cappedWatts),
+    watts(ratedWatts),
+    [
+      ...problems.map((problem) => el("p", { class: "problem bad" }, prose(problem))),
+      ...prose(node.reason),
+    ],
+  ];
+}
+
+/** @param {{summary: string[], budgets: Budget[], nodes: Twin[], total: number}} power */
+export function powerView({ summary, budgets, nodes, total }) {
+  const part = total > nodes.length ? ` These are ${nodes.length} of ${total} nodes.` : "";
   return [
     el("h1", {}, "Power"),
-    measured.length > 0 &&
-      el(
-        "p",
-        { class: "quiet" },
-        `${watts(total)}, measured on ${measured.length} of ${nodes.length} nodes.`,
-      ),
+    ...summary.map((sentence) => el("p", {}, prose(sentence))),
     card(
       "Budgets",
       budgets.length
         ? table(
-            ["Budget", "State", "Use", "Draw", "Limits", "Allowed", "Reason"],
-            budgetRows,
-            "The bar is the draw, and the mark is the budget.",
+            ["Budget", "State", "Use", "Counted", "Allowed", "Draw", "Reason"],
+            budgets.map(budgetRow),
+            "The bar is what counts against the budget: the nodes' limits, and their fans, memory and NICs. The mark is the budget.",
           )
         : el("p", {}, "There is no PowerBudget."),
     ),
-    card(
-      "Nodes",
-      nodes.length
-        ? table(
-            ["Node", "Profile", "Use", "Draw", "Limit", "Rated", "Reason"],
-            nodeRows,
-            `The bar is the draw, the mark is the limit, and the full width is the rating.${part}`,
-          )
-        : el(
-            "p",
-            {},
-            "No policy enables power. To see the watts without changing anything, set power.enable in a policy in mode Observe.",
-          ),
-    ),
+    nodes.length > 0 &&
+      card(
+        "Nodes",
+        table(
+          ["Node", "Profile", "Caps", "Use", "Draw", "Limit", "Rated", "Reason"],
+          nodes.map(nodeRow),
+          `Nodes with a problem come first, then those that draw most.${part} The bar is the draw, the mark is the limit, and the full width is the rating. A draw is stored again when it has changed by a tenth.`,
+        ),
+      ),
   ];
 }

@@ -9,6 +9,7 @@ import {
   nodeLink,
   prose,
   rounded,
+  searchBox,
   table,
   testLink,
   visible,
@@ -22,6 +23,7 @@ import {
  * @typedef {object} Test
  * @property {string} name
  * @property {string} node
+ * @property {string} partner The other end of a fabric test.
  * @property {string} recipe
  * @property {string} purpose
  * @property {string} state
@@ -30,44 +32,56 @@ import {
  * @property {number} outliers
  */
 
-/** @param {{total: number, tests: Test[]}} list */
-export function testsView({ total, tests }) {
+/** @param {Test} test */
+const nodesOf = ({ node, partner }) =>
+  partner ? [nodeLink(node), " with ", nodeLink(partner)] : [nodeLink(node)];
+
+/**
+ * @param {{total: number, tests: Test[]}} list
+ * @param {URLSearchParams} query
+ */
+export function testsView({ total, tests }, query) {
   const rows = tests.map((test) => [
     testLink(test.name),
-    nodeLink(test.node),
+    nodesOf(test),
     [badge(test.state), " ", test.outliers > 0 && badge("Outlier", `${test.outliers} slow`)],
     test.purpose,
     visible(test.recipe),
     moment(test.time),
   ]);
-  const part = total > tests.length ? ` These are ${tests.length} of ${total}.` : "";
+  if (tests.length === 1 && rows[0][0] instanceof Element)
+    rows[0][0].setAttribute("data-only-match", "");
+  const part =
+    total > tests.length ? ` These are ${tests.length} of ${total}; failures are kept first.` : "";
+  const none = query.get("node")
+    ? "No stored test is of a node with that name."
+    : "No test is stored. `farrier test NODE` starts one.";
   return [
     el("h1", {}, "Tests"),
+    el("div", { class: "tools" }, searchBox("node", "Filter by node", query)),
     card(
       "Stored tests",
       tests.length
-        ? table(
-            ["Test", "Node", "Verdict", "For", "Recipe", "When"],
-            rows,
-            `Failures and outliers come first.${part}`,
-          )
-        : el("p", {}, prose("No test is stored. `farrier test NODE` starts one.")),
+        ? table(["Test", "Node", "Verdict", "For", "Recipe", "When"], rows, `Newest first.${part}`)
+        : el("p", {}, prose(none)),
     ),
   ];
 }
 
 /**
  * @param {Judged | undefined} judged
+ * @param {string} column
  * @param {string} note
  */
-function matrixCell(judged, note = "") {
-  if (!judged) return el("td", { class: "quiet" }, "–");
+function matrixCell(judged, column, note = "") {
+  const label = { "data-label": visible(column) };
+  if (!judged) return el("td", { class: "quiet", ...label }, "–");
   const state = judged.outlier && judged.verdict === "Passed" ? "Outlier" : judged.verdict;
   const { tone, sign } = lookOf(state);
   const speed = judged.speed === undefined ? "" : rounded(judged.speed);
   return el(
     "td",
-    { class: tone, title: visible(judged.message ?? state) },
+    { class: tone, title: visible(judged.message ?? state), ...label },
     `${sign} ${speed} ${visible(note)}`,
     state !== "Passed" && ` ${state}`,
   );
@@ -85,21 +99,26 @@ function matrix(corner, columns, rows, caption) {
     el("tr", {}, el("th", { scope: "row" }, visible(heading)), cells),
   );
   const parts = [el("thead", {}, el("tr", {}, headings)), el("tbody", {}, body)];
-  return [
-    el("div", { class: "scroll" }, el("table", { class: "matrix" }, parts)),
-    el("p", { class: "quiet" }, caption),
-  ];
+  return [el("table", { class: "matrix" }, parts), el("p", { class: "quiet" }, caption)];
 }
 
-/** @param {Gpu[]} gpus */
-function resultsCard(gpus) {
+/**
+ * @param {Gpu[]} gpus
+ * @param {string} part What was tested: GPU or Port.
+ */
+function resultsCard(gpus, part) {
   const units = new Map(
     gpus.flatMap((gpu) => gpu.tests ?? []).map(({ name, unit }) => [name, unit]),
   );
   /** @type {[string, Element[]][]} */
   const rows = [...units].map(([name, unit]) => [
     unit ? `${name}, ${unit}` : name,
-    gpus.map((gpu) => matrixCell(gpu.tests?.find((result) => result.name === name))),
+    gpus.map((gpu) =>
+      matrixCell(
+        gpu.tests?.find((result) => result.name === name),
+        gpu.id,
+      ),
+    ),
   ]);
   const ids = gpus.map((gpu) => gpu.id);
   return (
@@ -107,7 +126,7 @@ function resultsCard(gpus) {
     card(
       "Results",
       matrix(
-        "Test \\ GPU",
+        `Test \\ ${part}`,
         ids,
         rows,
         "An outlier is slower than its peers or its model's baseline.",
@@ -123,7 +142,10 @@ function linksCard(links) {
   /** @type {[string, Element[]][]} */
   const rows = ids.map((from) => [
     from,
-    ids.map((to) => byEnds.get(`${from} ${to}`)).map((link) => matrixCell(link, link?.route)),
+    ids.map((to) => {
+      const link = byEnds.get(`${from} ${to}`);
+      return matrixCell(link, to, link?.route);
+    }),
   ]);
   return (
     links.length > 0 &&
@@ -139,9 +161,10 @@ function linksCard(links) {
   );
 }
 
-/** @param {Test & {reportProblem: string, report: {gpus?: Gpu[], links?: Link[], notes?: string[]}}} test */
+/** @param {Test & {testsPorts: boolean, remarks: string[], report: {gpus?: Gpu[], links?: Link[]}}} test */
 export function testView(test) {
-  const { gpus = [], links = [], notes = [] } = test.report;
+  const { gpus = [], links = [] } = test.report;
+  const part = test.testsPorts ? "Port" : "GPU";
   const rows = gpus.map((gpu) => [
     visible(gpu.id),
     [badge(gpu.verdict), " ", gpu.outlier && badge("Outlier")],
@@ -149,22 +172,22 @@ export function testView(test) {
   ]);
   return [
     el("h1", {}, test.name, " ", badge(test.state)),
-    el("p", {}, prose(test.reason)),
+    el("p", { class: "reason" }, prose(test.reason)),
     el(
       "p",
       { class: "quiet" },
-      `Recipe ${visible(test.recipe)} on `,
-      nodeLink(test.node),
+      `${visible(test.recipe)} on `,
+      nodesOf(test),
       ", ",
       moment(test.time),
     ),
-    test.reportProblem && el("p", {}, `The full report is missing: ${visible(test.reportProblem)}`),
-    gpus.length > 0 && card("GPUs", table(["GPU", "Verdict", "Note"], rows)),
-    el("div", { class: "columns" }, resultsCard(gpus), linksCard(links)),
-    notes.length > 0 &&
+    test.remarks.length > 0 &&
       card(
         "Notes",
-        notes.map((note) => el("p", {}, visible(note))),
+        test.remarks.map((remark) => el("p", {}, remark)),
       ),
+    resultsCard(gpus, part),
+    linksCard(links),
+    gpus.length > 0 && card(`${part}s`, table([part, "Verdict", "Note"], rows)),
   ];
 }

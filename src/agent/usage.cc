@@ -35,6 +35,29 @@ std::map<std::string, PodUsage> podsIn(const HostSample& sample) {
   return pods;
 }
 
+GpuUsage usageOfGpu(const GpuState& gpu) {
+  GpuUsage usage{
+      .address = gpu.address,
+      .watts = gpu.power.drawWatts,
+      .capWatts = gpu.power.capWatts,
+      .busyPercent = gpu.busyPercent,
+      .memoryBytes = gpu.memoryUsedBytes,
+      .capacityBytes = gpu.memoryTotalBytes,
+      // An Intel GPU has a clock for each GT, and the first GT is one that computes.
+      .megahertz = gpu.gts.empty() ? find(gpu.megahertz, "core") : gpu.gts.front().megahertz};
+  for (const auto& [sensor, celsius] : gpu.celsius)
+    usage.celsius = std::max(usage.celsius, Reading(celsius));
+  for (const auto& [cause, isOn] : gpu.throttled) {
+    if (isOn > 0) usage.throttledBy.push_back(cause);
+  }
+  if (gpu.errors.empty()) return usage;
+  Readings& errors = usage.errors.emplace();
+  for (const auto& [counter, count] : gpu.errors) {
+    if (count > 0) errors[counter.substr(0, counter.find('/'))] += count;
+  }
+  return usage;
+}
+
 }  // namespace
 
 // A cgroup's charge counts a shared buffer once, so it is preferred to the sum over its clients.
@@ -59,12 +82,8 @@ VramUseByPod vramUseOf(const HostSample& sample) {
 Usage usageOf(const HostSample& sample) {
   constexpr std::size_t kMaxListed = 256;
   Usage usage{.sampledAt = sample.time};
-  for (const GpuState& gpu : sample.gpus | std::views::take(kMaxListed)) {
-    Reading hottest;
-    for (const auto& [sensor, celsius] : gpu.celsius) hottest = std::max(hottest, Reading(celsius));
-    usage.gpus.push_back({gpu.address, gpu.power.drawWatts, gpu.power.capWatts, hottest,
-                          gpu.busyPercent, gpu.memoryUsedBytes, gpu.memoryTotalBytes});
-  }
+  for (const GpuState& gpu : sample.gpus | std::views::take(kMaxListed))
+    usage.gpus.push_back(usageOfGpu(gpu));
   for (auto& [uid, pod] : podsIn(sample)) {
     if (usage.pods.size() < kMaxListed) usage.pods.push_back(std::move(pod));
   }

@@ -18,8 +18,12 @@ std::string cellOf(Verdict verdict, std::optional<double> speed, bool outlier,
   return speed ? formatSpeed(*speed) : "ok";
 }
 
+bool testsPorts(const BurnReport& report) {
+  return GpuTestSpec{.framework = report.framework}.testsPorts();
+}
+
 std::string gpuTable(const BurnReport& report) {
-  Table table{{"#", "GPU", "MODEL", "BACK END", "VERDICT"}};
+  Table table{{"#", testsPorts(report) ? "PORT" : "GPU", "MODEL", "BACK END", "VERDICT"}};
   for (const GpuVerdict& gpu : report.gpus) {
     table.push_back({std::to_string(table.size() - 1), gpu.id, gpu.model,
                      gpu.backend.empty() ? report.framework : gpu.backend,
@@ -65,8 +69,9 @@ std::string linkTable(const BurnReport& report) {
   return render(table) + "\n";
 }
 
-/// Each distinct remark once, with the GPUs that it is about.
-std::string remarks(const BurnReport& report) {
+}  // namespace
+
+std::vector<std::string> remarksOn(const BurnReport& report) {
   std::vector<std::pair<std::string, std::vector<std::string>>> lines;
   std::map<std::string, std::size_t> places;
   const auto add = [&](const std::string& text, const GpuVerdict& gpu) {
@@ -86,26 +91,26 @@ std::string remarks(const BurnReport& report) {
   for (const GpuVerdict& gpu : report.gpus) {
     for (const std::string& text : gpu.notes) add(text, gpu);
   }
-  std::string text;
+  std::vector<std::string> remarks;
   for (const auto& [remark, gpus] : lines) {
     const bool isOfAll = gpus.size() > 1 && gpus.size() == report.gpus.size();
-    text += printable(fmt::format("{}: {}", isOfAll ? "All GPUs" : "GPU " + join(gpus), remark));
-    text += '\n';
+    const char* all = testsPorts(report) ? "All ports" : "All GPUs";
+    const char* some = testsPorts(report) ? "Port " : "GPU ";
+    remarks.push_back(fmt::format("{}: {}", isOfAll ? all : some + join(gpus), remark));
   }
-  for (const std::string& remark : report.notes)
-    text += fmt::format("Note: {}\n", printable(remark));
-  return text.empty() ? "" : text + "\n";
+  for (const std::string& remark : report.notes) remarks.push_back("Note: " + remark);
+  std::ranges::transform(remarks, remarks.begin(), printable);
+  return remarks;
 }
-
-}  // namespace
 
 std::string reportText(const BurnReport& report) {
   std::string text = report.gpus.empty() ? "" : gpuTable(report);
   for (std::size_t first = 0; first < report.gpus.size(); first += kGpusAcross)
     text += testTable(report, first);
+  const auto remarks = remarksOn(report);
   const auto outliers = std::ranges::count_if(report.gpus, &GpuVerdict::outlier);
-  return fmt::format("{}{}{}{}{}{}{}\n", text, linkTable(report), remarks(report),
-                     nameOf(report.verdict),
+  return fmt::format("{}{}{}{}{}{}{}\n", text, linkTable(report),
+                     remarks.empty() ? "" : join(remarks, "\n") + "\n\n", nameOf(report.verdict),
                      outliers > 0 ? ", with " + counted(outliers, "outlier") : "",
                      report.message.empty() ? "" : ": ", printable(report.message));
 }

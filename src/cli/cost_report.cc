@@ -35,10 +35,8 @@ Result<Shown> showCostReport(const Context& context, const std::string& since) {
   if (!from) return std::unexpected(from.error());
   auto gpuNodes = listGpuNodes(context);
   if (!gpuNodes) return std::unexpected(gpuNodes.error());
-  // A node that has been deleted still counts for the time before.
-  std::erase_if(*gpuNodes, [&](const GpuNode& gpuNode) {
-    return gpuNode.status.reason.text.empty() || gpuNode.status.nodeDeletedAt.value_or(now) < *from;
-  });
+  std::erase_if(*gpuNodes,
+                [&](const GpuNode& gpuNode) { return !view::countsSince(gpuNode, *from); });
   const auto usages = context.cluster.list<NodeUsage>();
   if (!usages) return fail("{}", usages.error().message);
   const view::CostReport costs = view::costReportOf(*gpuNodes, *usages, *from, now);

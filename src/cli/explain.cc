@@ -29,6 +29,8 @@ Result<view::NodeDetail> readNodeDetail(const Context& context, const std::strin
   view::NodeDetail detail{std::move(*gpuNode), std::move(*report), std::move(*incidents),
                           std::move(*tests),   std::move(*policy), std::move(*fleet)};
   if (auto pods = cluster.list<Pod>("spec.nodeName=" + node)) detail.jobs = std::move(*pods);
+  if (const auto read = find<NodeUsage>(cluster, node).value_or(std::nullopt))
+    detail.usage = read->usage;
   detail.normalize(farrierNamespace(context));
   return detail;
 }
@@ -65,7 +67,7 @@ Result<Shown> explain(const Context& context, const std::string& node) {
     if (!warnings.empty()) json["warnings"] = warnings;
     return Shown{output.encode(json)};
   }
-  std::string text = view::describe(*detail, context.loop.now(), output.screen);
+  std::string text = view::asText(view::documentOf(*detail, context.loop.now()), output.screen);
   if (!warnings.empty())
     text.insert(0, view::paragraph("WARNING: " + join(warnings, " "), output.screen) + "\n");
   return Shown{text};

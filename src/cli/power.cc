@@ -7,18 +7,15 @@
 #include "cli/cluster.h"
 #include "model/node_report.h"
 #include "model/pod.h"
-#include "model/power_budget.h"
 #include "view/document.h"
+#include "view/power_overview.h"
 
 namespace farrier::cli {
 namespace {
 
 using view::figure;
 
-struct Overview {
-  std::map<std::string, PowerTwin> twins;
-  std::int64_t withoutTwin = 0;
-  std::vector<PowerBudget> budgets;
+struct Overview : view::PowerOverview {
   /// Performance pods on nodes that are eco or draining.
   std::vector<Pod> misplaced;
   std::string podsProblem;
@@ -67,31 +64,21 @@ Result<Overview> gather(const Context& context, const std::string& node) {
   if (!gpuNodes) return std::unexpected(gpuNodes.error());
   auto budgets = cluster.list<PowerBudget>();
   if (!budgets) return fail("{}", budgets.error().message);
-  Overview overview{.budgets = std::move(*budgets)};
-  for (const GpuNode& gpuNode : *gpuNodes) {
-    if (const auto& twin = gpuNode.status.power) overview.twins[gpuNode.meta.name] = *twin;
-    if (!gpuNode.status.power && !gpuNode.status.nodeDeletedAt) ++overview.withoutTwin;
-  }
+  Overview overview;
+  overview.setBudgets(std::move(*budgets));
+  for (const GpuNode& gpuNode : *gpuNodes) overview.add(gpuNode);
   addMisplaced(cluster, node, overview);
   const auto narrowed = node.empty() ? Result<>() : narrowTo(cluster, node, overview);
   return narrowed ? Result<Overview>(std::move(overview)) : std::unexpected(narrowed.error());
 }
 
-Json asJson(const Overview& overview) {
-  Json json{{"nodes", Json::array()}, {"budgets", Json::array()}};
-  for (const auto& [name, twin] : overview.twins) {
-    Json& entry = json["nodes"].emplace_back(toJson(twin));
-    entry.update({{"name", name}, {"agentReporting", twin.agentReporting}});
-    const Json report = toJson(overview.report.value_or(PowerReport()));
+Json jsonOf(const Overview& overview) {
+  Json json = view::asJson(overview);
+  const Json report = toJson(overview.report.value_or(PowerReport()));
+  for (Json& node : json["nodes"]) {
     for (const char* list : {"devices", "governors"}) {
-      if (report.contains(list)) entry[list] = report[list];
+      if (report.contains(list)) node[list] = report[list];
     }
-  }
-  for (const PowerBudget& budget : overview.budgets) {
-    Json& entry = json["budgets"].emplace_back(toJson(budget.status));
-    entry.update({{"name", budget.meta.name}, {"watts", budget.watts}});
-    if (budget.from) entry["from"] = formatTime(*budget.from);
-    if (budget.until) entry["until"] = formatTime(*budget.until);
   }
   if (overview.podsProblem.empty()) json["misplacedPods"] = Json::array();
   for (const Pod& pod : overview.misplaced) {
@@ -103,15 +90,16 @@ Json asJson(const Overview& overview) {
   return json;
 }
 
-std::string describeNodes(const Overview& overview, const Screen& screen) {
-  Table table{{"NODE", "PROFILE", "GPUS", "DRAW", "LIMIT", "RATED", "HEADROOM", "CAPS", "REASON"}};
+std::string describeNodes(const Overview& overview, Time now, const Screen& screen) {
+  Table table{
+      {"NODE", "PROFILE", "GPUS", "DRAW", "LIMIT", "RATED", "HEADROOM", "CAPS", "SEEN", "REASON"}};
   std::map<std::string, std::vector<std::string>> problems;
   for (const auto& [name, twin] : overview.twins) {
     table.push_back({name, std::string(nameOf(twin.profile)), std::to_string(twin.gpus),
                      figure(twin.measuredWatts), figure(twin.cappedWatts), figure(twin.ratedWatts),
                      figure(twin.headroomPercent, "%"),
                      twin.agentReporting ? std::string(nameOf(twin.capResult)) : "?",
-                     twin.reason.text});
+                     twin.measuredAt ? view::ageOf(*twin.measuredAt, now) : "-", twin.reason.text});
     for (const std::string& problem : twin.problems) problems[problem].push_back(name);
   }
   // A narrow terminal drops HEADROOM, RATED and GPUS, which are the least useful.
@@ -129,12 +117,9 @@ std::string describeNodes(const Overview& overview, const Screen& screen) {
                 problem)) +
             "\n";
   if (!problems.empty()) text += "\n";
-  if (overview.withoutTwin > 0 || overview.twins.empty()) {
-    text += fmt::format(
-        "No policy enables power for {}. To see their watts without changing anything, set "
-        "power.enable in a policy in mode Observe.\n\n",
-        counted(overview.withoutTwin, "node"));
-  }
+  const auto summary = view::summaryOf(overview);
+  for (const std::string& sentence : summary) text += view::paragraph(sentence, screen);
+  if (!summary.empty()) text += "\n";
   return text;
 }
 
@@ -154,8 +139,8 @@ std::string describeDevices(const PowerReport& report, const Screen& screen) {
          (report.governors.empty() ? "" : render(std::move(governors), screen) + "\n");
 }
 
-std::string describe(const Overview& overview, const Screen& screen) {
-  std::string text = describeNodes(overview, screen);
+std::string describe(const Overview& overview, Time now, const Screen& screen) {
+  std::string text = describeNodes(overview, now, screen);
   if (overview.report) text += describeDevices(*overview.report, screen);
   Table budgets{{"BUDGET", "STATE", "NODES", "ALLOWED", "LIMIT", "DRAW", "REASON"}};
   for (const PowerBudget& budget : overview.budgets) {
@@ -183,8 +168,8 @@ Result<Shown> showPower(const Context& context, const std::string& node) {
   if (!overview->podsProblem.empty())
     remark("cannot check for pods on the wrong power profile: " + overview->podsProblem);
   const Output& output = context.output;
-  return Shown{output.isData() ? output.encode(asJson(*overview))
-                               : describe(*overview, output.screen)};
+  return Shown{output.isData() ? output.encode(jsonOf(*overview))
+                               : describe(*overview, context.loop.now(), output.screen)};
 }
 
 }  // namespace farrier::cli

@@ -6,6 +6,7 @@
 #include "cli/lease.h"
 #include "kube/cache.h"
 #include "view/document.h"
+#include "view/node_state.h"
 #include "view/overview.h"
 
 namespace farrier::cli {
@@ -42,8 +43,8 @@ std::string showChange(const Context& context, const GpuNode& gpuNode, bool isGo
   }
   return view::paragraph(
       fmt::format("{}  {}  {:<11}  {}", describeTime(context.loop.now()), gpuNode.meta.name,
-                  isGone ? "Deleted" : nameOf(gpuNode.status.phase),
-                  isGone ? "" : gpuNode.status.reason.text),
+                  isGone ? "Deleted" : join(view::statesOf(gpuNode), ","),
+                  isGone ? "" : view::explanationOf(gpuNode)),
       output.screen);
 }
 

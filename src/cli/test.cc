@@ -8,7 +8,6 @@
 #include "burn/report.h"
 #include "burn/report_text.h"
 #include "cli/cluster.h"
-#include "decide/checks/verdict.h"
 #include "model/test_recipes.h"
 #include "view/stored_report.h"
 
@@ -19,20 +18,9 @@ void printProgress(std::string_view line) {
   fmt::print(stderr, "{}\n", printable(line));
 }
 
-/// The verdict is always the controller's, which also knows how many GPUs there should be.
 Shown showTest(JsonView object, const Output& output) {
-  const auto test = fromJson<GpuTest>(object);
-  const bool kept = test.status.reportBytes.has_value();
-  BurnReport report = view::storedReport(object);
-  if (!kept && !report.gpus.empty()) {
-    const std::string& problem = test.status.reportProblem;
-    report.notes.push_back("this is the short report; the full one is missing" +
-                           (problem.empty() ? "" : ": " + problem));
-  }
-  const Verdict verdict = test.status.verdict.value_or(Verdict::Inconclusive);
-  if (verdict == Verdict::Inconclusive && (!kept || report.verdict != verdict))
-    report.message = decide::whyInconclusive(test.status) + ".";
-  report.verdict = verdict;
+  const BurnReport report = view::shownReport(object);
+  const Verdict verdict = report.verdict;
   const std::string json = burn::reportJson(report);
   // On one line, as farrier-burn gives it.
   if (output.format == "json")

@@ -34,10 +34,10 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
                        Extender* extender)
     : loop_(client.loop()),
       extender_(extender),
+      publishesFaults_(options.publishesFaults),
       complaints_(loop_),
       events_(client, complaints_, "farrier.dev/controller", options.identity,
               [this] { return nodes_.isYielding(); }),
-      webhook_(loop_, complaints_, dial, options.webhookUrl),
       store_(client, complaints_, options.ns, options.features,
              {.onNodeChanged = [this](const std::string& node) { touch(node); },
               .onAllChanged = [this] { touchAll(); },
@@ -46,7 +46,7 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
       externalCalls_(client, dial, options.ns,
                      [this](const std::string& node) { nodes_.add(node); }),
       executor_(client, store_, externalCalls_, options.ns, options.testPods),
-      power_(loop_, dial, store_, executor_, limits_.power,
+      power_({client, options.ns, dial}, store_, executor_, limits_.power,
              {.wake = [this](const std::string& node) { nodes_.add(node); },
               .announce = std::bind_front(&Controller::announce, this, PowerBudget::kResource),
               .failed = std::bind_front(&Controller::failure, this)}),
@@ -54,7 +54,16 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
              [this](const auto& node, Done done) { return beginTurn(node, std::move(done)); }),
       policies_(loop_, 1,
                 [this](const auto& name, Done done) { return checkPolicy(name, std::move(done)); }),
-      fleet_(loop_, 1, [this](const auto&, Done done) { return checkFleet(std::move(done)); }) {}
+      fleet_(loop_, 1, [this](const auto&, Done done) { return checkFleet(std::move(done)); }) {
+  if (options.webhookUrl.empty()) return;
+  const auto fleet = [this]() -> std::optional<view::Fleet> {
+    if (!store_.synced()) return std::nullopt;
+    return view::Fleet{store_.fleet(), store_.cache<FleetPolicy>().objects(),
+                       store_.cache<PowerBudget>().objects()};
+  };
+  webhook_.emplace(loop_, complaints_, dial, options.webhookUrl, fleet,
+                   [this] { fleet_.add(FleetState::kName); });
+}
 
 // The limits are updated here and not in the node's turn, so that every node is counted before the
 // first decision after a start or a change of policy.
@@ -69,6 +78,7 @@ void Controller::touch(const std::string& node) {
     snapshot.testAvailability = limits_.tests.load(node);
   power_.note(snapshot);
   if (extender_ != nullptr) extender_->follow(snapshot);
+  if (webhook_) webhook_->observe(node, snapshot.gpuNode, snapshot.policy);
   if (readiness_.observe(snapshot) && !policiesDue_) {
     policiesDue_ = loop_.after(kReadinessDelay, [this] {
       policiesDue_ = {};
@@ -139,6 +149,7 @@ void Controller::decideAndAct(Turn& turn) {
   const Time now = loop_.now();
   limits_.addTo(snapshot, now);
   snapshot.watchedSince = startedAt_;
+  snapshot.publishesFaults = publishesFaults_;
   if (snapshot.node != nullptr && snapshot.idleCheck() != nullptr &&
       snapshot.idleCheck()->idleSince)
     snapshot.waiting = store_.pendingWork().firstFor(*snapshot.node, now);
@@ -172,7 +183,6 @@ void Controller::announce(const Resource& resource, const Meta& object,
   const auto line = fmt::format("{}: {}: {}", object.name, notice.reason, notice.note);
   (notice.warning ? log::warning : log::info)(line);
   events_.record(resource, object, notice.warning, notice.reason, notice.note);
-  if (notice.needsPerson) webhook_.post(line);
 }
 
 io::Handle Controller::checkFleet(Done done) {
@@ -186,6 +196,8 @@ io::Handle Controller::checkFleet(Done done) {
   };
   fleet.status =
       decide::statusOfFleet(store_.policies(), stored, limits_.disruption, snapshotOf, loop_.now());
+  if (webhook_)
+    fleet.status.notifications = webhook_->notifications().value_or(before.status.notifications);
   if (fleet.status == before.status) {
     done({});
     return {};

@@ -19,6 +19,8 @@ struct Options {
   /// Where to post when a person is needed. If it is empty, nothing is posted.
   std::string webhookUrl;
   Features features;
+  /// Whether each Node gets the condition that shows its faults.
+  bool publishesFaults = true;
 };
 
 /// Makes every decision for the fleet. Destroying it cancels all work in progress, and a new
@@ -54,9 +56,9 @@ class Controller {
   io::Loop& loop_;
   Time startedAt_ = loop_.now();
   Extender* extender_;
+  bool publishesFaults_;
   log::Complaints complaints_;
   kube::EventRecorder events_;
-  Webhook webhook_;
   decide::SharedLimits limits_;
   decide::RepairReadiness readiness_;
   Store store_;
@@ -71,6 +73,7 @@ class Controller {
   kube::WorkQueue nodes_;
   kube::WorkQueue policies_;
   kube::WorkQueue fleet_;
+  std::optional<Webhook> webhook_;
   io::Handle fleetDue_;
   io::Handle policiesDue_;
 };

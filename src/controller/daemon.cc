@@ -150,9 +150,9 @@ std::vector<kube::Need> needs(const std::string& ns, bool leaderElect, const Fea
         {{Pod::kResource, {"create", "delete"}, "", ns}, {Pod::kResource, {"get"}, "log", ns}});
   addIf(features.remediation, {{Pod::kResource, {"create"}, "eviction"},
                                {ConfigMap::kResource, {"list", "watch"}, "", ns},
-                               {kSecret, {"get"}, "", ns},
                                {argo::kTemplate, {"get"}, "", ns},
                                {argo::kWorkflow, {"get", "create", "patch", "delete"}, "", ns}});
+  addIf(features.remediation || features.power, {{kSecret, {"get"}, "", ns}});
   addIf(features.idleChecks, {{KueueWorkload::kResource, {"list", "watch"}},
                               {VolcanoPodGroup::kResource, {"list", "watch"}}});
   addIf(leaderElect, {{kube::kLease, {"create"}, "", ns},

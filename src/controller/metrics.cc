@@ -2,6 +2,8 @@
 
 #include "decide/checks/idle.h"
 #include "io/metrics.h"
+#include "view/attention.h"
+#include "view/node_state.h"
 
 namespace farrier::controller {
 
@@ -21,6 +23,8 @@ struct Row {
   bool checkOverdue = false;
   bool checkFailed = false;
   bool drifted = false;
+  bool critical = false;
+  std::vector<std::string> states;
 };
 
 struct TwinRow {
@@ -31,9 +35,12 @@ struct TwinRow {
 Row rowOf(const Store& store, const GpuNode& gpuNode, Time now) {
   const GpuNodeStatus& status = gpuNode.status;
   const auto report = store.unpack<NodeReport>(gpuNode.meta.name);
-  Row row{gpuNode.meta.name, status.phase, status.attention, gpuNode.spec.hold.has_value(),
+  Row row{gpuNode.meta.name, status.phase, view::attentionOf(gpuNode),
+          gpuNode.spec.hold.has_value(),
           report ? report->status.updatedAt : gpuNode.meta.createdAt};
   row.drifted = !status.drift.empty();
+  row.critical = view::isCritical(gpuNode);
+  row.states = view::statesOf(gpuNode);
   if (const Intake* intake = status.openIntake()) row.intakeStep = intake->step;
   const auto policy = store.policies().find(status.policy);
   if (!status.idleCheck || policy == store.policies().end() || !policy->second.idleChecks.enable)
@@ -51,10 +58,18 @@ void addNodes(const std::vector<Row>& rows, io::Metrics& page) {
   page.family("farrier_node_phase", "1 for the phase that each GPU node is in.");
   for (const Row& row : rows)
     page.add({{"node", row.node}, {"phase", std::string(nameOf(row.phase))}}, 1);
-  page.family("farrier_node_needs_person",
-              "1 while a node waits for a person, by the Event's reason.");
+  page.family("farrier_node_state", "1 for each state that `farrier status` shows for a node.");
   for (const Row& row : rows) {
-    if (!row.attention.empty()) page.add({{"node", row.node}, {"reason", row.attention}}, 1);
+    for (const std::string& state : row.states) page.add({{"node", row.node}, {"state", state}}, 1);
+  }
+  page.family("farrier_node_needs_person",
+              "1 while a node needs a person. The severity is critical if that cannot wait.");
+  for (const Row& row : rows) {
+    if (row.attention.empty()) continue;
+    page.add({{"node", row.node},
+              {"reason", row.attention},
+              {"severity", view::severityName(row.critical)}},
+             1);
   }
   page.family("farrier_node_held", "1 while the node is on hold by `farrier hold`.");
   for (const Row& row : rows) {
@@ -160,6 +175,35 @@ void addBudgets(const Store& store, io::Metrics& page) {
   }
 }
 
+void addRepairs(const Store& store, io::Metrics& page) {
+  struct RepairRow {
+    io::Metrics::Labels labels;
+    Time begunAt;
+    std::optional<Time> deadline;
+  };
+  std::vector<RepairRow> rows;
+  for (const auto& [name, packed] : store.cache<Remediation>().all()) {
+    const Remediation repair = packed.unpack();
+    const RemediationStatus& status = repair.status;
+    const auto begun = std::ranges::find(status.steps.rbegin(), status.steps.rend(), status.step,
+                                         &TimelineEntry::name);
+    if (!status.isOpen() || !status.isPastTaint() || begun == status.steps.rend()) continue;
+    rows.push_back({{{"node", repair.spec.nodeName},
+                     {"remediation", name},
+                     {"step", std::string(nameOf(status.step))}},
+                    begun->time,
+                    status.deadline});
+  }
+  page.family("farrier_repair_step_timestamp_seconds",
+              "When a tainted node's repair began its current step.");
+  for (const RepairRow& row : rows) page.add(row.labels, row.begunAt);
+  page.family("farrier_repair_step_deadline_timestamp_seconds",
+              "When that step times out, and the repair goes on or ends.");
+  for (const RepairRow& row : rows) {
+    if (row.deadline) page.add(row.labels, *row.deadline);
+  }
+}
+
 }  // namespace
 
 std::string renderMetrics(const Store* store, Time now) {
@@ -181,19 +225,7 @@ std::string renderMetrics(const Store* store, Time now) {
   addTwins(twins, page);
   addBudgets(*store, page);
   addChecks(rows, page);
-  page.family("farrier_repair_step_timestamp_seconds",
-              "When a tainted node's repair began its current step.");
-  for (const auto& [name, packed] : store->cache<Remediation>().all()) {
-    const Remediation repair = packed.unpack();
-    const RemediationStatus& status = repair.status;
-    const auto begun = std::ranges::find(status.steps.rbegin(), status.steps.rend(), status.step,
-                                         &TimelineEntry::name);
-    if (!status.isOpen() || !status.isPastTaint() || begun == status.steps.rend()) continue;
-    page.add({{"node", repair.spec.nodeName},
-              {"remediation", name},
-              {"step", std::string(nameOf(status.step))}},
-             begun->time);
-  }
+  addRepairs(*store, page);
   return page.finish();
 }
 

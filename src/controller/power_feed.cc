@@ -1,12 +1,15 @@
 #include "controller/power_feed.h"
 
 #include "base/text.h"
+#include "controller/redfish.h"
 #include "kube/requests.h"
 
 namespace farrier::controller {
 namespace {
 
 constexpr Duration kTimeout = 10s;
+/// The Secret is read again this often, because tokens are rotated.
+constexpr Duration kLoginInterval = 1min;
 /// This is enough for a few hundred thousand series.
 constexpr std::size_t kMaxMebibytes = 32;
 
@@ -56,17 +59,55 @@ std::string wattsQuery(const PrometheusPolicy& source) {
              : keplerQuery("exported_instance", "kepler_node_package_joules_total", window);
 }
 
-PowerFeed::PowerFeed(io::Loop& loop, const kube::Dial& dial, PrometheusPolicy source,
-                     io::Task onChange)
-    : loop_(loop),
+PowerFeed::PowerFeed(Access access, PrometheusPolicy source, io::Task onChange)
+    : access_(std::move(access)),
       source_(std::move(source)),
       onChange_(std::move(onChange)),
-      transport_(dial({.endpoint = {.server = source_.url, .title = "Prometheus"},
-                       .maxResponseMebibytes = kMaxMebibytes})),
       watts_{wattsQuery(source_),
              {source_.nodeLabel, "k8s_node_name", "node_name", "exported_instance"}},
       celsius_{source_.temperatureQuery, {source_.nodeLabel, "k8s_node_name", source_.rackLabel}},
       racks_{source_.rackQuery, {source_.rackLabel}} {
+  source_.secretName.empty() ? connect({}) : readLogin();
+}
+
+void PowerFeed::readLogin() {
+  readingLogin_ = access_.client.send(
+      kube::get(kSecret, {source_.secretName, access_.ns}), [this](const kube::Reply& secret) {
+        auto login =
+            secret ? prometheusLoginIn(secret->root()) : fail("{}", secret.error().message);
+        // An outage of the API server does not make the last login wrong.
+        const bool keepsLast = transport_ && !secret && !secret.error().objectMissing;
+        if (login) {
+          connect(std::move(*login));
+        } else if (!keepsLast) {
+          stop(fmt::format("the Secret {} cannot be used: {}", source_.secretName,
+                           shorten(printable(login.error().message), 300)));
+        }
+        readingLogin_ = access_.client.loop().after(
+            login ? kLoginInterval : std::min(kLoginInterval, source_.interval),
+            [this] { readLogin(); });
+      });
+}
+
+void PowerFeed::stop(const std::string& problem) {
+  for (Query* query : {&watts_, &celsius_, &racks_}) {
+    query->step = {};
+    query->values.clear();
+    query->problem = problem;
+  }
+  transport_.reset();
+  onChange_();
+}
+
+void PowerFeed::connect(PrometheusLogin login) {
+  const bool isConnected = transport_ && login.caPem == login_.caPem;
+  login_ = std::move(login);
+  if (isConnected) return;
+  // The requests that are under way must end before their transport does.
+  for (Query* query : {&watts_, &celsius_, &racks_}) query->step = {};
+  transport_ = access_.dial(
+      {.endpoint = {.server = source_.url, .caPem = login_.caPem, .title = "Prometheus"},
+       .maxResponseMebibytes = kMaxMebibytes});
   for (Query* query : {&watts_, &celsius_, &racks_}) {
     if (!query->text.empty()) ask(*query);
   }
@@ -74,13 +115,13 @@ PowerFeed::PowerFeed(io::Loop& loop, const kube::Dial& dial, PrometheusPolicy so
 
 void PowerFeed::ask(Query& query) {
   query.step = transport_->send(
-      {.path = "/api/v1/query?query=" + kube::escaped(query.text), .timeout = kTimeout}, {},
-      [this, &query](const Result<kube::Response>& response) {
+      {.path = "/api/v1/query?query=" + kube::escaped(query.text), .timeout = kTimeout},
+      login_.credential, [this, &query](const Result<kube::Response>& response) {
         query.values.clear();
         const auto outcome = read(query, response);
         query.problem = outcome ? "" : shorten(printable(outcome.error().message), 300);
         onChange_();
-        query.step = loop_.after(source_.interval, [this, &query] { ask(query); });
+        query.step = access_.client.loop().after(source_.interval, [this, &query] { ask(query); });
       });
 }
 
@@ -88,7 +129,14 @@ Result<> PowerFeed::read(Query& query, const Result<kube::Response>& response) c
   // curl's message is not used. It includes a duration, so the status would change at every
   // attempt.
   if (!response)
-    return fail("Prometheus at {} is down, or its response was incomplete", source_.url);
+    return fail("Prometheus at {} is down{}, or its response was incomplete", source_.url,
+                source_.url.starts_with("https") ? ", its certificate is not trusted" : "");
+  if (response->status == 401 || response->status == 403) {
+    return fail("Prometheus answered {}, so it {}", response->status,
+                source_.secretName.empty()
+                    ? "needs a login; set power.prometheus.secretName"
+                    : "refuses the login in the Secret " + source_.secretName);
+  }
   const auto answer = JsonDocument::parse(response->body).value_or(JsonDocument());
   if (answer["status"].text() != "success")
     return fail("Prometheus answered {} {}", response->status,

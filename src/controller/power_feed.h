@@ -1,7 +1,8 @@
 #pragma once
 
+#include "controller/prometheus_login.h"
 #include "decide/power/power_node.h"
-#include "kube/transport.h"
+#include "kube/client.h"
 
 namespace farrier::controller {
 
@@ -12,7 +13,14 @@ std::string wattsQuery(const PrometheusPolicy& source);
 /// it fails.
 class PowerFeed {
  public:
-  PowerFeed(io::Loop& loop, const kube::Dial& dial, PrometheusPolicy source, io::Task onChange);
+  struct Access {
+    kube::Client& client;
+    /// The namespace of the Secret that a policy may name.
+    std::string ns;
+    kube::Dial dial;
+  };
+
+  PowerFeed(Access access, PrometheusPolicy source, io::Task onChange);
 
   [[nodiscard]] const PrometheusPolicy& source() const { return source_; }
   [[nodiscard]] decide::PowerMeasurement measure(const Node& node) const;
@@ -29,16 +37,22 @@ class PowerFeed {
     [[nodiscard]] std::optional<double> find(std::string_view key) const;
   };
 
+  void readLogin();
+  void stop(const std::string& problem);
+  void connect(PrometheusLogin login);
   void ask(Query& query);
   Result<> read(Query& query, const Result<kube::Response>& response) const;
 
-  io::Loop& loop_;
+  Access access_;
   PrometheusPolicy source_;
   io::Task onChange_;
+  PrometheusLogin login_;
+  /// Null until there is a login, if the policy names one.
   std::unique_ptr<kube::Transport> transport_;
   Query watts_;
   Query celsius_;
   Query racks_;
+  io::Handle readingLogin_;
 };
 
 }  // namespace farrier::controller

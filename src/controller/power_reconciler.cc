@@ -20,16 +20,15 @@ const GpuModels& gpuModels() {
   return kModels;
 }
 
-PowerReconciler::PowerReconciler(io::Loop& loop, kube::Dial dial, const Store& store,
-                                 Executor& executor, decide::PowerAllocator& allocator,
-                                 Listener listener)
-    : loop_(loop),
-      dial_(std::move(dial)),
+PowerReconciler::PowerReconciler(PowerFeed::Access access, const Store& store, Executor& executor,
+                                 decide::PowerAllocator& allocator, Listener listener)
+    : loop_(access.client.loop()),
+      access_(std::move(access)),
       store_(store),
       executor_(executor),
       allocator_(allocator),
       listener_(std::move(listener)),
-      budgets_(loop, 1, std::bind_front(&PowerReconciler::writeBudget, this)) {}
+      budgets_(loop_, 1, std::bind_front(&PowerReconciler::writeBudget, this)) {}
 
 const decide::NodePowerState* PowerReconciler::note(const decide::Snapshot& snapshot) {
   const auto feed =
@@ -54,7 +53,7 @@ void PowerReconciler::followPolicies() {
   for (const auto& [name, policy] : store_.policies()) {
     const auto source = sourceOf(name);
     if (!source) continue;
-    feeds_.try_emplace(name, loop_, dial_, *source, [this, name] {
+    feeds_.try_emplace(name, access_, *source, [this, name] {
       for (const auto& [node, entry] : allocator_.entries()) {
         if (entry.node.policy == name) listener_.wake(node);
       }

@@ -20,7 +20,7 @@ class PowerReconciler {
     std::function<kube::WorkQueue::Outcome(const kube::ApiError&)> failed;
   };
 
-  PowerReconciler(io::Loop& loop, kube::Dial dial, const Store& store, Executor& executor,
+  PowerReconciler(PowerFeed::Access access, const Store& store, Executor& executor,
                   decide::PowerAllocator& allocator, Listener listener);
 
   /// Passes the node's current state to the allocator, and returns its entry for the snapshot.
@@ -34,7 +34,7 @@ class PowerReconciler {
   io::Handle writeBudget(const std::string& name, kube::WorkQueue::Done done);
 
   io::Loop& loop_;
-  kube::Dial dial_;
+  PowerFeed::Access access_;
   const Store& store_;
   Executor& executor_;
   decide::PowerAllocator& allocator_;

@@ -1,33 +1,51 @@
 #pragma once
 
-#include <deque>
-
 #include "io/backoff.h"
 #include "io/log.h"
 #include "kube/transport.h"
+#include "view/action_items.h"
 
 namespace farrier::controller {
 
-/// Posts {"text": ...} to a URL, in the format of Slack's incoming webhooks. Delivery is best
-/// effort: a message is retried for about ten minutes, and new messages are dropped while 1,000 are
-/// waiting.
+/// Tells a URL when something begins to need a person, and when that is over. It works from what is
+/// true now, and not from a queue of events. A notification is stored before it is sent and stays
+/// stored until its end has been sent, so a crash can repeat a message but cannot lose one.
 class Webhook {
  public:
-  /// An empty `url` sends nothing. The URL is a secret, and is never logged.
-  Webhook(io::Loop& loop, log::Complaints& complaints, const kube::Dial& dial,
-          const std::string& url);
+  /// Gives all but the nodes. The result is unset until the controller has read the cluster.
+  using FleetSource = std::function<std::optional<view::Fleet>()>;
 
-  void post(std::string_view text);
+  /// The URL is a secret, and is never logged. `store` is called while `notifications()` differs
+  /// from what the FleetState has.
+  Webhook(io::Loop& loop, log::Complaints& complaints, const kube::Dial& dial,
+          const std::string& url, FleetSource fleet, io::Task store);
+
+  /// Call this when a node changes. The pointers may be null.
+  void observe(const std::string& node, const GpuNode* gpuNode, const FleetPolicy* policy);
+
+  /// What the FleetState should have. Unset until the stored ones have been read.
+  [[nodiscard]] const std::optional<std::vector<Notification>>& notifications() const {
+    return notifications_;
+  }
 
  private:
-  void send();
-  void sent(const Result<kube::Response>& response, std::size_t lines);
+  using Items = std::map<std::string, view::ActionItem>;
+
+  void poll();
+  void pollAfter(Duration delay);
+  void send(const Notification& notification, const view::ActionItem* item);
+  void sent(const std::string& key, bool isOver, const Result<kube::Response>& response);
 
   io::Loop& loop_;
   log::Complaints& complaints_;
   std::unique_ptr<kube::Transport> transport_;
-  std::deque<std::string> waiting_;
-  int failures_ = 0;
+  FleetSource fleet_;
+  io::Task store_;
+  /// By node.
+  Items nodeItems_;
+  std::optional<std::vector<Notification>> notifications_;
+  /// The failures since the last success.
+  std::size_t failures_ = 0;
   io::Backoff backoff_{1s, 1min};
   io::Handle step_;
 };

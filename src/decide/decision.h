@@ -174,7 +174,7 @@ struct Notice {
   bool warning = false;
   std::string reason;
   std::string note;
-  /// It also goes to the webhook.
+  /// The node then waits for a person, who is told by an alert and by the webhook.
   bool needsPerson = false;
 };
 

@@ -134,6 +134,9 @@ struct Snapshot {
   const NodePowerState* power = nullptr;
   /// All of the cluster's DaemonSets, by namespace and name.
   const std::map<std::string, DaemonSet>* daemonSets = nullptr;
+  /// False in `farrier plan`. The fault condition is a write to every node, which only other tools
+  /// read and a plan does not show.
+  bool publishesFaults = true;
 
   [[nodiscard]] const Intake* openIntake() const {
     return gpuNode == nullptr ? nullptr : gpuNode->status.openIntake();

@@ -29,6 +29,8 @@ struct Credential {
   /// For HTTP's basic scheme.
   std::string user;
   std::string password;
+  /// Further headers, by name.
+  std::vector<std::pair<std::string, std::string>> headers;
 };
 
 struct ExecPlugin {

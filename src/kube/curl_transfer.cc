@@ -97,6 +97,7 @@ void CurlTransfer::setMessage(const Credential& credential) {
   addHeader("Accept", "application/json");
   addHeader("User-Agent", fmt::format("farrier/{}", kVersion));
   if (!credential.token.empty()) addHeader("Authorization", "Bearer " + credential.token);
+  for (const auto& [name, value] : credential.headers) addHeader(name, value);
   const Identity& identity = config_.identity;
   if (!identity.impersonateUser.empty()) addHeader("Impersonate-User", identity.impersonateUser);
   for (const auto& group : identity.impersonateGroups) addHeader("Impersonate-Group", group);

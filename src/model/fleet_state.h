@@ -25,8 +25,22 @@ struct TrippedBreaker {
   bool operator==(const TrippedBreaker&) const = default;
 };
 
+/// Something that needs a person, and that the webhook has been or will be told about.
+struct Notification {
+  /// node, policy, budget or fleet.
+  std::string kind;
+  std::string name;
+  std::string reason;
+  bool critical = false;
+  bool delivered = false;
+
+  [[nodiscard]] std::string key() const { return kind + "/" + name + "/" + reason; }
+  bool operator==(const Notification&) const = default;
+};
+
 struct FleetStateStatus {
   std::vector<TrippedBreaker> breakers;
+  std::vector<Notification> notifications;
 
   bool operator==(const FleetStateStatus&) const = default;
 };

@@ -55,6 +55,15 @@ struct Hold {
   bool operator==(const Hold&) const = default;
 };
 
+/// A hold that the controller has seen, for the node's timeline.
+struct HoldPeriod {
+  Time from;
+  std::optional<Time> until;
+  std::string reason;
+
+  bool operator==(const HoldPeriod&) const = default;
+};
+
 /// The stored names of the remedies. `decide/repair/remedies/` has their order and their behavior.
 enum class RemedyKind : std::uint8_t { None, Reset, Reboot, PowerCycle };
 constexpr auto enumNames(RemedyKind /*tag*/) {
@@ -157,6 +166,9 @@ struct GpuNodeStatus {
   /// This text calls a person about a value from a later release. It is shown before `reason`.
   std::string notUnderstood;
   std::vector<std::string> drift;
+  std::optional<Time> notReadySince;
+  bool cordoned = false;
+  std::vector<HoldPeriod> holds;
 
   /// The node has no GPU, and its GpuNode exists only to manage its power.
   [[nodiscard]] bool isPowerOnly() const { return power && reason.text.empty(); }

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
+#include "model/selector.h"
 
 namespace farrier {
 namespace {
@@ -117,6 +118,13 @@ PrometheusPolicy readPrometheus(const Field& field) {
       .readText(source.nodeLabel);
   field("rackLabel", "The label of a series that has the rack's name.", maxLength(253))
       .readText(source.rackLabel);
+  const Field secret = field(
+      "secretName",
+      "A Secret in Farrier's namespace, for a Prometheus behind a login. It may have the keys "
+      "token, ca.crt and headers.",
+      maxLength(253));
+  secret.readText(source.secretName);
+  if (secret.exists() && !isObjectName(source.secretName)) secret.reject("the name of a Secret");
   if (field["scope"].exists() && !source.wholeHost && field["scope"].text() != "components")
     field["scope"].reject("components or host");
 

@@ -41,6 +41,8 @@ struct PrometheusPolicy {
   std::string temperatureQuery;
   std::string rackQuery;
   std::string rackLabel = "rack";
+  /// A Secret in Farrier's namespace. If this is empty, no credentials are sent.
+  std::string secretName;
 
   bool operator==(const PrometheusPolicy&) const = default;
 };

@@ -17,6 +17,10 @@ struct GpuUsage {
   std::optional<double> busyPercent;
   std::optional<double> memoryBytes;
   std::optional<double> capacityBytes;
+  std::optional<double> megahertz;
+  std::vector<std::string> throttledBy;
+  /// Unset if the driver counts no errors. It has only the kinds that have occurred.
+  std::optional<std::map<std::string, double>> errors;
 };
 
 struct PodUsage {

@@ -1,17 +1,10 @@
 #pragma once
 
-#include "model/fleet_policy.h"
-#include "model/fleet_state.h"
 #include "model/power_budget.h"
+#include "view/next_steps.h"
 
 /// What needs a person, and what that person can run.
 namespace farrier::view {
-
-struct NextStep {
-  std::string command;
-  /// Continues a sentence that begins with the command: "starts a new repair and test".
-  std::string effect;
-};
 
 struct ActionItem {
   /// node, policy, budget or fleet.
@@ -20,8 +13,12 @@ struct ActionItem {
   /// One word. For a node it is the Event's reason, where there was one.
   std::string reason;
   std::string message;
-  /// The likeliest first.
+  /// Never empty, and the likeliest first.
   std::vector<NextStep> next;
+  /// It cannot wait for working hours.
+  bool critical = false;
+  /// The code of the message, if it has one.
+  std::string reasonCode;
 };
 
 /// The objects that a view of the whole fleet is built from. It owns none of them.
@@ -32,16 +29,13 @@ struct Fleet {
   std::vector<const GpuNode*> nodes;
 };
 
-/// Why the node needs a person, in one word; empty if it does not.
-std::string attentionOf(const GpuNode& gpuNode);
-/// Empty for a node that is in service and needs nothing.
-std::vector<NextStep> nextStepsFor(const GpuNode& gpuNode);
+/// Unset if the node needs nobody.
+std::optional<ActionItem> actionItemFor(const GpuNode& gpuNode, const FleetPolicy* policy);
 
-/// Problems of the fleet, policies and budgets come first, then nodes that wait for a command, then
-/// quarantined nodes, and then faults that are only observed.
+/// Problems of the fleet, policies and budgets come first. The nodes follow, the critical ones
+/// first.
 std::vector<ActionItem> actionItemsIn(const Fleet& fleet);
 
-Json asJson(const std::vector<NextStep>& steps);
 Json asJson(const std::vector<ActionItem>& items);
 
 }  // namespace farrier::view

@@ -19,8 +19,12 @@ double gpuHoursOf(std::int64_t gpus, Time from, Time until, const CostReport& co
   return static_cast<double>(gpus) * std::max(span.count(), 0.0);
 }
 
+bool overlaps(const Outage& outage, const CostReport& costs) {
+  return outage.from <= costs.until && outage.until.value_or(costs.until) >= costs.from;
+}
+
 void addOutage(const Outage& outage, CostReport& costs, std::map<std::string, Loss>& losses) {
-  if (outage.until.value_or(costs.until) < costs.from) return;
+  if (!overlaps(outage, costs)) return;
   const double hours =
       gpuHoursOf(outage.gpus, outage.from, outage.until.value_or(costs.until), costs);
   if (outage.cause == Outage::kIntake) {
@@ -62,6 +66,24 @@ void addNode(const GpuNode& gpuNode, CostReport& costs, std::map<std::string, Lo
   }
 }
 
+CostReport hoursOf(const std::vector<GpuNode>& gpuNodes, Time from, Time until) {
+  CostReport costs{from, until};
+  std::map<std::string, Loss> losses;
+  for (const GpuNode& gpuNode : gpuNodes) addNode(gpuNode, costs, losses);
+  costs.gpuHours = std::max(0.0, costs.gpuHours - costs.intakeGpuHours);
+  for (auto& [cause, loss] : losses) costs.losses.push_back(std::move(loss));
+  std::ranges::sort(costs.losses, [](const Loss& a, const Loss& b) {
+    return std::tie(b.gpuHours, a.cause) < std::tie(a.gpuHours, b.cause);
+  });
+  std::ranges::sort(costs.repairTimes);
+  return costs;
+}
+
+Time mondayAfter(Time time) {
+  const auto tomorrow = std::chrono::floor<std::chrono::days>(time) + std::chrono::days(1);
+  return tomorrow + (std::chrono::Monday - std::chrono::weekday(tomorrow));
+}
+
 /// By nearest rank, so each is a time that some repair took.
 std::vector<std::pair<const char*, Duration>> quantilesOf(const std::vector<Duration>& sorted) {
   if (sorted.empty()) return {};
@@ -94,6 +116,34 @@ std::string describeRepairs(const CostReport& costs) {
              : fmt::format("{}; {} not ended yet", times, counted(costs.stillOut, "outage"));
 }
 
+Table tableOfWeeks(const std::vector<CostReport>& weeks) {
+  Table table{{"WEEK FROM", "AVAILABILITY", "GPU HOURS LOST", "COSTLIEST CAUSE"}};
+  for (const CostReport& week : weeks) {
+    const auto percent = week.availabilityPercent();
+    if (!percent) continue;
+    table.push_back({dayOf(week.from), fmt::format("{:.3f}%", *percent),
+                     amount(week.lostGpuHours()),
+                     week.losses.empty() ? "-" : week.losses.front().cause});
+  }
+  return table.size() > 2 ? table : Table();
+}
+
+Json jsonOfHours(const CostReport& costs) {
+  Json json{{"from", formatTime(costs.from)},
+            {"until", formatTime(costs.until)},
+            {"gpuHours", toThousandths(costs.gpuHours)},
+            {"lostGpuHours", toThousandths(costs.lostGpuHours())},
+            {"intakeGpuHours", toThousandths(costs.intakeGpuHours)},
+            {"lostByCause", Json::array()}};
+  if (const auto percent = costs.availabilityPercent())
+    json["availabilityPercent"] = toThousandths(*percent);
+  for (const Loss& loss : costs.losses)
+    json["lostByCause"].push_back({{"cause", loss.cause},
+                                   {"outages", loss.outages},
+                                   {"gpuHours", toThousandths(loss.gpuHours)}});
+  return json;
+}
+
 }  // namespace
 
 double CostReport::lostGpuHours() const {
@@ -115,20 +165,12 @@ std::optional<double> CostReport::kilowattHours() const {
 
 CostReport costReportOf(const std::vector<GpuNode>& gpuNodes, const std::vector<NodeUsage>& usages,
                         Time from, Time until) {
-  CostReport costs{from, until};
-  std::map<std::string, Loss> losses;
-  std::set<std::string_view> names;
-  for (const GpuNode& gpuNode : gpuNodes) {
-    names.insert(gpuNode.meta.name);
-    addNode(gpuNode, costs, losses);
-  }
-  costs.gpuHours = std::max(0.0, costs.gpuHours - costs.intakeGpuHours);
-  for (auto& [cause, loss] : losses) costs.losses.push_back(std::move(loss));
-  std::ranges::sort(costs.losses, [](const Loss& a, const Loss& b) {
-    return std::tie(b.gpuHours, a.cause) < std::tie(a.gpuHours, b.cause);
-  });
-  std::ranges::sort(costs.repairTimes);
+  CostReport costs = hoursOf(gpuNodes, from, until);
+  for (Time begin = from; begin < until; begin = mondayAfter(begin))
+    costs.weeks.push_back(hoursOf(gpuNodes, begin, std::min(mondayAfter(begin), until)));
 
+  std::set<std::string_view> names;
+  for (const GpuNode& gpuNode : gpuNodes) names.insert(gpuNode.meta.name);
   for (const auto& [meta, usage] : usages) {
     const auto first = usage.wattHoursByDay.lower_bound(dayOf(from));
     const auto last = usage.wattHoursByDay.upper_bound(dayOf(until));
@@ -163,6 +205,7 @@ std::string describe(const CostReport& costs, const Screen& screen) {
                              describeTime(costs.from), describeTime(costs.until)),
                  {{"", {}, figures},
                   {"GPU hours lost, by cause", {}, std::move(losses)},
+                  {"By week", {}, tableOfWeeks(costs.weeks)},
                   {"",
                    {"Hours count from when Farrier first saw a node, and are lost while Farrier "
                     "keeps it out of service. Energy counts whole UTC days."}}}},
@@ -170,25 +213,16 @@ std::string describe(const CostReport& costs, const Screen& screen) {
 }
 
 Json asJson(const CostReport& costs) {
-  Json json{{"from", formatTime(costs.from)},
-            {"until", formatTime(costs.until)},
-            {"nodes", costs.nodes},
-            {"gpuHours", toThousandths(costs.gpuHours)},
-            {"lostGpuHours", toThousandths(costs.lostGpuHours())},
-            {"intakeGpuHours", toThousandths(costs.intakeGpuHours)},
-            {"lostByCause", Json::array()},
-            {"repairs",
-             {{"ended", costs.repairTimes.size()},
-              {"throughQuarantine", costs.neededPerson},
-              {"stillOut", costs.stillOut}}},
-            {"faults", {{"total", costs.faults}, {"beforeJob", costs.faultsBeforeJob}}},
-            {"energy", {{"meteredNodes", costs.meteredNodes}}}};
-  if (const auto percent = costs.availabilityPercent())
-    json["availabilityPercent"] = toThousandths(*percent);
-  for (const Loss& loss : costs.losses)
-    json["lostByCause"].push_back({{"cause", loss.cause},
-                                   {"outages", loss.outages},
-                                   {"gpuHours", toThousandths(loss.gpuHours)}});
+  Json json = jsonOfHours(costs);
+  json.update({{"nodes", costs.nodes},
+               {"repairs",
+                {{"ended", costs.repairTimes.size()},
+                 {"throughQuarantine", costs.neededPerson},
+                 {"stillOut", costs.stillOut}}},
+               {"faults", {{"total", costs.faults}, {"beforeJob", costs.faultsBeforeJob}}},
+               {"energy", {{"meteredNodes", costs.meteredNodes}}},
+               {"weeks", Json::array()}});
+  for (const CostReport& week : costs.weeks) json["weeks"].push_back(jsonOfHours(week));
   for (const auto& [name, time] : quantilesOf(costs.repairTimes))
     json["repairs"][fmt::format("{}Seconds", name)] =
         std::chrono::round<std::chrono::seconds>(time).count();

@@ -31,12 +31,21 @@ struct CostReport {
   /// Has every UTC day that overlaps the period.
   std::map<std::string, double> kilowattHoursByDay;
   std::int64_t meteredNodes = 0;
+  /// The same for each week of the period, oldest first, without energy. A week begins on Monday at
+  /// 00:00 UTC, and the period may cut the first and the last one short.
+  std::vector<CostReport> weeks;
 
   [[nodiscard]] double lostGpuHours() const;
   /// Unset with no GPU hours.
   [[nodiscard]] std::optional<double> availabilityPercent() const;
   [[nodiscard]] std::optional<double> kilowattHours() const;
 };
+
+/// Whether the node counts in a period that begins at `from`. A node that has been deleted still
+/// counts for the time before.
+inline bool countsSince(const GpuNode& gpuNode, Time from) {
+  return !gpuNode.status.reason.text.empty() && gpuNode.status.nodeDeletedAt.value_or(from) >= from;
+}
 
 /// Energy counts only for the nodes in `gpuNodes`.
 CostReport costReportOf(const std::vector<GpuNode>& gpuNodes, const std::vector<NodeUsage>& usages,

@@ -1,10 +1,10 @@
 #include "view/delivery.h"
 
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/text.h"
 #include "view/document.h"
+#include "view/node_state.h"
 #include "view/reason_json.h"
 
 namespace farrier::view {
@@ -83,6 +83,7 @@ std::string progressOf(const Delivery& delivery) {
   parts.reserve(delivery.steps.size());
   for (const auto& [step, count] : delivery.steps)
     parts.push_back(fmt::format("{} {}", count, wordsFor(step)));
+  if (delivery.waived > 0) parts.push_back(fmt::format("{} waived", delivery.waived));
   std::string text =
       fmt::format("{}: {}.", counted(std::ssize(delivery.nodes), "node"), join(parts));
   if (!delivery.timeLeft) return text + " The time left is unknown.";
@@ -94,13 +95,16 @@ std::string progressOf(const Delivery& delivery) {
 Json asJson(const Delivery& delivery) {
   Json json{{"nodes", Json::array()}, {"steps", Json::object()}, {"failures", delivery.failures}};
   for (const auto& [step, count] : delivery.steps) json["steps"][std::string(nameOf(step))] = count;
+  if (delivery.waived > 0) json["steps"]["Waived"] = delivery.waived;
   if (delivery.timeLeft) json["secondsLeft"] = *delivery.timeLeft / 1s;
   for (const GpuNode& gpuNode : delivery.nodes) {
     const Intake intake = intakeOf(gpuNode);
     Json node{{"name", gpuNode.meta.name},
               {"phase", nameOf(gpuNode.status.phase)},
               {"step", nameOf(intake.step)},
-
+              {"states", statesOf(gpuNode)},
+              {"passed", delivery.passed.contains(gpuNode.meta.name)},
+              {"waived", intake.waived},
               {"startedAt", formatTime(intake.startedAt)}};
     addReason(node, intake.reason);
     if (!intake.failures.empty()) node["failures"] = toJson(intake)["failures"];
@@ -118,7 +122,8 @@ Delivery deliveryIn(std::vector<GpuNode> gpuNodes, const std::vector<FleetPolicy
   Delivery delivery{.nodes = std::move(gpuNodes), .timeLeft = 0ms};
   for (const GpuNode& gpuNode : delivery.nodes) {
     const Intake intake = intakeOf(gpuNode);
-    ++delivery.steps[intake.step];
+    ++(intake.waived && !intake.isOpen() ? delivery.waived : delivery.steps[intake.step]);
+    if (intake.hasPassed()) delivery.passed.insert(gpuNode.meta.name);
     if (intake.halted &&
         findBy(policies, [](const auto& each) { return each.meta.name; }, intake.policy) == nullptr)
       delivery.timeLeft.reset();
@@ -137,27 +142,27 @@ Delivery deliveryIn(std::vector<GpuNode> gpuNodes, const std::vector<FleetPolicy
 
 std::string describe(const Delivery& delivery, const Screen& screen) {
   constexpr std::size_t kMaxNamesBytes = 100;
-  std::set<std::string> released;
-  for (const GpuNode& gpuNode : delivery.nodes) {
-    if (gpuNode.status.openIntake() == nullptr) released.insert(gpuNode.meta.name);
-  }
-  Table causes{{"CAUSE", "NODES", "RELEASED SINCE", "WHICH"}};
+  Table causes{{"CAUSE", "NODES", "PASSED SINCE", "WHICH"}};
   for (const auto& [cause, names] : delivery.failures) {
-    const auto releasedSince = std::ranges::count_if(
-        names, [&](const std::string& name) { return released.contains(name); });
-    causes.push_back({cause, std::to_string(names.size()), std::to_string(releasedSince),
+    const auto passedSince = std::ranges::count_if(
+        names, [&](const std::string& name) { return delivery.passed.contains(name); });
+    causes.push_back({cause, std::to_string(names.size()), std::to_string(passedSince),
                       shorten(join(names), kMaxNamesBytes)});
   }
-  Table nodes{{"NAME", "PHASE", "STEP", "REASON"}};
+  Table nodes{{"NAME", "STATE", "STEP", "REASON"}};
   for (const GpuNode& gpuNode : delivery.nodes) {
     const Intake intake = intakeOf(gpuNode);
-    nodes.push_back({gpuNode.meta.name, std::string(nameOf(gpuNode.status.phase)),
-                     std::string(nameOf(intake.step)),
-                     intake.isOpen() ? gpuNode.status.reason.text : intake.reason.text});
+    nodes.push_back({gpuNode.meta.name, join(statesOf(gpuNode), ","),
+                     std::string(stepNameOf(intake)),
+                     intake.isOpen() ? explanationOf(gpuNode) : intake.reason.text});
   }
   return asText({progressOf(delivery),
                  {{"Failures by cause", {}, std::move(causes)}, {"", {}, std::move(nodes)}}},
                 screen);
+}
+
+std::string_view stepNameOf(const Intake& intake) {
+  return intake.waived && !intake.isOpen() ? "Waived" : nameOf(intake.step);
 }
 
 std::string rateOf(std::optional<double> gigabits) {

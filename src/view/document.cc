@@ -1,6 +1,7 @@
 #include "view/document.h"
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 
@@ -45,13 +46,17 @@ std::string paragraph(std::string_view text, const Screen& screen) {
 }
 
 std::string_view styleOf(std::string_view text, bool isHeading) {
-  const auto isOneOf = [&](std::initializer_list<std::string_view> words) {
-    return contains(words, text);
-  };
+  // Of a node's several states, the first is the most serious.
+  const auto isOneOf =
+      [word = text.substr(0, text.find(','))](std::initializer_list<std::string_view> words) {
+        return contains(words, word);
+      };
   if (isHeading) return "1";
-  if (isOneOf({"Quarantined", "RMA", "Failed", "Unmet", "Invalid", "Problem", "Held", "error"}))
+  if (isOneOf({"Quarantined", "RMA", "Faulty", "NotReady", "Failed", "Unmet", "Invalid", "Problem",
+               "Held", "error"}))
     return "31";
-  if (isOneOf({"Repairing", "Inconclusive", "Lowering", "Warning", "blocked", "contended"}))
+  if (isOneOf({"Repairing", "Unknown", "Cordoned", "OnHold", "Waived", "Drifted", "Inconclusive",
+               "Lowering", "Warning", "blocked", "contended"}))
     return "33";
   if (isOneOf({"Staging", "BurnIn"})) return "36";
   return isOneOf({"InService", "Passed", "Met"}) ? "32" : "";
@@ -77,6 +82,7 @@ std::string ageOf(Time since, Time now) {
 
 std::string asText(const Document& document, const Screen& screen) {
   std::string text = paragraph(document.title, screen);
+  for (const std::string& line : document.lead) text += paragraph(line, screen);
   for (const Document::Section& section : document.sections) {
     if (section.lines.empty() && !hasRows(section)) continue;
     text += "\n";
@@ -91,6 +97,7 @@ std::string asHtml(const Document& document) {
   std::string html = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n{}\n<style>{}</style>\n{}\n",
       element("title", document.title), kStyle, element("h1", document.title));
+  for (const std::string& line : document.lead) html += element("p", line) + "\n";
   for (const Document::Section& section : document.sections) {
     if (section.lines.empty() && !hasRows(section)) continue;
     if (!section.heading.empty()) html += element("h2", section.heading) + "\n";
@@ -106,6 +113,17 @@ std::string asHtml(const Document& document) {
     html += "</table>\n";
   }
   return html + "</html>\n";
+}
+
+Json asJson(const Document& document) {
+  Json sections = Json::array();
+  for (const Document::Section& section : document.sections) {
+    if (section.isTextOnly || (section.lines.empty() && !hasRows(section))) continue;
+    sections.push_back({{"heading", section.heading},
+                        {"lines", section.lines},
+                        {"table", hasRows(section) ? section.table : Table()}});
+  }
+  return {{"lead", document.lead}, {"sections", std::move(sections)}};
 }
 
 }  // namespace farrier::view

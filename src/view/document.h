@@ -1,7 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <optional>
 
+#include "base/json.h"
 #include "base/table.h"
 #include "base/time.h"
 
@@ -14,16 +17,28 @@ struct Document {
     std::vector<std::string> lines;
     /// Left out if it has only its headings.
     Table table;
+    /// The dashboard has the same facts in a form of its own, such as a timeline or a chart.
+    bool isTextOnly = false;
+
+    /// A line's leading spaces are its indent.
+    template <class... Args>
+    void line(fmt::format_string<Args...> format, Args&&... args) {
+      lines.push_back(fmt::format(format, std::forward<Args>(args)...));
+    }
   };
 
   std::string title;
   std::vector<Section> sections;
+  /// The lines that follow the title directly.
+  std::vector<std::string> lead;
 };
 
-// Both formats leave out empty sections.
+// Every format leaves out empty sections.
 std::string asText(const Document& document, const Screen& screen = {});
 /// One file that loads nothing, laid out for paper.
 std::string asHtml(const Document& document);
+/// For the dashboard to draw.
+Json asJson(const Document& document);
 
 /// Made printable, wrapped to the screen, and ended with a newline. Lines after the first keep the
 /// text's own indent.

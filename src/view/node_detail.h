@@ -1,11 +1,12 @@
 #pragma once
 
-#include "base/table.h"
 #include "model/gpu_test.h"
 #include "model/node_report.h"
 #include "model/pod.h"
 #include "model/remediation.h"
-#include "view/action_items.h"
+#include "model/usage.h"
+#include "view/document.h"
+#include "view/next_steps.h"
 
 namespace farrier::view {
 
@@ -20,6 +21,7 @@ struct NodeDetail {
   FleetState fleet;
   /// The pods that hold its GPUs. Unset for a reader who may not list pods.
   std::optional<std::vector<Pod>> jobs;
+  Usage usage;
 
   /// The test of the newest Remediation, or null if it has none.
   [[nodiscard]] const GpuTest* repairTest() const;
@@ -28,7 +30,9 @@ struct NodeDetail {
   void normalize(std::string_view ownNamespace);
 };
 
-std::string describe(const NodeDetail& detail, Time now, const Screen& screen = {});
+/// What `explain`, `top` and the dashboard say about the node.
+Document documentOf(const NodeDetail& detail, Time now);
+/// For scripts.
 Json asJson(const NodeDetail& detail);
 
 }  // namespace farrier::view

@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "decide/reasons/reasons.h"
+#include "view/attention.h"
 #include "view/document.h"
+#include "view/node_state.h"
 #include "view/reason_json.h"
 
 namespace farrier::view {
@@ -19,9 +20,10 @@ std::string describeActionItems(const std::vector<ActionItem>& items, bool wide,
     if (!wide && shown++ == kMaxShown)
       return text + fmt::format("  and {} more, which `-o wide` lists\n", items.size() - kMaxShown);
     const auto who = item.kind == "node" ? item.name : fmt::format("{} {}", item.kind, item.name);
-    text += paragraph(fmt::format("  {} ({}): {}", item.kind == "fleet" ? item.kind : who,
-                                  item.reason, item.message),
-                      screen);
+    text += paragraph(
+        fmt::format("  {} ({}{}): {}", item.kind == "fleet" ? item.kind : who, item.reason,
+                    item.kind == "node" && !item.critical ? ", can wait" : "", item.message),
+        screen);
     const auto& [command, effect] = item.next.front();
     if (!item.message.contains(command))
       text += paragraph(fmt::format("    Next: {}  # {}", command, effect), screen);
@@ -30,7 +32,7 @@ std::string describeActionItems(const std::vector<ActionItem>& items, bool wide,
 }
 
 std::vector<std::string> headingsOfNodes(bool wide) {
-  std::vector<std::string> headings{"NAME", "PHASE", "GPUS", "POLICY"};
+  std::vector<std::string> headings{"NAME", "STATE", "GPUS", "POLICY"};
   if (wide) headings.insert(headings.end(), {"OUT FOR", "REPAIRS", "PROFILE", "DRAW", "NEEDS"});
   headings.emplace_back("REASON");
   return headings;
@@ -38,7 +40,7 @@ std::vector<std::string> headingsOfNodes(bool wide) {
 
 std::vector<std::string> rowOf(const GpuNode& gpuNode, bool wide, Time now) {
   const GpuNodeStatus& status = gpuNode.status;
-  std::vector<std::string> row{gpuNode.meta.name, std::string(nameOf(status.phase)),
+  std::vector<std::string> row{gpuNode.meta.name, join(statesOf(gpuNode), ","),
                                status.gpus == 0 ? "?" : std::to_string(status.gpus),
                                status.policy.empty() ? "<none>" : status.policy};
   if (wide) {
@@ -49,44 +51,32 @@ std::vector<std::string> rowOf(const GpuNode& gpuNode, bool wide, Time now) {
                            twin ? std::string(nameOf(twin->profile)) : "-",
                            twin ? figure(twin->measuredWatts) : "-", orDash(attentionOf(gpuNode))});
   }
-  row.push_back(status.reason.text);
+  row.push_back(explanationOf(gpuNode));
   return row;
 }
 
 }  // namespace
 
-bool isHealthUnknown(const GpuNode& gpuNode) {
-  return gpuNode.status.phase == NodePhase::InService &&
-         decide::hasCode<"HealthUnknown">(gpuNode.status.reason);
-}
-
 std::string summaryOf(const std::vector<const GpuNode*>& nodes) {
-  std::map<NodePhase, std::int64_t> phases;
+  std::map<std::string, std::int64_t> states;
   std::int64_t gpus = 0;
-  std::int64_t unknown = 0;
-  std::int64_t drifted = 0;
   for (const GpuNode* gpuNode : nodes) {
-    ++phases[gpuNode->status.phase];
+    ++states[statesOf(*gpuNode).front()];
     gpus += gpuNode->status.gpus;
-    unknown += isHealthUnknown(*gpuNode) ? 1 : 0;
-    drifted += gpuNode->status.drift.empty() ? 0 : 1;
   }
   std::vector<std::string> parts;
-  parts.reserve(phases.size());
-  for (const auto& [phase, count] : phases)
-    parts.push_back(fmt::format("{} {}", count, nameOf(phase)));
-  return fmt::format(
-      "{}, {}{}{}.{}{}", counted(std::ssize(nodes), "node"), counted(gpus, "GPU"),
-      parts.empty() ? "" : ": ", join(parts),
-      unknown == 0 ? "" : fmt::format(" The health of {} is unknown.", unknown),
-      drifted == 0 ? ""
-                   : fmt::format(" Nodes whose hardware differs from their policy's `expect`: {}.",
-                                 drifted));
+  for (const auto& [state, count] : states) {
+    const bool isWell = state == nameOf(NodePhase::InService);
+    parts.insert(isWell ? parts.begin() : parts.end(), fmt::format("{} {}", count, state));
+  }
+  return fmt::format("{}, {}{}{}.", counted(std::ssize(nodes), "node"), counted(gpus, "GPU"),
+                     parts.empty() ? "" : ": ", join(parts));
 }
 
 Json jsonOfNode(const GpuNode& gpuNode) {
   const GpuNodeStatus& status = gpuNode.status;
-  Json json{{"name", gpuNode.meta.name}, {"phase", nameOf(status.phase)}};
+  Json json{
+      {"name", gpuNode.meta.name}, {"phase", nameOf(status.phase)}, {"states", statesOf(gpuNode)}};
   addReason(json, status.reason);
   if (status.gpus > 0) json["gpus"] = status.gpus;
   if (!status.policy.empty()) json["policy"] = status.policy;
@@ -111,7 +101,7 @@ std::string describe(const Fleet& fleet, Time now, bool wide, const Screen& scre
 
 Json asJson(const Fleet& fleet) {
   const FleetState state = fleet.state == nullptr ? FleetState() : *fleet.state;
-  Json json = toJson(state.status);
+  Json json = toJson(FleetStateStatus{.breakers = state.status.breakers});
   if (const auto& pause = state.spec.pause) json["pause"] = {{"reason", pause->reason}};
   json["needsPerson"] = asJson(actionItemsIn(fleet));
   Json& nodes = json["nodes"] = Json::array();

@@ -15,9 +15,7 @@ inline bool isShown(const GpuNode& gpuNode) {
   return !status.reason.text.empty() && !isGone;
 }
 
-bool isHealthUnknown(const GpuNode& gpuNode);
-
-/// "8 nodes, 16 GPUs: 6 InService, 2 Repairing."
+/// "8 nodes, 16 GPUs: 6 InService, 2 Repairing." Each node counts under its most serious state.
 std::string summaryOf(const std::vector<const GpuNode*>& nodes);
 
 Json jsonOfNode(const GpuNode& gpuNode);

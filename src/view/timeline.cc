@@ -40,6 +40,9 @@ void addRepairs(const NodeDetail& detail, Moments& moments) {
   for (const Remediation& incident : detail.incidents) {
     for (const TimelineEntry& step : incident.status.steps)
       moments.add({step.time, "Repair", std::string(nameOf(step.name)), step.message});
+    for (const DrainedPod& pod : incident.status.drain.pods) {
+      if (pod.evictedAt) moments.add({*pod.evictedAt, "Repair", "Evicted", pod.name});
+    }
   }
   const auto nameOfIncident = [](const Remediation& each) { return each.meta.name; };
   for (const PastRepair& past : detail.gpuNode.status.history) {
@@ -58,6 +61,18 @@ void addIntake(const Intake& intake, Moments& moments) {
                  fmt::format("It passed the recipe {}.", run->recipe)});
   for (const IntakeFailure& failure : intake.failures)
     moments.add({failure.time, "Intake", failure.cause, failure.message});
+  if (!intake.isOpen())
+    moments.add({intake.since, "Intake", intake.waived ? "Waived" : "Passed", intake.reason.text});
+}
+
+void addPeople(const GpuNodeStatus& status, Moments& moments) {
+  for (const auto& [from, until, reason] : status.holds) {
+    moments.add({from, "Person", "Hold", reason});
+    if (until) moments.add({*until, "Person", "Hold ended"});
+  }
+  if (status.releasedAt)
+    moments.add({*status.releasedAt, "Person", "Released", "The node was not tested."});
+  if (status.rmaSince) moments.add({*status.rmaSince, "Service", "Marked for RMA"});
 }
 
 }  // namespace
@@ -84,7 +99,8 @@ std::vector<Moment> timelineOf(const NodeDetail& detail) {
                                                                                      outage.from)),
                              outage.cause)});
   }
-  if (status.rmaSince) moments.add({*status.rmaSince, "Service", "Marked for RMA"});
+  if (status.notReadySince) moments.add({*status.notReadySince, "Service", "NotReady"});
+  addPeople(status, moments);
   return moments.newestFirst();
 }
 

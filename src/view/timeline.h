@@ -6,7 +6,7 @@ namespace farrier::view {
 
 struct Moment {
   Time time;
-  /// Fault, Repair, Test, Intake or Service.
+  /// Fault, Repair, Test, Intake, Person or Service.
   std::string kind;
   std::string title;
   std::string detail;

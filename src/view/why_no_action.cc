@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "decide/situation.h"
-#include "view/overview.h"
+#include "view/node_state.h"
 
 namespace farrier::view {
 namespace {
@@ -60,6 +60,20 @@ std::string whyNoPower(const NodeDetail& detail, const FleetPolicy& policy) {
                          : obstacle);
 }
 
+/// For a node that needs nobody.
+std::vector<NextStep> usualSteps(const NodeDetail& detail) {
+  const GpuNodeStatus& status = detail.gpuNode.status;
+  const std::string& name = detail.gpuNode.meta.name;
+  if (status.nodeDeletedAt) return {{"farrier status", "lists the nodes that are left"}};
+  if (status.phase != NodePhase::InService) {
+    return {{fmt::format("farrier explain {} --watch", name), "shows each change as it happens"},
+            {"farrier hold " + name, "stops Farrier from changing the node any further"}};
+  }
+  if (status.cordoned) return {{"kubectl uncordon " + name, "lets the node take new jobs again"}};
+  if (!detail.policy) return {{"farrier init", "prints a policy that only observes"}};
+  return {{"farrier test " + name, "tests its GPUs once they are free, if you doubt them"}};
+}
+
 }  // namespace
 
 std::vector<std::pair<std::string, std::string>> whyNoAction(const NodeDetail& detail) {
@@ -85,19 +99,18 @@ std::vector<NextStep> nextStepsFor(const NodeDetail& detail) {
   const GpuTest* test = detail.repairTest();
   if (status.isQuarantined() && test != nullptr && test->status.verdict)
     steps.push_back({"farrier report " + test->meta.name, "shows its last test in full"});
-  std::ranges::move(nextStepsFor(detail.gpuNode), std::back_inserter(steps));
-  if (status.nodeDeletedAt && steps.empty())
-    return {{"farrier status", "lists the nodes that are left"}};
-  if (isHealthUnknown(detail.gpuNode))
-    steps.push_back({"farrier doctor", "checks Farrier's agents"});
-  if (status.power && !status.power->problems.empty())
-    steps.push_back({"farrier power " + name, "shows each device's limit"});
-  if (!detail.policy) steps.push_back({"farrier init", "prints a policy that only observes"});
-  if (!steps.empty()) return steps;
-  if (status.phase == NodePhase::InService)
-    return {{"farrier test " + name, "tests its GPUs once they are free, if you doubt them"}};
-  return {{fmt::format("farrier explain {} --watch", name), "shows each change as it happens"},
-          {"farrier hold " + name, "stops Farrier from changing the node any further"}};
+  std::ranges::move(nextStepsFor(detail.gpuNode, detail.policy ? &*detail.policy : nullptr),
+                    std::back_inserter(steps));
+  if (steps.empty()) steps = usualSteps(detail);
+  if (status.nodeDeletedAt) return steps;
+  const auto add = [&](bool applies, const NextStep& step) {
+    if (applies && findBy(steps, &NextStep::command, step.command) == nullptr)
+      steps.push_back(step);
+  };
+  add(contains(statesOf(detail.gpuNode), "Unknown"), {"farrier doctor", "checks Farrier's agents"});
+  add(status.power && !status.power->problems.empty(),
+      {"farrier power " + name, "shows each device's limit"});
+  return steps;
 }
 
 }  // namespace farrier::view

@@ -76,14 +76,26 @@ tests:
   - name: FarrierHardwareFault
     interval: 1m
     input_series:
-      - {series: 'farrier_fault{state="open",action="Reboot"}', values: 1x20}
-      - {series: 'farrier_fault{state="open",action="RestartApp"}', values: 1x20}
-      - {series: 'farrier_fault{state="historical",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_fault{node="no-controller",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_fault{node="app",state="open",action="RestartApp"}', values: 1x20}
+      - {series: 'farrier_fault{node="old",state="historical",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_fault{node="observed",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="observed",phase="InService"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="observed",reason="FaultObserved",severity="critical"}', values: 1x20}
+      - {series: 'farrier_fault{node="cordoned",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="cordoned",phase="InService"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="cordoned",reason="FaultObserved",severity="warning"}', values: 1x20}
+      - {series: 'farrier_fault{node="repairing",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="repairing",phase="Repairing"}', values: 1x20}
     promql_expr_test:
-      - {eval_time: 0m, expr: 'ALERTS{alertname="FarrierHardwareFault",alertstate="firing"}'}
-      - eval_time: 1m
-        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierHardwareFault",alertstate="firing"})'
-        exp_samples: [{labels: '{state="open",action="Reboot",severity="critical"}', value: 1}]
+      - eval_time: 2m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+      - eval_time: 10m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierHardwareFault",node="no-controller",severity="critical"}', value: 1}
+          - {labels: '{alertname="FarrierHardwareFault",node="observed",severity="critical"}', value: 1}
+          - {labels: '{alertname="FarrierNodeNeedsPerson",node="cordoned",severity="warning"}', value: 1}
   - name: FarrierHardwareDegraded
     interval: 1m
     input_series:
@@ -97,44 +109,77 @@ tests:
   - name: FarrierNodeQuarantined
     interval: 1m
     input_series:
+      - {series: 'farrier_fault{node="bad",state="open",action="Reboot"}', values: 1x20}
       - {series: 'farrier_node_phase{node="bad",phase="Quarantined"}', values: 1x20}
-      - {series: 'farrier_node_phase{node="good",phase="Repairing"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="bad",reason="Quarantined",severity="critical"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="new",phase="Quarantined"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="new",reason="Quarantined",severity="warning"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="returned",phase="RMA"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="returned",reason="Quarantined",severity="warning"}', values: 1x20}
     promql_expr_test:
-      - {eval_time: 0m, expr: 'ALERTS{alertname="FarrierNodeQuarantined",alertstate="firing"}'}
+      - eval_time: 0m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
       - eval_time: 1m
-        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierNodeQuarantined",alertstate="firing"})'
-        exp_samples: [{labels: '{node="bad",severity="warning"}', value: 1}]
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
+          - {labels: '{alertname="FarrierNodeQuarantined",node="new",severity="warning"}', value: 1}
+      - eval_time: 15m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
+          - {labels: '{alertname="FarrierNodeQuarantined",node="new",severity="warning"}', value: 1}
   - name: FarrierRepairStuck
     interval: 1m
     input_series:
-      - {series: 'farrier_repair_step_timestamp_seconds{node="bad",step="Drain"}', values: 0x30}
-      - {series: 'farrier_repair_step_timestamp_seconds{node="good",step="Drain"}', values: 900x30}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="bad",step="Drain"}', values: 1800x60}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="slow",step="Test"}', values: 7200x60}
     promql_expr_test:
-      - {eval_time: 21m, expr: 'ALERTS{alertname="FarrierRepairStuck",alertstate="firing"}'}
-      - eval_time: 22m
-        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierRepairStuck",alertstate="firing"})'
-        exp_samples: [{labels: '{node="bad",step="Drain",severity="warning"}', value: 1}]
-  - name: FarrierRepairStuck ignores a test of an hour, and times the next step from its start
+      - eval_time: 36m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+      - eval_time: 37m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierRepairStuck",node="bad",severity="critical"}', value: 1}
+  # The fault begins at minute 10. The drain takes 25 minutes, the reboot 18, the recipe standard an
+  # hour, and the node is back at minute 118. The agent's series are missing during the reboot.
+  - name: A whole automatic repair with the recipe standard raises no alert about its node
     interval: 1m
     input_series:
-      - {series: 'farrier_repair_step_timestamp_seconds{node="a",step="Test"}', values: 0x59 stale}
-      - {series: 'farrier_repair_step_timestamp_seconds{node="a",step="Settle"}', values: _x60 3600x30}
+      - {series: 'farrier_controller_leader{instance="c"}', values: 1x140}
+      - {series: 'farrier_node_phase{node="a",phase="InService"}', values: 1x10 stale _x106 1x22}
+      - {series: 'farrier_node_phase{node="a",phase="Repairing"}', values: _x11 1x106 stale}
+      - {series: 'farrier_fault{node="a",state="open",action="Reboot"}', values: _x10 1x25 stale}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="a",step="Drain"}', values: _x11 2460x24 stale}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="a",step="Reboot"}', values: _x36 3960x17 stale}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="a",step="Test"}', values: _x54 11700x61 stale}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="a",step="Settle"}', values: _x116 7800x1 stale}
+      - {series: 'up{job="farrier-agent",instance="a",node="a"}', values: 1x35 0x17 1x86}
+      - {series: 'farrier_agent_info{job="farrier-agent",instance="a",node="a"}', values: 1x35 stale _x17 1x86}
+      - {series: 'farrier_agent_info{job="farrier-agent",instance="b",node="b"}', values: 1x140}
+      - {series: 'farrier_node_report_timestamp_seconds{node="a"}', values: 0+60x35 2100x17 3240+60x86}
+      - {series: 'farrier_node_power_stale{node="a"}', values: 0x35 1x17 0x86}
+      - {series: 'farrier_source_up{node="a",source="gpu"}', values: 1x9 0x25 stale _x17 1x86}
+      - {series: 'farrier_gpu_memory_used_bytes{node="a",driver="nvidia"}', values: 50x53 97x61 50x24}
+      - {series: 'farrier_gpu_memory_capacity_bytes{node="a",driver="nvidia"}', values: 100x140}
+      - {series: 'farrier_gpu_throttled{node="a",driver="nvidia",reason="thermal"}', values: 0x53 1x61 0x24}
     promql_expr_test:
-      - {eval_time: 22m, expr: 'ALERTS{alertname="FarrierRepairStuck"}'}
-      - {eval_time: 59m, expr: 'ALERTS{alertname="FarrierRepairStuck"}'}
-      - {eval_time: 80m, expr: 'ALERTS{alertname="FarrierRepairStuck"}'}
-      - eval_time: 82m
-        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierRepairStuck",alertstate="firing"})'
-        exp_samples: [{labels: '{node="a",step="Settle",severity="warning"}', value: 1}]
+      - {eval_time: 140m, expr: 'count_over_time(ALERTS{alertstate="firing"}[140m])'}
+      - eval_time: 140m
+        expr: 'count(count_over_time(ALERTS{alertname="FarrierHardwareFault",alertstate="pending"}[140m]))'
+        exp_samples: [{labels: '{}', value: 1}]
   - name: A repair that waits for approval raises only one alert
     interval: 1m
     input_series:
-      - {series: 'farrier_repair_step_timestamp_seconds{node="a",step="Approval"}', values: 0x30}
-      - {series: 'farrier_node_needs_person{node="a",reason="ApprovalNeeded"}', values: 1x30}
+      - {series: 'farrier_fault{node="a",state="open",action="Reboot"}', values: 1x30}
+      - {series: 'farrier_node_phase{node="a",phase="Repairing"}', values: 1x30}
+      - {series: 'farrier_repair_step_deadline_timestamp_seconds{node="a",step="Approval"}', values: 86400x30}
+      - {series: 'farrier_node_needs_person{node="a",reason="ApprovalNeeded",severity="critical"}', values: 1x30}
     promql_expr_test:
       - eval_time: 30m
-        expr: 'sum by (alertname) (ALERTS{node="a"})'
-        exp_samples: [{labels: '{alertname="FarrierNodeNeedsPerson"}', value: 1}]
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeNeedsPerson",node="a",severity="critical"}', value: 1}
   - name: FarrierAgentSilent
     interval: 1m
     input_series:
@@ -200,13 +245,23 @@ tests:
   - name: FarrierNodeNeedsPerson
     interval: 1m
     input_series:
-      - {series: 'farrier_node_needs_person{node="a",reason="PersonNeeded"}', values: 1x5}
-      - {series: 'farrier_node_needs_person{node="b",reason="Quarantined"}', values: 1x5}
+      - {series: 'farrier_node_needs_person{node="a",reason="PersonNeeded",severity="critical"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="by-condition",reason="FaultObserved",severity="critical"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="down",reason="NotReady",severity="warning"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="booted",reason="NotReady",severity="warning"}', values: 1x5 stale}
+      - {series: 'farrier_node_needs_person{node="silent",reason="HealthUnknown",severity="warning"}', values: 1x20}
     promql_expr_test:
-      - {eval_time: 0m, expr: 'ALERTS{alertname="FarrierNodeNeedsPerson",alertstate="firing"}'}
+      - eval_time: 0m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
       - eval_time: 1m
-        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierNodeNeedsPerson",alertstate="firing"})'
-        exp_samples: [{labels: '{node="a",reason="PersonNeeded",severity="warning"}', value: 1}]
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeNeedsPerson",node="a",severity="critical"}', value: 1}
+          - {labels: '{alertname="FarrierNodeNeedsPerson",node="by-condition",severity="critical"}', value: 1}
+      - eval_time: 10m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!="",severity="warning"})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeNeedsPerson",node="down",severity="warning"}', value: 1}
   - name: FarrierBreakerTripped
     interval: 1m
     input_series:

@@ -150,13 +150,21 @@ TEST_F(Fleet, APhysicalActionWaitsForResume) {
   setCondition("True");
   awaitWarning("Reseat <it>.");
   awaitMessage("Reseat &lt;it&gt;.");
-  awaitMetric(R"(farrier_node_needs_person{node="nvidia-1",reason="PersonNeeded"} 1)");
+  awaitMetric(
+      R"(farrier_node_needs_person{node="nvidia-1",reason="PersonNeeded",severity="critical"} 1)");
   EXPECT_EQ(repair().phase, RepairPhase::Paused);
   EXPECT_EQ(machine().rebootRequests(), 0);
+  awaitMetric(R"(farrier_repair_step_deadline_timestamp_seconds{node="nvidia-1")");
+  // The wait ends while no controller runs, and the next one still tells the webhook.
+  controller->stop(SIGKILL);
   command({"resume", kNode});
+  startController({"--webhook-url", slack.url()});
+  awaitMessage("nvidia-1: PersonNeeded is over.");
   awaitStep(Step::Ready);
   setCondition("False");
   expectRepaired();
+  eventually("the webhook's state to be empty",
+             [&] { return get<FleetState>(FleetState::kName).status.notifications.empty(); });
 }
 
 TEST_F(Fleet, AmdsLabelsResumeAndAbortAndItsTaintCanStay) {

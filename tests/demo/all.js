@@ -7,6 +7,7 @@ import { dashboardTests } from "./dashboard.js";
 import { startDemo, stopDemo } from "./demo.js";
 import { grafanaTests } from "./grafana.js";
 import { readmeTests } from "./readme.js";
+import { screensTests } from "./screens.js";
 import { terminalTests } from "./terminal.js";
 
 describe("the demo", () => {
@@ -16,4 +17,5 @@ describe("the demo", () => {
   describe("the dashboard", dashboardTests);
   describe("Grafana's dashboards", grafanaTests);
   describe("a terminal", terminalTests);
+  describe("every screen", screensTests);
 });

@@ -1,58 +1,13 @@
 import assert from "node:assert/strict";
 import { get } from "node:http";
-import { after, afterEach, before, beforeEach, test } from "node:test";
+import { test } from "node:test";
 
-import { demo, eventually, openBrowser, quoted, sh } from "./demo.js";
-
-/** The least contrast of any text on the page with what is behind it, as WCAG measures it. */
-function leastContrast() {
-  const luminance = (color) => {
-    const [red, green, blue] = color
-      .match(/[\d.]+/g)
-      .map((part) =>
-        part / 255 <= 0.04045 ? part / 255 / 12.92 : ((part / 255 + 0.055) / 1.055) ** 2.4,
-      );
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
-  };
-  const behind = (element) => {
-    const color = getComputedStyle(element).backgroundColor;
-    return color === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : color;
-  };
-  const texts = [...document.querySelectorAll("body *")].filter((element) =>
-    [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE),
-  );
-  const ratios = texts.map(
-    (element) => luminance(getComputedStyle(element).color) / luminance(behind(element)),
-  );
-  return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
-}
+import { outOfView, seriousFaults, withPage } from "./browser.js";
+import { demo, eventually, quoted, sh } from "./demo.js";
 
 export function dashboardTests() {
-  let browser;
   let page;
-  let mishaps;
-
-  before(async () => (browser = await openBrowser()));
-  after(() => browser.close());
-  beforeEach(async () => {
-    mishaps = [];
-    page = await browser.newPage({ baseURL: demo.dashboard });
-    page.setDefaultTimeout(90_000);
-    page.on("pageerror", (error) => mishaps.push(error.message));
-    page.on("dialog", () => mishaps.push("a dialog"));
-    page.on(
-      "console",
-      (line) => /Content Security|Trusted/.test(line.text()) && mishaps.push(line.text()),
-    );
-    page.on(
-      "request",
-      (request) => request.url().startsWith(demo.dashboard) || mishaps.push(request.url()),
-    );
-  });
-  afterEach(async () => {
-    await page.close();
-    assert.deepEqual(mishaps, []);
-  });
+  withPage((opened) => (page = opened));
 
   const region = (name) => page.getByRole("region", { name });
   const focused = () => page.evaluate(() => document.activeElement.getAttribute("href"));
@@ -63,7 +18,7 @@ export function dashboardTests() {
     assert.match(await region("Needs a person").innerText(), /amd-1[^]*farrier explain amd-1/);
     assert.deepEqual(
       await page.getByRole("group", { name: "Rack amd" }).getByRole("link").allInnerTexts(),
-      ["✕ amd-1", "✓ amd-2", "✓ amd-3"],
+      ["✕ amd-1\nQuarantined", "✓ amd-2", "✓ amd-3"],
     );
     await page.getByRole("link", { name: "nvidia-2: InService" }).click();
     assert.match(
@@ -81,31 +36,33 @@ export function dashboardTests() {
 
   test("has a URL for each view", async () => {
     for (const [path, name, text] of [
-      ["/?filter=quarantined", "Racks", /3 Quarantined\namd\n✕ amd-1\nnew/],
+      ["/?filter=quarantined", "Racks", /3 Quarantined\namd\n✕ amd-1\nQuarantined\nnew/],
       ["/tests", "Stored tests", /amd-1\s+✕ Failed/],
       [`/tests/${testOf("amd-1")}`, "Results", /✕ Failed/],
       ["/intake", "Progress", /3\nReleased[^]*2\nQuarantined/],
+      ["/intake", "Failures by cause", /Not passed yet[^]*new-2/],
+      ["/report", "By cause", /AmdRasUncorrectable[^]*Xid79/],
+      ["/report?days=7", "By week", /\d%[^]*AmdRasUncorrectable/],
+      [`/tests/${testOf("nvidia-2")}`, "Notes", /All GPUs: .*not tested/],
+      ["/nodes/nvidia-2", "Remediation nvidia-2-1", /Pods drained:\s+default\/train\S+, evicted/],
       ["/power", "Budgets", /rack-amd\s+✓ Met[^]*4,200 W/],
     ]) {
       await page.goto(path);
       assert.match(await region(name).innerText(), text);
     }
-    await page.goto("/nodes/nobody");
-    await page.getByRole("heading", { name: "Not found" }).waitFor();
   });
 
-  test("marks outliers and a failed link in words", async () => {
-    const gpus = [0, 1].map((id) => ({
-      id: `${id}`,
-      verdict: "Passed",
-      outlier: id > 0,
-      tests: [{ name: "heat", verdict: "Passed", speed: 600 - 70 * id, outlier: id > 0 }],
-    }));
-    const report = JSON.stringify({
-      verdict: "Failed",
-      gpus,
-      links: [{ from: "0", to: "1", route: "nvlink", verdict: "Failed", speed: 31 }],
+  test("has all eight GPUs in view, and marks a slow one and a failed link in words", async () => {
+    const gpus = [...Array(8).keys()].map((number) => {
+      const judged = { verdict: "Passed", outlier: number === 7 };
+      const tests = [{ name: "heat", speed: number === 7 ? 530 : 600, unit: "TFLOPS", ...judged }];
+      return { id: `0000:${number}b:00.0`, tests, ...judged };
     });
+    const links = gpus.map(({ id }, number) => {
+      const verdict = number ? "Passed" : "Failed";
+      return { from: id, to: gpus.at(number - 1).id, route: "nvlink", verdict, speed: 31 };
+    });
+    const report = JSON.stringify({ verdict: "Failed", gpus, links });
     const name = sh("farrier test amd-2 --no-wait").trim();
     const status = {
       phase: "Finished",
@@ -120,7 +77,73 @@ export function dashboardTests() {
     await page.goto(`/tests/${name}`);
     await region("Results").getByText("▼ 530 Outlier").waitFor();
     assert.match(await region("Links").innerText(), /✕ 31 nvlink Failed/);
+    for (const width of [1280, 360]) {
+      await page.setViewportSize({ width, height: 800 });
+      assert.deepEqual(await outOfView(page), [], `at ${width} px`);
+    }
     sh(`kubectl delete gputest ${name}`);
+  });
+
+  test("lists a node's tests by the time that they show, and a fabric test's partner", async () => {
+    await page.goto("/tests");
+    await region("Stored tests").waitFor();
+    const times = await page.locator("main time").allInnerTexts();
+    assert.deepEqual(times, times.toSorted().toReversed());
+    await page.keyboard.press("/");
+    await page.keyboard.type("NEW-");
+    await region("Stored tests").getByText("amd-1").first().waitFor({ state: "detached" });
+    await page.getByRole("row").filter({ hasText: "Fabric" }).getByRole("link").first().click();
+    assert.match(await region("Ports").innerText(), /mlx5/);
+    assert.match(await page.locator("main").innerText(), /on new-\d with new-\d/);
+    assert.equal(await region("GPUs").count(), 0);
+  });
+
+  test("filters the calls too, by whole words, and copies a command by keyboard", async () => {
+    await page.context().grantPermissions(["clipboard-read"]);
+    await page.goto("/?filter=fault");
+    await region("Racks").waitFor();
+    assert.equal(await page.getByRole("link", { name: "No faults" }).count(), 0);
+    await page.keyboard.press("/");
+    await page.keyboard.type("amd-1");
+    assert.match(await region("Needs a person").innerText(), /^Needs a person \(1 of 3\)/);
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+    assert.equal(
+      await page.evaluate(() => navigator.clipboard.readText()),
+      `farrier report ${testOf("amd-1")}`,
+    );
+    await page.keyboard.press("/");
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "amd-1", level: 1 }).waitFor();
+  });
+
+  test("finds one of 5,000 nodes, and Back restores the scroll and the focus", async () => {
+    const fleet = await (await fetch(`${demo.dashboard}/api/fleet`)).json();
+    const well = fleet.nodes.find((node) => node.name === "amd-2");
+    for (let number = fleet.nodes.length; number < 5000; ++number)
+      fleet.nodes.push({ ...well, name: `gpu-${number}`, rack: `a${number >> 5}` });
+    await page.route("**/api/fleet", (route) => route.fulfill({ json: fleet }));
+    await page.goto("/");
+    const tiles = page.locator(".tile");
+    await tiles.nth(4999).waitFor({ state: "attached" });
+    await page.keyboard.press("/");
+    await page.keyboard.type("g");
+    assert.equal(await tiles.count(), 300, "a key draws no more than this");
+    await page.keyboard.type("pu-4321");
+    assert.deepEqual(await tiles.allInnerTexts(), ["✓ gpu-4321"]);
+    await page.getByRole("searchbox").clear();
+
+    await page.locator('.tile[href="/nodes/nvidia-2"]').focus();
+    const top = () => page.evaluate(() => document.activeElement.getBoundingClientRect().top);
+    const isInView = async () => (await top()) > 0 && (await top()) < 720;
+    await eventually("the tile", isInView);
+    assert.ok((await page.evaluate(() => scrollY)) > 1000);
+    await page.keyboard.press("Enter");
+    await region("Timeline").waitFor();
+    await page.goBack();
+    await eventually("the focus", async () => (await focused()) === "/nodes/nvidia-2");
+    await eventually("the scroll", isInView, 10);
   });
 
   test("works by keyboard alone, and keeps the focus through a live update", async () => {
@@ -143,24 +166,52 @@ export function dashboardTests() {
   test("says when it is not live, and recovers", async () => {
     await page.goto("/");
     await page.getByRole("status").getByText("● Live").waitFor();
+    await page.setViewportSize({ width: 360, height: 500 });
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
     await page.context().setOffline(true);
     await page.getByRole("status").getByText("Not live since").waitFor();
+    assert.ok((await page.getByRole("status").boundingBox()).y >= 0, "it stays in view");
     assert.equal(await page.locator(".tile").count(), 13);
     await page.context().setOffline(false);
     await page.getByRole("status").getByText("● Live").waitFor();
   });
 
-  test("is legible in light and in dark, and fits a phone", async () => {
+  test("does not print a proxy's page, and leads back from an unknown address", async () => {
+    await page.goto("/");
+    await region("Racks").waitFor();
+    for (const status of [502, 404, 200]) {
+      await page.route("**/api/fleet", (route) =>
+        route.fulfill({ status, contentType: "text/html", body: "<h1>Bad Gateway</h1>" }),
+      );
+      await page.getByRole("status").getByText(`(status ${status})`).waitFor();
+      assert.doesNotMatch(await page.locator("body").innerText(), /Gateway/);
+      assert.equal(await page.locator(".tile").count(), 13);
+    }
+    await page.unrouteAll();
+    for (const path of ["/no/such/page", "/nodes/nobody", "/gpus/none", "/report?days=1000"]) {
+      await page.goto(path);
+      await page.getByRole("link", { name: "Go to the fleet" }).click();
+      await region("Racks").waitFor();
+    }
+  });
+
+  test("has no serious fault of accessibility in either theme, and fits a phone", async () => {
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const backgrounds = [];
-    await page.setViewportSize({ width: 400, height: 800 });
-    for (const colorScheme of ["light", "dark"]) {
+    const { serial } = JSON.parse(sh("farrier explain amd-1 -o json")).devices[0];
+    const paths = ["/", "/nodes/amd-1", "/tests", `/tests/${testOf("amd-1")}`, "/intake", "/power"];
+    paths.push("/report", `/gpus/amd-${serial.toLowerCase()}`);
+    for (const [colorScheme, width] of [
+      ["light", 1280],
+      ["dark", 360],
+    ]) {
       await page.emulateMedia({ colorScheme });
-      for (const path of ["/", "/nodes/amd-1", "/intake", "/power"]) {
+      await page.setViewportSize({ width, height: 800 });
+      for (const path of paths) {
         await page.goto(path);
-        await page.getByRole("heading", { level: 1 }).waitFor();
-        assert.ok((await page.evaluate(leastContrast)) >= 4.5, `${path} in ${colorScheme}`);
-        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400, path);
+        await page.getByRole("region").first().waitFor();
+        assert.deepEqual(await seriousFaults(page), [], `${path} in ${colorScheme}`);
+        assert.deepEqual(await outOfView(page), [], `${path} at ${width} px`);
       }
       backgrounds.push(await background());
     }
@@ -189,7 +240,7 @@ export function dashboardTests() {
       );
     assert.equal(await statusFor("/api/fleet", "localhost:9"), 200);
     assert.equal(await statusFor("/api/fleet", "localhost.example.com"), 403);
-    assert.equal(await statusFor("/../README.md", "localhost"), 404);
+    assert.match(await (await fetch(`${demo.dashboard}/..%2fREADME.md`)).text(), /^<!doctype/);
     assert.equal((await fetch(`${demo.dashboard}/api/fleet`, { method: "POST" })).status, 405);
     assert.equal((await fetch(`http://${demo.controller}/api/fleet`)).status, 404);
   });

@@ -37,7 +37,7 @@ export function terminalTests() {
     await shows(/intel-2 .*a new fan/);
     sh("farrier release intel-2");
     press("Down", "Enter");
-    await shows(/GPUs of intel-1[^]*0000:2b:00\.0 .* 200 W[^]*Remediation intel-1-1 \(Succeeded\)/);
+    await shows(/GPUs, as read[^]*0000:2b:00\.0 .* 200 W[^]*Remediation intel-1-1 \(Succeeded\)/);
     press("?");
     await shows(/^Keys/m);
     press("q");
@@ -51,7 +51,7 @@ export function terminalTests() {
     tmux("resize-window -x 8 -y 2");
     await shows(/^Farri\.\.\./);
     tmux("resize-window -x 60 -y 12");
-    await shows(/NAME +PHASE +REASON\n(.*\n){7}q quit/);
+    await shows(/NAME +STATE +REASON\n(.*\n){7}q quit/);
     tmux("resize-window -x 110 -y 40");
     press("/", "nvidia-3", "Enter", "Enter");
     await shows(/Log line: .*onerror/);
@@ -59,7 +59,7 @@ export function terminalTests() {
     press("BSpace");
 
     sh(`tools/testbed stop-apiserver ${demo.bed}`);
-    await shows(/CONNECTION LOST[^]*nvidia-3 +InService/);
+    await shows(/CONNECTION LOST[^]*nvidia-3 +OnHold/);
     sh(`tools/testbed start-apiserver ${demo.bed}`);
     sh("farrier release nvidia-3");
     await shows(/Needs a person[^]*nvidia-3 +InService .*Ignoring Xid31/);
@@ -68,7 +68,7 @@ export function terminalTests() {
   test("a table fits the terminal, and has colour unless NO_COLOR is set", async () => {
     await open("bash --norc", 58);
     enter("farrier status -l farrier.dev/rack=amd");
-    await shows(/NAME +PHASE +REASON[^]*amd-3/);
+    await shows(/NAME +STATE +REASON[^]*amd-3/);
     assert.ok(screen("-e").includes("\u001b[31mQuarantined"));
     enter("clear; NO_COLOR=1 kubectl farrier status -l farrier.dev/rack=intel -o wide");
     await shows(/POLICY[^]*intel-2/);

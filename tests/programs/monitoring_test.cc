@@ -158,6 +158,27 @@ TEST(Alerts, PassPromtoolAndEachHasATestAndARunbook) {
   }
 }
 
+TEST(Alerts, TheExampleRoutePagesForWhatIsCriticalAndMakesTicketsOfWarnings) {
+  const std::string routes = FARRIER_SOURCE "/examples/alertmanager.yaml";
+  EXPECT_EQ(run({"amtool", "check-config", routes}).code, 0);
+  const auto receiverOf = [&](const std::string& alert, const std::string& severity) {
+    return run({"amtool", "config", "routes", "test", "--config.file", routes, "alertname=" + alert,
+                "severity=" + severity})
+        .output;
+  };
+  const std::map<std::string, std::string> receivers{
+      {"critical", "pager\n"}, {"warning", "tickets\n"}, {"info", "nobody\n"}};
+  const auto alerts = must(io::parseYaml(io::readValue(kAlerts)));
+  for (const JsonView group : alerts["groups"].items()) {
+    for (const JsonView rule : group["rules"].items()) {
+      const std::string severity = rule["labels"]["severity"].string();
+      EXPECT_EQ(receiverOf(rule["alert"].string(), severity), receivers.at(severity))
+          << rule["alert"].text();
+    }
+  }
+  EXPECT_EQ(receiverOf("SomeoneElses", "critical"), "nobody\n");
+}
+
 TEST(Alerts, AreInTheChartWhereThereIsAnOperator) {
   const auto rendered =
       run({"helm", "template", FARRIER_SOURCE "/deploy/chart", "--api-versions",

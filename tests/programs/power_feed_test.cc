@@ -1,8 +1,11 @@
 // Each preset's query against a real Prometheus, which is filled with made-up series.
 #include "controller/power_feed.h"
 
+#include <nlohmann/json.hpp>
+
 #include "io/system_loop.h"
 #include "kube/curl_transport.h"
+#include "support/fake_api.h"
 #include "support/helpers.h"
 #include "support/monitoring.h"
 
@@ -14,12 +17,13 @@ using ::testing::DoubleNear;
 class PowerFeeds : public ::testing::Test {
  protected:
   decide::PowerMeasurement measure(PrometheusPolicy source, const std::string& node = "a") {
-    source.url = fmt::format("http://127.0.0.1:{}", web);
+    if (source.url.empty()) source.url = fmt::format("http://127.0.0.1:{}", web);
     source.window = 10s;
     int unanswered =
         1 + (source.rackQuery.empty() ? 0 : 1) + (source.temperatureQuery.empty() ? 0 : 1);
-    const controller::PowerFeed feed(loop, std::bind_front(kube::makeCurlTransport, std::ref(loop)),
-                                     source, [&] { --unanswered; });
+    const controller::PowerFeed feed(
+        {client, "farrier-system", std::bind_front(kube::makeCurlTransport, std::ref(loop))},
+        source, [&] { --unanswered; });
     loop.runUntil([&] { return unanswered == 0; });
     return feed.measure({.meta = {node}, .labels = {{"joulie.io/rack", "r1"}}});
   }
@@ -51,22 +55,41 @@ class PowerFeeds : public ::testing::Test {
     return text + "# EOF\n";
   }
 
-  io::Child startPrometheus() {
+  /// `webConfig` may ask for TLS and a login, and `isUp` then says whether it answers.
+  io::Child startPrometheus(const std::string& webConfig = "{}",
+                            const std::function<bool()>& isUp = {}) {
     const auto filled = run({"promtool", "tsdb", "create-blocks-from", "openmetrics",
                              dir.write("history", history()), dir.path / "tsdb"});
     EXPECT_EQ(filled.code, 0) << filled.errors;
     auto child = must(io::Child::start(
         {.argv = {"prometheus", "--config.file", dir.write("config", "{}"), "--storage.tsdb.path",
-                  dir.path / "tsdb", "--web.listen-address", fmt::format("127.0.0.1:{}", web)}},
+                  dir.path / "tsdb", "--web.config.file", dir.write("web", webConfig),
+                  "--web.listen-address", fmt::format("127.0.0.1:{}", web)}},
         dir.path / "log"));
-    eventually("Prometheus",
-               [&] { return httpGet(web, "/api/v1/query?query=hall_celsius").contains("27"); });
+    eventually("Prometheus", [&] {
+      return isUp ? isUp() : httpGet(web, "/api/v1/query?query=hall_celsius").contains("27");
+    });
     return child;
   }
 
   TempDir dir;
   io::SystemLoop loop;
   int web = freePort();
+  /// The API server, which has one Secret.
+  struct SecretServer final : kube::Transport {
+    explicit SecretServer(io::Loop& on) : loop(&on) {}
+    io::Handle send(const kube::Request& request, const kube::Credential& /*credential*/,
+                    Callback done) override {
+      const bool exists = request.path == "/api/v1/namespaces/farrier-system/secrets/login";
+      return loop->after(0ms, [this, exists, done = std::move(done)] {
+        done(exists ? kube::Response{200, dump({{"data", data}})} : notFound());
+      });
+    }
+    io::Loop* loop;
+    Json data;
+  } secrets{loop};
+  kube::Credentials credentials{loop, {}, {}};
+  kube::Client client{loop, secrets, credentials};
 };
 
 TEST_F(PowerFeeds, EachPresetGivesItsNodesWatts) {
@@ -108,6 +131,37 @@ TEST_F(PowerFeeds, NoAnswerGivesAReasonAndNeverZero) {
   EXPECT_THAT(problemOf("bmc_watts / 0"), HasSubstr("no series"));
   EXPECT_THAT(problemOf("sum(&x"), HasSubstr("answered 400"));
   EXPECT_THAT(problemOf("bmc_watts[1m]"), HasSubstr("does not return an instant vector"));
+}
+
+TEST_F(PowerFeeds, APrometheusBehindTlsAndALoginIsAskedWithTheSecret) {
+  const std::string certificate = dir.path / "tls.crt";
+  const std::string key = dir.path / "tls.key";
+  ASSERT_EQ(run({"openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
+                 "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate})
+                .code,
+            0);
+  const auto measureWith = [&](const std::string& secret) {
+    return measure({.url = fmt::format("https://127.0.0.1:{}", web),
+                    .preset = PowerPreset::Custom,
+                    .query = "bmc_watts",
+                    .nodeLabel = "host",
+                    .secretName = secret},
+                   "b");
+  };
+  secrets.data = {{"ca.crt", base64Of(io::readValue(certificate))},
+                  {"headers", base64Of("Authorization: Basic " + base64Of("farrier:open"))}};
+  // The hash is bcrypt's, of the password "open".
+  const io::Child prometheus = startPrometheus(
+      fmt::format("{{tls_server_config: {{cert_file: {}, key_file: {}}}, basic_auth_users: "
+                  "{{farrier: '$2b$04$geFm1evidqxeK9DUGAhheeu790kVTjwjSWnfPHNN2ZO6tnRT4dUWy'}}}}",
+                  certificate, key),
+      [&] { return measureWith("login").watts == 640; });
+
+  EXPECT_THAT(measureWith("").problems.at(0), HasSubstr("certificate is not trusted"));
+  EXPECT_THAT(measureWith("other").problems.at(0), HasSubstr("the Secret other cannot be used"));
+  secrets.data.erase("headers");
+  secrets.data["token"] = base64Of("wrong");
+  EXPECT_THAT(measureWith("login").problems.at(0), HasSubstr("401, so it refuses the login"));
 }
 
 }  // namespace

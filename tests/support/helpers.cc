@@ -1,11 +1,18 @@
 #include "support/helpers.h"
 
+#include <yaml-cpp/binary.h>
+
 #include <cstdlib>
 
 namespace farrier::testing {
 
 JsonDocument json(std::string_view text) {
   return must(JsonDocument::parse(text));
+}
+
+std::string base64Of(std::string_view bytes) {
+  const std::vector<unsigned char> data(bytes.begin(), bytes.end());
+  return YAML::EncodeBase64(data.data(), data.size());
 }
 
 TempDir::TempDir() {

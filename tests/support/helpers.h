@@ -30,6 +30,8 @@ std::string errorOf(const std::expected<T, E>& result) {
 
 JsonDocument json(std::string_view text);
 
+std::string base64Of(std::string_view bytes);
+
 class TempDir {
  public:
   TempDir();

@@ -819,6 +819,10 @@ spec:
                             - components
                             - host
                           type: string
+                        secretName:
+                          description: "A Secret in Farrier's namespace, for a Prometheus behind a login. It may have the keys token, ca.crt and headers."
+                          maxLength: 253
+                          type: string
                         temperatureQuery:
                           description: "A query that gives degrees Celsius by node, by rack, or as one series for all nodes."
                           maxLength: 4096

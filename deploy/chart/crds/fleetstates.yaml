@@ -81,6 +81,27 @@ spec:
                         type: string
                     type: object
                   type: array
+                notifications:
+                  description: "The webhook's messages. Each is stored before it is sent, and is removed once the webhook has been told that it is over."
+                  items:
+                    properties:
+                      critical:
+                        description: "True if a person is needed at once."
+                        type: boolean
+                      delivered:
+                        description: "True once the webhook has accepted the message."
+                        type: boolean
+                      kind:
+                        description: "What needs a person: a node, a policy, a budget or the fleet."
+                        type: string
+                      name:
+                        description: "The name of that object."
+                        type: string
+                      reason:
+                        description: "Why it needs a person, in one word."
+                        type: string
+                    type: object
+                  type: array
               type: object
           type: object
           x-kubernetes-validations:

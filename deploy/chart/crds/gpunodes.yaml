@@ -266,6 +266,9 @@ spec:
                 attention:
                   description: "While the node needs a person, this is the reason of the Event that called one."
                   type: string
+                cordoned:
+                  description: "True while someone other than Farrier cordons the Node."
+                  type: boolean
                 dismissed:
                   description: "The IDs of the faults and conditions that a person overrode."
                   items:
@@ -383,6 +386,23 @@ spec:
                         items:
                           type: string
                         type: array
+                    type: object
+                  type: array
+                holds:
+                  description: "The node's last 10 holds, oldest first."
+                  items:
+                    properties:
+                      from:
+                        description: "When the controller first saw the hold."
+                        format: date-time
+                        type: string
+                      reason:
+                        description: "The reason that the person gave."
+                        type: string
+                      until:
+                        description: "When the hold ended. It is absent while the hold lasts."
+                        format: date-time
+                        type: string
                     type: object
                   type: array
                 idleCheck:
@@ -701,6 +721,10 @@ spec:
                   type: object
                 nodeDeletedAt:
                   description: "When the Node was found to be deleted. It is set while there is no Node with this name."
+                  format: date-time
+                  type: string
+                notReadySince:
+                  description: "Since when the Node has not been Ready. It is absent while the Node is Ready."
                   format: date-time
                   type: string
                 notUnderstood:

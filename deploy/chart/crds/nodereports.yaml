@@ -367,9 +367,22 @@ spec:
                           celsius:
                             description: "The temperature of the GPU's hottest sensor, in degrees Celsius."
                             type: number
+                          errors:
+                            additionalProperties:
+                              type: number
+                            description: "The GPU's error counters that are above zero, by kind. It is absent if the driver has no counters."
+                            type: object
+                          megahertz:
+                            description: "The GPU's core clock, in MHz."
+                            type: number
                           memoryBytes:
                             description: "The GPU memory that is in use, in bytes."
                             type: number
+                          throttledBy:
+                            description: "What lowers the GPU's clock now: power, thermal, prochot or other."
+                            items:
+                              type: string
+                            type: array
                           watts:
                             description: "The watts that the GPU draws."
                             type: number

@@ -1,15 +1,21 @@
+# The severity critical means that a person is needed now, and warning that it can wait for working
+# hours. What a repair or a burn-in itself causes, such as a reboot or a hot GPU, raises no alert.
 groups:
   - name: farrier-memory
     rules:
       - alert: XeVramEvictCliff
-        expr: xe_client_spilled_kib > 262144
+        expr: |-
+          xe_client_spilled_kib > 262144
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: "Over 256 MiB of xe GPU memory on {{ or $labels.node $labels.instance }} has spilled to host memory, which slows jobs."
           runbook_url: docs/runbooks/XeVramEvictCliff.md
       - alert: XeVramNearFull
-        expr: xe_dmem_used_bytes / xe_dmem_capacity_bytes > 0.93
+        expr: |-
+          xe_dmem_used_bytes / xe_dmem_capacity_bytes > 0.93
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -17,14 +23,18 @@ groups:
           runbook_url: docs/runbooks/XeVramNearFull.md
       # The Gpu* alerts skip the xe driver, which has the Xe* alerts, so that nothing pages twice.
       - alert: GpuVramSpill
-        expr: farrier_gpu_memory_spilled_bytes{driver!="xe"} > 262144 * 1024
+        expr: |-
+          farrier_gpu_memory_spilled_bytes{driver!="xe"} > 262144 * 1024
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: "GPU {{ $labels.gpu }} on {{ or $labels.node $labels.instance }} has spilled over 256 MiB to host memory, which slows jobs."
           runbook_url: docs/runbooks/GpuVramSpill.md
       - alert: GpuVramNearFull
-        expr: farrier_gpu_memory_used_bytes{driver!="xe"} / farrier_gpu_memory_capacity_bytes > 0.93
+        expr: |-
+          farrier_gpu_memory_used_bytes{driver!="xe"} / farrier_gpu_memory_capacity_bytes > 0.93
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -34,7 +44,9 @@ groups:
   - name: farrier-throttling
     rules:
       - alert: XeGtSustainedThrottle
-        expr: xe_gt_throttle_status == 1
+        expr: |-
+          xe_gt_throttle_status == 1
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -42,7 +54,9 @@ groups:
           runbook_url: docs/runbooks/XeGtSustainedThrottle.md
       # A GPU at its power limit is working as designed.
       - alert: GpuSustainedThrottle
-        expr: max without (reason) (farrier_gpu_throttled{driver!="xe", reason!="power"}) == 1
+        expr: |-
+          max without (reason) (farrier_gpu_throttled{driver!="xe", reason!="power"}) == 1
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -51,15 +65,22 @@ groups:
 
   - name: farrier-hardware
     rules:
+      # A node that Farrier has taken out of service pages only when it needs a person. The three
+      # minutes allow for the scrapes of the agent and the controller, and for a change of leader.
       - alert: FarrierHardwareFault
-        expr: farrier_fault{state="open", action=~"ResetGpu|Reboot|Inspect"}
-        for: 1m
+        expr: |-
+          farrier_fault{state="open", action=~"ResetGpu|Reboot|Inspect"}
+          unless on (node) farrier_node_phase{phase!="InService"}
+          unless on (node) farrier_node_needs_person{reason=~"FaultObserved|RepairProposed", severity="warning"}
+        for: 3m
         labels: {severity: critical}
         annotations:
-          summary: "{{ or $labels.node $labels.instance }} has the hardware fault {{ $labels.code }}, which needs the action {{ $labels.action }}."
+          summary: "{{ or $labels.node $labels.instance }} has the hardware fault {{ $labels.code }}, and still accepts jobs. The fault needs the action {{ $labels.action }}."
           runbook_url: docs/runbooks/FarrierHardwareFault.md
       - alert: FarrierHardwareDegraded
-        expr: farrier_fault{state="open", source="sensor", action="None"}
+        expr: |-
+          farrier_fault{state="open", source="sensor", action="None"}
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -69,27 +90,50 @@ groups:
   - name: farrier-repair
     rules:
       - alert: FarrierNodeQuarantined
-        expr: max by (node) (farrier_node_phase{phase="Quarantined"}) == 1
+        expr: |-
+          max by (node) (farrier_node_phase{phase="Quarantined"}) == 1
+          unless on (node) farrier_node_needs_person{severity="warning"}
         for: 1m
-        labels: {severity: warning}
+        labels: {severity: critical}
         annotations:
           summary: "{{ $labels.node }} is quarantined, and accepts no new jobs until a person acts."
           runbook_url: docs/runbooks/FarrierNodeQuarantined.md
-      # The steps that are left out may take hours in a healthy repair. Approval already raises
-      # FarrierNodeNeedsPerson, and a test that hangs is ended by its own timeout.
-      - alert: FarrierRepairStuck
-        expr: time() - max by (node, step) (farrier_repair_step_timestamp_seconds{step!~"Approval|Queue|Person|Workflow|Test"}) > 1200
+      - alert: FarrierNodeQuarantined
+        expr: |-
+          max by (node) (farrier_node_phase{phase="Quarantined"}) == 1
+          and on (node) farrier_node_needs_person{severity="warning"}
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: "The repair of {{ $labels.node }} has been at the step {{ $labels.step }} for over 20 minutes."
-          runbook_url: docs/runbooks/FarrierRepairStuck.md
-      - alert: FarrierNodeNeedsPerson
-        expr: max by (node, reason) (farrier_node_needs_person{reason!="Quarantined"}) == 1
+          summary: "{{ $labels.node }} is quarantined. It is new, on hold or deleted, so this can wait."
+          runbook_url: docs/runbooks/FarrierNodeQuarantined.md
+      # At a step's deadline the controller goes on or gives up, so a healthy one is never this late.
+      - alert: FarrierRepairStuck
+        expr: time() - max by (node, step) (farrier_repair_step_deadline_timestamp_seconds) > 300
         for: 1m
-        labels: {severity: warning}
+        labels: {severity: critical}
+        annotations:
+          summary: "The repair of {{ $labels.node }} is still at the step {{ $labels.step }}, over 5 minutes after that step's deadline."
+          runbook_url: docs/runbooks/FarrierRepairStuck.md
+      # A quarantine, an agent's fault on a node in service and a silent agent have alerts of their own.
+      - alert: FarrierNodeNeedsPerson
+        expr: |-
+          max by (node, reason) (farrier_node_needs_person{reason!~"Quarantine.*", severity!="warning"}) == 1
+          unless on (node) (
+            farrier_fault{state="open", action=~"ResetGpu|Reboot|Inspect"}
+            and on (node) farrier_node_needs_person{reason="FaultObserved"}
+          )
+        for: 1m
+        labels: {severity: critical}
         annotations:
           summary: "Farrier needs a person to act on {{ $labels.node }}. The reason is {{ $labels.reason }}."
+          runbook_url: docs/runbooks/FarrierNodeNeedsPerson.md
+      - alert: FarrierNodeNeedsPerson
+        expr: max by (node, reason) (farrier_node_needs_person{reason!~"Quarantine.*|HealthUnknown", severity="warning"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Farrier needs a person to act on {{ $labels.node }}, but this can wait. The reason is {{ $labels.reason }}."
           runbook_url: docs/runbooks/FarrierNodeNeedsPerson.md
       - alert: FarrierBreakerTripped
         expr: max by (policy) (farrier_breaker_tripped) == 1
@@ -123,21 +167,27 @@ groups:
   - name: farrier-power
     rules:
       - alert: FarrierCapNotApplied
-        expr: max by (node) (farrier_node_power_cap_result{result=~"blocked|error|contended"}) == 1
+        expr: |-
+          max by (node) (farrier_node_power_cap_result{result=~"blocked|error|contended"}) == 1
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "Farrier cannot apply a power cap on {{ $labels.node }}."
           runbook_url: docs/runbooks/FarrierCapNotApplied.md
       - alert: FarrierPowerTwinStale
-        expr: max by (node) (farrier_node_power_stale) == 1
+        expr: |-
+          max by (node) (farrier_node_power_stale) == 1
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "The power limits of {{ $labels.node }} are unknown, so power budgets count the node at its maximum."
           runbook_url: docs/runbooks/FarrierPowerTwinStale.md
       - alert: FarrierPowerDataMissing
-        expr: max by (node, source) (farrier_node_power_measured) == 0 unless on (node) farrier_node_power_stale == 1
+        expr: |-
+          max by (node, source) (farrier_node_power_measured) == 0 unless on (node) farrier_node_power_stale == 1
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -155,7 +205,9 @@ groups:
     rules:
       # Missing metrics would silence the other alerts, so these alerts detect missing metrics.
       - alert: FarrierAgentSilent
-        expr: time() - max by (node) (farrier_node_report_timestamp_seconds) > 900
+        expr: |-
+          time() - max by (node) (farrier_node_report_timestamp_seconds) > 900
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 1m
         labels: {severity: warning}
         annotations:
@@ -167,6 +219,7 @@ groups:
             up{job=~".*farrier-agent.*"}
             or up and on (job, instance) max_over_time(farrier_agent_info[1d])
           ) unless on (job, instance) farrier_agent_info
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -180,14 +233,18 @@ groups:
           summary: "Prometheus gets no metrics from any Farrier agent."
           runbook_url: docs/runbooks/FarrierMetricsAbsent.md
       - alert: FarrierMetricsStale
-        expr: time() - farrier_agent_sample_timestamp_seconds > 300
+        expr: |-
+          time() - farrier_agent_sample_timestamp_seconds > 300
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 1m
         labels: {severity: warning}
         annotations:
           summary: "The Farrier metrics of {{ or $labels.node $labels.instance }} are over 5 minutes old."
           runbook_url: docs/runbooks/FarrierMetricsStale.md
       - alert: FarrierSourceUnreadable
-        expr: farrier_source_up == 0
+        expr: |-
+          farrier_source_up == 0
+          unless on (node) farrier_node_phase{phase=~"Repairing|BurnIn"}
         for: 15m
         labels: {severity: warning}
         annotations:

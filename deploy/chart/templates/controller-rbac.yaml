@@ -54,10 +54,13 @@ rules:
   # A test's full report is in its pod's log.
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   {{- end }}
-  {{- if .Values.remediation.enabled }}
-  # ConfigMaps are read for mappingsFrom, and Secrets for a BMC's credentials.
-  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  {{- if or .Values.remediation.enabled .Values.power.enabled }}
+  # Secrets have the logins of BMCs and of Prometheus.
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  {{- end }}
+  {{- if .Values.remediation.enabled }}
+  # ConfigMaps are read for mappingsFrom.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
   {{- include "farrier.workflowRules" . | nindent 2 }}
   {{- end }}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}

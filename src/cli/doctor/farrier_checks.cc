@@ -8,6 +8,7 @@
 #include "decide/policies.h"
 #include "kube/crd_advice.h"
 #include "view/action_items.h"
+#include "view/attention.h"
 #include "view/document.h"
 
 namespace farrier::cli {
@@ -213,6 +214,8 @@ void checkActionItems(const Survey& survey, const Installation& farrier, Diagnos
       fleet.nodes.push_back(&farrier.gpuNodes->at(node->meta.name));
   }
   for (const view::ActionItem& item : view::actionItemsIn(fleet)) {
+    // Other checks report these, with their causes.
+    if (item.reason == view::kHealthUnknown || item.reason == view::kNotReady) continue;
     const bool isNode = item.kind == "node";
     const view::NextStep& step = item.next.front();
     found.push_back(

@@ -211,7 +211,10 @@ Rehearsal rehearse(const ClusterCopy& cluster, const std::string& ownNamespace, 
   kube::Client client(loop, link, credentials);
   const controller::Controller controller(
       client, [&](const kube::Config&) { return std::make_unique<RefusingTransport>(loop); },
-      {.ns = ownNamespace, .testPods = {.image = "farrier"}, .identity = "plan"});
+      {.ns = ownNamespace,
+       .testPods = {.image = "farrier"},
+       .identity = "plan",
+       .publishesFaults = false});
   while (time.elapsed() < std::min(lastWrite + kQuietFor, kLongest) && !time.isSpinning())
     time.runFor(1s, [&] { return time.isSpinning(); });
   return outcomeIn(controller.store(), recorder);

@@ -9,6 +9,7 @@
 #include "cli/lease.h"
 #include "model/pod.h"
 #include "view/document.h"
+#include "view/node_state.h"
 
 namespace farrier::cli {
 namespace {
@@ -34,13 +35,14 @@ Result<> keepApplicable(kube::Connection& cluster, const ManualAction& how,
 
 std::string stateOfNode(kube::Connection& cluster, const std::string& node, const Screen& screen) {
   if (node.empty()) return {};
-  const GpuNodeStatus status = findGpuNode(cluster, node).value_or(GpuNode()).status;
+  const GpuNode gpuNode = findGpuNode(cluster, node).value_or(GpuNode());
   std::vector<std::string> jobs;
   for (const Pod& pod : cluster.list<Pod>("spec.nodeName=" + node).value_or(std::vector<Pod>())) {
     if (pod.usesGpu && !pod.isFinished()) jobs.push_back(pod.meta.key());
   }
-  return view::paragraph(
-             fmt::format("{} is {}. {}", node, nameOf(status.phase), status.reason.text), screen) +
+  return view::paragraph(fmt::format("{} is {}. {}", node, join(view::statesOf(gpuNode)),
+                                     view::explanationOf(gpuNode)),
+                         screen) +
          (jobs.empty() ? ""
                        : view::paragraph("  On its GPUs: " + shorten(join(jobs), 400), screen));
 }

@@ -1,15 +1,18 @@
 #include "cli/top/board.h"
 
+#include <ranges>
 #include <span>
 
 #include "base/text.h"
+#include "view/attention.h"
 #include "view/document.h"
+#include "view/node_state.h"
 #include "view/overview.h"
 
 namespace farrier::cli {
 namespace {
 
-constexpr std::array<std::string_view, 5> kOrders{"urgency", "name", "phase", "policy", "draw"};
+constexpr std::array<std::string_view, 5> kOrders{"urgency", "name", "state", "policy", "draw"};
 
 constexpr std::array kKeys{"Keys",
                            "  up, down, j, k      move; PgUp, PgDn, g and G go further",
@@ -25,19 +28,20 @@ constexpr std::array kKeys{"Keys",
 int urgencyOf(const GpuNode& gpuNode) {
   if (!view::attentionOf(gpuNode).empty()) return 0;
   if (gpuNode.status.phase != NodePhase::InService) return 1;
-  return view::isHealthUnknown(gpuNode) ? 2 : 3;
+  return view::statesOf(gpuNode).front() == nameOf(NodePhase::InService) ? 3 : 2;
 }
 
 Watts drawOf(const GpuNode& gpuNode) {
   return gpuNode.status.power ? gpuNode.status.power->measuredWatts : std::nullopt;
 }
 
-std::tuple<double, std::string_view, std::string_view> sortKeyOf(const GpuNode& gpuNode,
-                                                                 std::string_view order) {
+using SortKey = std::tuple<double, std::string, std::string_view>;
+
+SortKey sortKeyOf(const GpuNode& gpuNode, std::string_view order) {
   const std::string& name = gpuNode.meta.name;
   if (order == "urgency") return {urgencyOf(gpuNode), "", name};
   if (order == "draw") return {-drawOf(gpuNode).value_or(-1), "", name};
-  if (order == "phase") return {0, nameOf(gpuNode.status.phase), name};
+  if (order == "state") return {0, view::statesOf(gpuNode).front(), name};
   return {0, order == "policy" ? gpuNode.status.policy : name, name};
 }
 
@@ -49,11 +53,11 @@ Tone toneOf(const GpuNode& gpuNode) {
 std::vector<std::string> cellsOf(const GpuNode& gpuNode) {
   const GpuNodeStatus& status = gpuNode.status;
   return {(urgencyOf(gpuNode) == 0 ? "! " : "  ") + gpuNode.meta.name,
-          std::string(nameOf(status.phase)),
+          join(view::statesOf(gpuNode), ","),
           std::to_string(status.gpus),
           status.power ? view::figure(drawOf(gpuNode)) : "-",
           view::orDash(status.policy),
-          status.reason.text};
+          view::explanationOf(gpuNode)};
 }
 
 /// One line to a row: the columns that do not fit are dropped, and the last is cut short.
@@ -68,24 +72,6 @@ std::vector<std::string> linesOf(const Table& table, std::size_t width) {
     }
   }
   return lines;
-}
-
-Table tableOfGpus(const view::NodeDetail& detail, const Usage& usage) {
-  Table table{{"GPU", "BUSY", "DRAW", "VRAM", "TEMP", "CAP", "MODEL", "FAULTS"}};
-  const NodeReportStatus report = detail.report.value_or(NodeReport()).status;
-  for (const Gpu& gpu : report.gpus) {
-    const GpuUsage* found = findBy(usage.gpus, &GpuUsage::address, gpu.address);
-    const GpuUsage read = found == nullptr ? GpuUsage() : *found;
-    std::vector<std::string> codes;
-    for (const Fault& fault : report.faults) {
-      if (fault.address == gpu.address) codes.push_back(fault.code);
-    }
-    table.push_back(
-        {view::orDash(std::string(trim(gpu.address))), view::figure(read.busyPercent, "%"),
-         view::figure(read.watts), view::sizeOf(read.memoryBytes), view::figure(read.celsius, " C"),
-         view::figure(read.capWatts), view::orDash(gpu.model), view::orDash(join(codes))});
-  }
-  return table;
 }
 
 Line headlineOf(const Scene& scene) {
@@ -152,9 +138,12 @@ std::vector<const GpuNode*> Board::arrange(std::vector<const GpuNode*> nodes) co
     std::erase_if(nodes, [&](const GpuNode* gpuNode) {
       return !lowercase(join(cellsOf(*gpuNode), " ")).contains(sought);
     });
-  std::ranges::sort(nodes, {}, [this](const GpuNode* gpuNode) {
-    return sortKeyOf(*gpuNode, kOrders.at(order_));
-  });
+  std::vector<std::pair<SortKey, const GpuNode*>> keyed;
+  keyed.reserve(nodes.size());
+  for (const GpuNode* gpuNode : nodes)
+    keyed.emplace_back(sortKeyOf(*gpuNode, kOrders.at(order_)), gpuNode);
+  std::ranges::sort(keyed);
+  std::ranges::copy(keyed | std::views::values, nodes.begin());
   if (reversed_) std::ranges::reverse(nodes);
   return nodes;
 }
@@ -173,7 +162,7 @@ std::vector<Line> Board::drawFleet(const Scene& scene, Size size) {
 
   const auto shown =
       std::span(nodes).subspan(firstShown_, std::min(pageRows_, nodes.size() - firstShown_));
-  Table table{{"  NAME", "PHASE", "GPUS", "DRAW", "POLICY", "REASON"}};
+  Table table{{"  NAME", "STATE", "GPUS", "DRAW", "POLICY", "REASON"}};
   for (const GpuNode* gpuNode : shown) table.push_back(cellsOf(*gpuNode));
   auto texts = linesOf(table, size.columns);
   std::vector<Line> lines{{texts.front(), Tone::Heading}};
@@ -188,16 +177,9 @@ std::vector<Line> Board::drawFleet(const Scene& scene, Size size) {
 
 std::vector<Line> Board::drawNode(const Scene& scene, Size size) {
   if (!scene.detail) return {{fmt::format("Reading {}...", open_)}};
-  const auto& sampledAt = scene.usage.sampledAt;
-  std::vector<Line> lines{
-      {fmt::format("GPUs of {}, {}", open_,
-                   sampledAt ? fmt::format("as read {} ago", view::ageOf(*sampledAt, scene.now))
-                             : "with no readings"),
-       Tone::Heading}};
-  for (std::string& text : linesOf(tableOfGpus(*scene.detail, scene.usage), size.columns))
-    lines.push_back({std::move(text)});
-  lines.emplace_back();
-  const std::string detail = view::describe(*scene.detail, scene.now, {size.columns});
+  std::vector<Line> lines;
+  const std::string detail =
+      view::asText(view::documentOf(*scene.detail, scene.now), {size.columns});
   for (const std::string_view text : split(detail, '\n')) lines.push_back({std::string(text)});
   pageRows_ = std::max<std::size_t>(size.rows, 1);
   scrolled_ = std::min(scrolled_, lines.size() - std::min(lines.size(), pageRows_));

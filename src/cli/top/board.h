@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/usage.h"
+#include "view/action_items.h"
 #include "view/node_detail.h"
 
 /// What `farrier top` shows and how it answers keys, with no terminal in it.
@@ -23,7 +23,6 @@ struct Scene {
   std::string trouble;
   /// The details of the open node, once they have been read.
   std::optional<view::NodeDetail> detail;
-  Usage usage;
 };
 
 struct Size {

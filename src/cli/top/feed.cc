@@ -79,30 +79,28 @@ void Feed::refreshNode() {
       hasNews_ = true;
     });
   }
+  // A test changes no GpuNode, so it is read each time. Kubernetes 1.30 refuses this selector, and
+  // the node is then shown without its tests.
+  node_.readingTests = kube::list<GpuTest>(client_, "spec.nodeName=" + node_.name,
+                                           [this](kube::ApiResult<kube::Listing<GpuTest>> read) {
+                                             if (read) node_.tests = std::move(read->items);
+                                             hasNews_ = true;
+                                           });
   // Each step of a repair changes the GpuNode, so if that is unchanged there is nothing new to
   // read.
   if (std::exchange(node_.versionRead, gpuNode->meta.resourceVersion) ==
       gpuNode->meta.resourceVersion)
     return;
-  node_.reads.clear();
   // The request is sent even if there is no repair. The node's details wait for the reply, which
   // gives its watches time to list, so that the first frame has the node's report and jobs.
-  node_.reads.push_back(client_.send(
+  node_.readingRepair = client_.send(
       kube::get(Remediation::kResource,
                 {gpuNode->status.remediation.empty() ? "-" : gpuNode->status.remediation}),
       [this](const kube::Reply& reply) {
         hasNews_ = true;
         auto& incidents = node_.incidents.emplace();
-        if (!reply) return;
-        const std::string test =
-            incidents.emplace_back(fromJson<Remediation>(reply->root())).status.validation.test;
-        if (test.empty()) return;
-        node_.reads.push_back(
-            client_.send(kube::get(GpuTest::kResource, {test}), [this](const kube::Reply& found) {
-              if (found) node_.tests = {fromJson<GpuTest>(found->root())};
-              hasNews_ = true;
-            }));
-      }));
+        if (reply) incidents.push_back(fromJson<Remediation>(reply->root()));
+      });
 }
 
 Scene Feed::scene() const {
@@ -129,8 +127,8 @@ Scene Feed::scene() const {
     for (const Pod* pod : node_.pods->objects()) jobs.push_back(*pod);
   }
   detail.normalize(ownNamespace_);
-  scene.usage = copyOf(node_.reported->find(node_.name)).value_or(NodeUsage()).usage;
-  if (node_.live.sampledAt > scene.usage.sampledAt) scene.usage = node_.live;
+  detail.usage = copyOf(node_.reported->find(node_.name)).value_or(NodeUsage()).usage;
+  if (node_.live.sampledAt > detail.usage.sampledAt) detail.usage = node_.live;
   return scene;
 }
 

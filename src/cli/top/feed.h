@@ -27,13 +27,14 @@ class Feed {
     Watch<NodeReport> report;
     Watch<NodeUsage> reported;
     Watch<Pod> pods;
-    /// The latest Remediation and its test. They are read again when the GpuNode's resourceVersion
-    /// differs from `versionRead`.
+    /// The latest Remediation. It is read again when the GpuNode's resourceVersion differs from
+    /// `versionRead`.
     std::optional<std::vector<Remediation>> incidents;
     std::vector<GpuTest> tests;
     std::string versionRead;
     Usage live;
-    std::vector<io::Handle> reads;
+    io::Handle readingRepair;
+    io::Handle readingTests;
     io::Handle asking;
   };
 

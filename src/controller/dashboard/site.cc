@@ -13,29 +13,35 @@ namespace {
 
 constexpr Duration kFreshFor = 1s;
 constexpr Duration kLongestAnswer = 5s;
+constexpr Duration kLongestRead = 3s;
 constexpr std::size_t kMostViewsEachSecond = 64;
 
 io::HttpReply fileAt(std::string_view path) {
-  static const RE2 kView("/(tests|intake|power|(nodes|tests)/[^/]+)?/?");
   static const std::map<std::string_view, std::string> kTypes{{"css", "text/css"},
                                                               {"html", "text/html"},
                                                               {"js", "text/javascript"},
                                                               {"svg", "image/svg+xml"}};
   static const auto kFiles = dashboardFiles();
-  const std::string_view name =
-      RE2::FullMatch(re2View(path), kView) ? "index.html" : path.substr(path.empty() ? 0 : 1);
-  const io::CatalogFile* file = findBy(kFiles, &io::CatalogFile::name, name);
-  const auto type = kTypes.find(split(name, '.').back());
-  if (file == nullptr || type == kTypes.end()) return {404, "there is no such page\n"};
-  return {200, std::string(file->text), type->second + "; charset=utf-8"};
+  const io::CatalogFile* file =
+      findBy(kFiles, &io::CatalogFile::name, path.substr(path.empty() ? 0 : 1));
+  // The page's script draws every view. For an unknown address it shows the way back.
+  if (file == nullptr) file = findBy(kFiles, &io::CatalogFile::name, "index.html");
+  return {200, std::string(file->text),
+          kTypes.at(split(file->name, '.').back()) + "; charset=utf-8"};
 }
 
-Json viewAt(std::string_view path, const Store& store, Time now) {
-  if (consume(path, "nodes/")) return nodeView(store, std::string(path));
-  if (path == "fleet") return fleetView(store);
-  if (path == "tests") return testsView(store);
-  if (path == "intake") return intakeView(store, now);
-  return path == "power" ? powerView(store) : Json();
+/// The page shows only a text with this prefix, because any other may be a proxy's.
+io::HttpReply failure(int status, std::string_view message) {
+  return {status, fmt::format("farrier: {}\n", message)};
+}
+
+io::HttpReply replyAt(std::string_view path, const Store* store, const kube::Reply& read,
+                      Time now) {
+  if (store == nullptr) return failure(503, "the controller is still reading the cluster");
+  const auto view = viewAt(path, *store, read, now);
+  if (!view) return failure(502, view.error().message);
+  return view->is_null() ? failure(404, "there is nothing with that name")
+                         : io::HttpReply{200, dump(*view)};
 }
 
 }  // namespace
@@ -73,7 +79,7 @@ io::HttpReply Dashboard::get(const io::PageRequest& request, bool onlyLoopback) 
     answer(path, [promise](const io::HttpReply& result) { promise->set_value(result); });
   });
   if (reply.wait_for(kLongestAnswer) != std::future_status::ready)
-    return {503, "the controller is busy\n"};
+    return failure(503, "the controller is busy");
   return reply.get();
 }
 
@@ -83,37 +89,29 @@ void Dashboard::answer(const std::string& path, Respond respond) {
     return entry.second.reply && now - entry.second.time >= kFreshFor;
   });
   if (!views_.contains(path) && views_.size() >= kMostViewsEachSecond)
-    return respond({429, "the dashboard is getting too many requests; try again\n"});
+    return respond(failure(429, "the dashboard is getting too many requests"));
   const auto [entry, isNew] = views_.try_emplace(path, now);
   CachedView& cached = entry->second;
   if (isNew) render(path, cached);
   cached.reply ? respond(*cached.reply) : cached.waiting.push_back(std::move(respond));
 }
 
-void Dashboard::render(std::string_view path, CachedView& cached) {
+void Dashboard::render(const std::string& path, CachedView& cached) {
   const Store* store = source_();
-  if (store == nullptr) {
-    cached.reply = {503, "the controller is still reading the cluster\n"};
+  auto request = store == nullptr ? std::nullopt : readNeededFor(path, *store);
+  if (!request) {
+    cached.reply =
+        replyAt(path, store, std::unexpected(kube::ApiError{.objectMissing = true}), loop_.now());
     return;
   }
-  const std::string test(consume(path, "tests/") ? path : "");
-  if (test.empty() || store->cache<GpuTest>().find(test) == nullptr) {
-    const Json view = test.empty() ? viewAt(path, *store, loop_.now()) : Json();
-    cached.reply = view.is_null()
-                       ? io::HttpReply{404, "there is no node, test or view with that name\n"}
-                       : io::HttpReply{200, dump(view)};
-    return;
-  }
-  // No cache holds a test's full report.
-  kube::Request request = kube::get(GpuTest::kResource, {test});
-  request.timeout = kLongestAnswer - 1s;
-  request.retry = false;
-  cached.reading = client_.send(std::move(request), [&cached](const kube::Reply& read) {
-    const io::HttpReply& reply =
-        cached.reply.emplace(read ? io::HttpReply{200, dump(testView(read->root()))}
-                                  : io::HttpReply{502, read.error().message + "\n"});
-    for (const Respond& respond : std::exchange(cached.waiting, {})) respond(reply);
-  });
+  request->timeout = kLongestRead;
+  request->retry = false;
+  cached.reading =
+      client_.send(std::move(*request), [this, path, &cached](const kube::Reply& read) {
+        const io::HttpReply& reply =
+            cached.reply.emplace(replyAt(path, source_(), read, loop_.now()));
+        for (const Respond& respond : std::exchange(cached.waiting, {})) respond(reply);
+      });
 }
 
 }  // namespace farrier::controller

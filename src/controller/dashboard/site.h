@@ -40,7 +40,7 @@ class Dashboard {
   /// Runs on the HTTP server's threads.
   io::HttpReply get(const io::PageRequest& request, bool onlyLoopback);
   void answer(const std::string& path, Respond respond);
-  void render(std::string_view path, CachedView& cached);
+  void render(const std::string& path, CachedView& cached);
 
   io::SystemLoop& loop_;
   kube::Client& client_;

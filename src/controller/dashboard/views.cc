@@ -3,15 +3,23 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "burn/report_text.h"
+#include "model/gpu_record.h"
+#include "view/cost_report.h"
 #include "view/delivery.h"
+#include "view/gpu_comparison.h"
+#include "view/node_state.h"
 #include "view/overview.h"
+#include "view/power_overview.h"
 #include "view/stored_report.h"
 #include "view/timeline.h"
+#include "view/why_no_action.h"
 
 namespace farrier::controller {
 namespace {
 
-std::vector<GpuNode> gpuNodesIn(const Store& store, bool (*isWanted)(const GpuNode&)) {
+std::vector<GpuNode> gpuNodesIn(const Store& store,
+                                const std::function<bool(const GpuNode&)>& isWanted) {
   std::vector<GpuNode> gpuNodes;
   gpuNodes.reserve(store.cache<GpuNode>().all().size());
   for (const auto& [name, packed] : store.cache<GpuNode>().all()) {
@@ -29,21 +37,6 @@ std::vector<T> copiesOf(const std::vector<const T*>& objects) {
   return copies;
 }
 
-Json summaryOfTest(const GpuTest& test) {
-  const auto& [meta, spec, status, unknown] = test;
-  const char* unplanned = spec.remediation.empty() ? "Person" : "Repair";
-  return {{"name", meta.name},
-          {"node", spec.nodeName},
-          {"recipe", spec.recipe},
-          {"purpose", spec.purpose ? nameOf(*spec.purpose) : unplanned},
-          {"state", status.verdict ? nameOf(*status.verdict) : nameOf(status.phase)},
-          {"reason", status.reason.text},
-          {"time", formatTime(status.finishedAt.value_or(meta.createdAt))},
-          {"outliers", std::ranges::count_if(status.gpus, &GpuVerdict::outlier)}};
-}
-
-}  // namespace
-
 // The whole view is sent again whenever any node changes, so each node has only the fields that the
 // map shows.
 Json fleetView(const Store& store) {
@@ -57,8 +50,8 @@ Json fleetView(const Store& store) {
     const auto node = store.unpack<Node>(gpuNode->meta.name);
     Json& entry = nodes.emplace_back();
     entry["name"] = gpuNode->meta.name;
-    entry["state"] = view::isHealthUnknown(*gpuNode) ? "Unknown" : nameOf(gpuNode->status.phase);
-    entry["reason"] = gpuNode->status.reason.text;
+    entry["states"] = view::statesOf(*gpuNode);
+    entry["reason"] = view::explanationOf(*gpuNode);
     entry["rack"] = node == nullptr ? "" : node->rack();
   }
   return {{"summary", view::summaryOf(fleet.nodes)},
@@ -66,51 +59,92 @@ Json fleetView(const Store& store) {
           {"nodes", std::move(nodes)}};
 }
 
-Json nodeView(const Store& store, const std::string& name) {
+Json nodeView(const Store& store, const std::string& name, Usage usage, Time now) {
   const NodeObjects objects = store.objectsOf(name);
   const decide::Snapshot& snapshot = objects.snapshot;
   if (snapshot.gpuNode == nullptr) return nullptr;
   view::NodeDetail detail{.gpuNode = *snapshot.gpuNode,
                           .incidents = copiesOf(snapshot.remediations),
                           .tests = copiesOf(snapshot.tests),
-                          .jobs = copiesOf(snapshot.pods)};
+                          .jobs = copiesOf(snapshot.pods),
+                          .usage = std::move(usage)};
   if (snapshot.report != nullptr) detail.report = *snapshot.report;
   if (snapshot.policy != nullptr) detail.policy = *snapshot.policy;
   if (snapshot.fleet != nullptr) detail.fleet = *snapshot.fleet;
   detail.normalize(snapshot.ownNamespace);
-  Json json = view::asJson(detail);
-  json["gpus"] = toJson(detail.report.value_or(NodeReport()).status.gpus);
-  json["rack"] = snapshot.node == nullptr ? "" : snapshot.node->rack();
+  Json json = view::asJson(view::documentOf(detail, now));
+  json.update({{"name", name},
+               {"states", view::statesOf(detail.gpuNode)},
+               {"reason", view::explanationOf(detail.gpuNode)},
+               {"rack", snapshot.node == nullptr ? "" : snapshot.node->rack()},
+               {"next", view::asJson(view::nextStepsFor(detail))},
+               {"gpus", view::asJson(view::compareGpus(detail))}});
+  if (const auto sampledAt = detail.usage.sampledAt)
+    json["readingsAge"] = view::ageOf(*sampledAt, now);
+  for (Json& gpu : json["gpus"]) {
+    if (gpu.contains("serial"))
+      gpu["record"] = recordName(gpu.value("vendor", ""), gpu.value("serial", ""));
+  }
   Json& timeline = json["timeline"] = Json::array();
-  for (const auto& [time, kind, title, detail, test] : view::timelineOf(detail))
+  for (const auto& [time, kind, title, text, test] : view::timelineOf(detail))
     timeline.push_back({{"time", formatTime(time)},
                         {"kind", kind},
                         {"title", title},
-                        {"detail", detail},
+                        {"detail", text},
                         {"test", test}});
   return json;
 }
 
-Json testsView(const Store& store) {
+Time shownTimeOf(const GpuTest& test) {
+  return test.status.finishedAt.value_or(test.meta.createdAt);
+}
+
+Json summaryOfTest(const GpuTest& test) {
+  const auto& [meta, spec, status, unknown] = test;
+  const char* unplanned = spec.remediation.empty() ? "Person" : "Repair";
+  return {{"name", meta.name},
+          {"node", spec.nodeName},
+          {"partner", spec.peerNode},
+          {"recipe", spec.usesTool() ? spec.framework : spec.recipe},
+          {"purpose", spec.purpose ? nameOf(*spec.purpose) : unplanned},
+          {"state", status.verdict ? nameOf(*status.verdict) : nameOf(status.phase)},
+          {"reason", status.reason.text},
+          {"time", formatTime(shownTimeOf(test))},
+          {"outliers", std::ranges::count_if(status.gpus, &GpuVerdict::outlier)}};
+}
+
+/// The tests of the nodes whose names contain `filter`, newest first.
+Json testsView(const Store& store, std::string_view filter) {
   constexpr std::size_t kMaxListed = 500;
   auto tests = store.cache<GpuTest>().objects();
-  std::erase_if(tests, [](const GpuTest* test) { return test->spec.onlyListens(); });
-  std::ranges::sort(tests, std::greater(), [](const GpuTest* test) {
-    const bool standsOut = test->status.verdict == Verdict::Failed ||
-                           std::ranges::any_of(test->status.gpus, &GpuVerdict::outlier);
-    return std::tuple(standsOut, test->meta.createdAt, std::string_view(test->meta.name));
+  std::erase_if(tests, [&](const GpuTest* test) {
+    return test->spec.onlyListens() ||
+           !(test->spec.nodeName.contains(filter) || test->spec.peerNode.contains(filter));
   });
+  const std::size_t total = tests.size();
+  const auto byTime = [](const GpuTest* test) {
+    return std::pair(shownTimeOf(*test), std::string_view(test->meta.name));
+  };
+  // If there are too many to list, the failures and the outliers are the last to be left out.
+  std::ranges::sort(tests, std::greater(), [&](const GpuTest* test) {
+    return std::pair(test->status.verdict == Verdict::Failed ||
+                         std::ranges::any_of(test->status.gpus, &GpuVerdict::outlier),
+                     byTime(test));
+  });
+  tests.resize(std::min(total, kMaxListed));
+  std::ranges::sort(tests, std::greater(), byTime);
   Json listed = Json::array();
-  for (const GpuTest* test : tests | std::views::take(kMaxListed))
-    listed.push_back(summaryOfTest(*test));
-  return {{"total", tests.size()}, {"tests", std::move(listed)}};
+  for (const GpuTest* test : tests) listed.push_back(summaryOfTest(*test));
+  return {{"total", total}, {"tests", std::move(listed)}};
 }
 
 Json testView(JsonView object) {
   const auto test = fromJson<GpuTest>(object);
+  const BurnReport report = view::shownReport(object);
   Json json = summaryOfTest(test);
-  json["report"] = toJson(view::storedReport(object));
-  json["reportProblem"] = test.status.reportProblem;
+  json.update({{"report", toJson(report)},
+               {"remarks", burn::remarksOn(report)},
+               {"testsPorts", test.spec.testsPorts()}});
   return json;
 }
 
@@ -123,26 +157,86 @@ Json intakeView(const Store& store, Time now) {
   return json;
 }
 
-Json powerView(const Store& store) {
-  Json json{{"budgets", Json::array()}, {"nodes", Json::array()}};
-  for (const PowerBudget* budget : store.cache<PowerBudget>().objects())
-    json["budgets"]
-        .emplace_back(toJson(budget->status))
-        .update({{"name", budget->meta.name}, {"watts", budget->watts}});
-  for (const auto& [name, packed] : store.cache<GpuNode>().all()) {
-    const auto twin = packed.unpack().status.power;
-    if (!twin) continue;
-    Json& entry = json["nodes"].emplace_back(Json{{"name", name},
-                                                  {"rack", twin->rack},
-                                                  {"profile", nameOf(twin->profile)},
-                                                  {"reason", twin->reason.text}});
-    for (const auto& [key, watts] : {std::pair("measuredWatts", twin->measuredWatts),
-                                     {"cappedWatts", twin->cappedWatts},
-                                     {"ratedWatts", twin->ratedWatts}}) {
-      if (watts) entry[key] = *watts;
-    }
+Json powerView(const Store& store, Time now) {
+  constexpr std::size_t kMaxListed = 500;
+  view::PowerOverview power;
+  power.setBudgets(copiesOf(store.cache<PowerBudget>().objects()));
+  for (const auto& [name, packed] : store.cache<GpuNode>().all()) power.add(packed.unpack());
+  const auto summary = view::summaryOf(power);
+  const std::size_t total = power.twins.size();
+
+  using Entry = std::pair<std::string, PowerTwin>;
+  std::vector<Entry> ranked(power.twins.begin(), power.twins.end());
+  std::ranges::sort(ranked, {}, [](const Entry& entry) {
+    const auto& [name, twin] = entry;
+    return std::tuple(twin.problems.empty(), -twin.measuredWatts.value_or(-1),
+                      std::string_view(name));
+  });
+  ranked.resize(std::min(total, kMaxListed));
+  Json nodes = Json::array();
+  for (const auto& [name, twin] : ranked) {
+    Json& node = nodes.emplace_back(toJson(twin));
+    node["name"] = name;
+    if (twin.measuredAt) node["age"] = view::ageOf(*twin.measuredAt, now);
   }
+  power.twins.clear();
+  return {{"summary", summary},
+          {"budgets", view::asJson(power)["budgets"]},
+          {"total", total},
+          {"nodes", std::move(nodes)}};
+}
+
+Json reportView(const Store& store, std::int64_t days, Time now) {
+  // The figures then change once a minute, and the page is not drawn again at every poll.
+  const Time until = std::chrono::ceil<std::chrono::minutes>(now);
+  const Time from = until - std::chrono::days(days);
+  const auto counts = [&](const GpuNode& gpuNode) { return view::countsSince(gpuNode, from); };
+  Json json = view::asJson(view::costReportOf(gpuNodesIn(store, counts), {}, from, until));
+  json["days"] = days;
   return json;
+}
+
+/// For a view that shows only what was read.
+Result<Json> viewOf(const kube::Reply& read, Json (*draw)(JsonView)) {
+  if (read) return draw(read->root());
+  if (read.error().objectMissing) return Json();
+  return fail("{}", read.error().message);
+}
+
+}  // namespace
+
+std::optional<kube::Request> readNeededFor(std::string_view path, const Store& store) {
+  if (consume(path, "nodes/")) {
+    if (store.cache<NodeReport>().find(std::string(path)) == nullptr) return std::nullopt;
+    return kube::listPage({NodeUsage::kResource, kube::byName(path)}, "");
+  }
+  if (consume(path, "tests/")) {
+    if (store.cache<GpuTest>().find(std::string(path)) == nullptr) return std::nullopt;
+    return kube::get(GpuTest::kResource, {std::string(path)});
+  }
+  if (consume(path, "gpus/") && isObjectName(path))
+    return kube::get(GpuRecord::kResource, {std::string(path)});
+  return std::nullopt;
+}
+
+Result<Json> viewAt(std::string_view path, const Store& store, const kube::Reply& read, Time now) {
+  if (consume(path, "nodes/")) {
+    // While the API server is down, the node is shown without its readings.
+    const auto reports = read ? (*read)["items"].items() : std::vector<JsonView>();
+    return nodeView(store, std::string(path),
+                    reports.empty() ? Usage() : fromJson<NodeUsage>(reports.front()).usage, now);
+  }
+  if (path.starts_with("tests/")) return viewOf(read, testView);
+  if (path.starts_with("gpus/"))
+    return viewOf(read, [](JsonView record) { return toJson(fromJson<GpuRecord>(record).status); });
+  if (consume(path, "tests-of/")) return testsView(store, lowercase(trim(path)));
+  if (consume(path, "report/")) {
+    const auto days = parseInteger(path).value_or(0);
+    return days < 1 || days > kCostsKeptFor.count() ? Json() : reportView(store, days, now);
+  }
+  if (path == "fleet") return fleetView(store);
+  if (path == "intake") return intakeView(store, now);
+  return path == "power" ? powerView(store, now) : Json();
 }
 
 }  // namespace farrier::controller

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decide/checks/tests.h"
+#include "decide/commands.h"
 #include "decide/intake/arrival.h"
 #include "decide/intake/machine.h"
 #include "decide/lifecycle/marks.h"
@@ -281,11 +282,14 @@ void restartIntake(Intake& intake, Time now) {
   intake.fabricNote.clear();
 }
 
-std::string howToEndIntakeQuarantine(std::string_view nodeName) {
+std::string howToEndIntakeQuarantine(const Situation& at) {
+  const bool mayRepair =
+      at.policy != nullptr && checkIntakePolicy(*at.policy, IntakeAction::Repair);
   return fmt::format(
-      "To try again, run `farrier intake retry {0}` or `farrier intake repair {0}`. To collect the "
-      "evidence for the vendor, run `farrier rma {0}`.",
-      nodeName);
+      "To try again, run `farrier intake retry {0}`{1}. To collect the evidence for the vendor, "
+      "run "
+      "`farrier rma {0}`.",
+      at.name, mayRepair ? fmt::format(" or `farrier intake repair {}`", at.name) : "");
 }
 
 }  // namespace farrier::decide

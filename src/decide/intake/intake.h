@@ -18,6 +18,6 @@ void showIntake(const Situation& at, GpuNodeStatus& status);
 void restartIntake(Intake& intake, Time now);
 
 /// Tells a person the commands for a node that is quarantined by intake.
-std::string howToEndIntakeQuarantine(std::string_view nodeName);
+std::string howToEndIntakeQuarantine(const Situation& at);
 
 }  // namespace farrier::decide

@@ -143,7 +143,7 @@ Decision IntakeMachine::applyFailureAction(IntakeAction action, const Reason& wh
   if (action == IntakeAction::Rma) status.rmaSince = at.now;
   return enter(IntakeStep::Quarantined, why,
                callPerson(action == IntakeAction::Rma ? "RmaNeeded" : "Quarantined",
-                          fmt::format("{} {}", why.text, howToEndIntakeQuarantine(at.name))));
+                          fmt::format("{} {}", why.text, howToEndIntakeQuarantine(at))));
 }
 
 bool IntakeMachine::hasBurntIn() const {

@@ -72,7 +72,7 @@ std::optional<NodeCondition> conditionFor(const Situation& at, const CheckCondit
 
 Decision publishFaultCondition(const Situation& situation) {
   const Node* node = situation.node;
-  if (node == nullptr) return {};
+  if (node == nullptr || !situation.publishesFaults) return {};
   const FleetPolicy* policy = situation.policy;
   const bool permitted =
       policy != nullptr && policy->mode != Mode::Observe && policy->problems.empty();

@@ -1,5 +1,6 @@
 #include "decide/lifecycle/gpu_node.h"
 
+#include "base/text.h"
 #include "decide/intake/intake.h"
 #include "decide/lifecycle/attention.h"
 #include "decide/lifecycle/drift.h"
@@ -32,6 +33,9 @@ void followNode(const Situation& at, GpuNodeStatus& status) {
   status.policy = at.policy == nullptr ? "" : at.policy->meta.name;
   status.faultOverrides = overridesOf(at);
   status.gpus = at.installedGpus();
+  status.cordoned = at.node != nullptr && at.node->isCordonedByOthers();
+  const bool isDown = at.node != nullptr && !at.node->isReady();
+  status.notReadySince = isDown ? status.notReadySince.value_or(at.now) : std::optional<Time>();
   if (at.node == nullptr) {
     status.nodeDeletedAt = status.nodeDeletedAt.value_or(at.now);
     return;
@@ -39,6 +43,21 @@ void followNode(const Situation& at, GpuNodeStatus& status) {
   status.nodeDeletedAt.reset();
   if (gpuJob(at) != nullptr) status.servedUid = at.node->meta.uid;
   if (at.isQuarantined() && at.node->isTainted()) status.quarantinedUid = at.node->meta.uid;
+}
+
+void followHolds(const Situation& at, GpuNodeStatus& status) {
+  constexpr std::size_t kMostKept = 10;
+  constexpr std::size_t kLongestReason = 200;
+  auto& holds = status.holds;
+  const auto& hold = at.gpuNode->spec.hold;
+  const std::string reason = hold ? shorten(printable(hold->reason), kLongestReason) : "";
+  if (!holds.empty() && !holds.back().until) {
+    if (hold && holds.back().reason == reason) return;
+    holds.back().until = at.now;
+  }
+  if (!hold) return;
+  if (holds.size() >= kMostKept) holds.erase(holds.begin());
+  holds.push_back({.from = at.now, .reason = reason});
 }
 
 }  // namespace
@@ -53,6 +72,7 @@ Decision reconcileGpuNode(const Situation& situation) {
     status.phase = status.isQuarantined() ? NodePhase::Quarantined : NodePhase::InService;
   unflag(status);
   followNode(situation, status);
+  followHolds(situation, status);
   followDisruption(situation, status);
   forgetDismissals(situation, status);
   followUpgrade(situation, status);

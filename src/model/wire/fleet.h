@@ -30,8 +30,20 @@ inline constexpr auto kFields<TrippedBreaker> = [](auto& breaker, auto field) {
 };
 
 template <>
+inline constexpr auto kFields<Notification> = [](auto& notification, auto field) {
+  field("kind", notification.kind, "What needs a person: a node, a policy, a budget or the fleet.");
+  field("name", notification.name, "The name of that object.");
+  field("reason", notification.reason, "Why it needs a person, in one word.");
+  field("critical", notification.critical, "True if a person is needed at once.");
+  field("delivered", notification.delivered, "True once the webhook has accepted the message.");
+};
+
+template <>
 inline constexpr auto kFields<FleetStateStatus> = [](auto& status, auto field) {
   field("breakers", status.breakers, "The breakers that have tripped.");
+  field("notifications", status.notifications,
+        "The webhook's messages. Each is stored before it is sent, and is removed once the webhook "
+        "has been told that it is over.");
 };
 
 template <>

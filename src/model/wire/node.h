@@ -162,6 +162,13 @@ inline constexpr auto kFields<DriverUpgrade> = [](auto& upgrade, auto field) {
 };
 
 template <>
+inline constexpr auto kFields<HoldPeriod> = [](auto& hold, auto field) {
+  field("from", hold.from, "When the controller first saw the hold.");
+  field("until", hold.until, "When the hold ended. It is absent while the hold lasts.");
+  field("reason", hold.reason, "The reason that the person gave.");
+};
+
+template <>
 inline constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("phase", status.phase, "Where the node is in its life.", listFirst("Staging|BurnIn"));
   reasonFields(
@@ -225,6 +232,10 @@ inline constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("notUnderstood", status.notUnderstood,
         "Says which of the node's objects has a value from a later release of Farrier.");
   field("drift", status.drift, "Each way in which the node differs from its policy's spec.expect.");
+  field("notReadySince", status.notReadySince,
+        "Since when the Node has not been Ready. It is absent while the Node is Ready.");
+  field("cordoned", status.cordoned, "True while someone other than Farrier cordons the Node.");
+  field("holds", status.holds, "The node's last 10 holds, oldest first.");
 };
 
 }  // namespace farrier::codec

@@ -16,6 +16,12 @@ inline constexpr auto kFields<GpuUsage> = [](auto& gpu, auto field) {
   field("busyPercent", gpu.busyPercent, "How busy the GPU is, from 0 to 100.");
   field("memoryBytes", gpu.memoryBytes, "The GPU memory that is in use, in bytes.");
   field("capacityBytes", gpu.capacityBytes, "The GPU's total memory, in bytes.");
+  field("megahertz", gpu.megahertz, "The GPU's core clock, in MHz.");
+  field("throttledBy", gpu.throttledBy,
+        "What lowers the GPU's clock now: power, thermal, prochot or other.");
+  field("errors", gpu.errors,
+        "The GPU's error counters that are above zero, by kind. It is absent if the driver has no "
+        "counters.");
 };
 
 template <>

@@ -25,7 +25,7 @@ class Demo {
   }
 
   void status() const {
-    view::Fleet fleet;
+    view::Fleet fleet{.policies = {&world.state.policies.at("demo")}};
     for (const auto& [name, gpuNode] : world.state.gpuNodes) fleet.nodes.push_back(&gpuNode);
     fmt::print("\n$ farrier status\n{}", view::describe(fleet, world.time.now()));
   }
@@ -44,7 +44,8 @@ class Demo {
       if (pod.nodeName == node) detail.jobs->push_back(pod);
     }
     detail.normalize(kOwnNamespace);
-    fmt::print("\n$ farrier explain {}\n{}", node, view::describe(detail, world.time.now()));
+    fmt::print("\n$ farrier explain {}\n{}", node,
+               view::asText(view::documentOf(detail, world.time.now())));
   }
 
   World world{1, {}};

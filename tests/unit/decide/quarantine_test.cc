@@ -1,5 +1,5 @@
 #include "unit/decide/world.h"
-#include "view/overview.h"
+#include "view/node_state.h"
 
 namespace farrier::testing {
 namespace {

@@ -47,6 +47,20 @@ TEST(CostReport, CountOnlyWhatFallsInThePeriod) {
   EXPECT_EQ(json["energy"]["meteredNodes"], 1);
 }
 
+TEST(CostReport, WeeksBeginOnMondayAndShareAnOutageThatSpansThem) {
+  const Time monday = parseTime("2026-12-07T00:00:00Z").value();
+  const std::vector gpuNodes{nodeWithOutages(
+      "n", monday - 1000h,
+      {{monday - 2h, monday + 3h, {}, "Xid79", 8}, {monday + 170h, {}, {}, "Xid48", 8}})};
+  const auto weeks = view::costReportOf(gpuNodes, {}, monday - 50h, monday + 171h).weeks;
+  ASSERT_THAT(weeks, SizeIs(3));
+  EXPECT_EQ(weeks[1].from, monday);
+  EXPECT_EQ(weeks[0].lostGpuHours(), 8 * 2);
+  EXPECT_EQ(weeks[1].lostGpuHours(), 8 * 3);
+  EXPECT_THAT(weeks[1].losses, SizeIs(1)) << "a later outage is not in this week";
+  EXPECT_EQ(weeks[2].lostGpuHours(), 8 * 1);
+}
+
 TEST(CostReport, AnIntakeFailureIsAFaultOnlyIfItIsAboutTheHardware) {
   const auto faultsFor = [](const std::vector<std::string>& causes) {
     GpuNode gpuNode = nodeWithOutages("new", kEpoch, {});

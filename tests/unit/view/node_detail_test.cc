@@ -1,11 +1,17 @@
 #include "view/node_detail.h"
 
+#include <nlohmann/json.hpp>
+
 #include "decide/reasons/reasons.h"
 #include "support/helpers.h"
 #include "support/manual_loop.h"
 
 namespace farrier::testing {
 namespace {
+
+std::string explained(const view::NodeDetail& detail, Time now) {
+  return view::asText(view::documentOf(detail, now));
+}
 
 TEST(NodeDetail, SaysWhatTheNodeWaitsForAndKeepsWorkloadsTextAsText) {
   const Remediation incident{.meta = {.name = "n-1"},
@@ -20,14 +26,14 @@ TEST(NodeDetail, SaysWhatTheNodeWaitsForAndKeepsWorkloadsTextAsText) {
       .gpuNode = {.meta = {.name = "n"},
                   .status = {NodePhase::Repairing, {.text = "Waiting for pod ml/train to stop."}}},
       .incidents = {incident}};
-  EXPECT_THAT(view::describe(detail, kEpoch + 1min),
+  EXPECT_THAT(explained(detail, kEpoch + 1min),
               AllOf(StartsWith("n is Repairing. Waiting for pod ml/train to stop.\n"),
                     HasSubstr("00:30:00 UTC, in 29m."), HasSubstr("ml/train, not evicted"),
                     HasSubstr("Its message: \\x1b[2J\\x0an is InService.\n")));
 }
 
 std::string describeWait(const Reason& reason) {
-  return view::describe(
+  return explained(
       view::NodeDetail{.gpuNode = {.meta = {.name = "n"}, .status = {NodePhase::Repairing, reason}},
                        .incidents = {Remediation{
                            .status = {.phase = RepairPhase::Queued, .deadline = kEpoch + 24h}}}},
@@ -60,6 +66,17 @@ TEST(NodeDetail, ShowsTheStepsDeadlineIfItComesBeforeTheWaitEnds) {
       describeWait(decide::because<"WaitingBeforeDrain">(describeTime(kEpoch + 48h), "LinkDown")),
       AllOf(HasSubstr("times out before that, at " + describeTime(kEpoch + 24h)),
             Not(HasSubstr("may drain"))));
+}
+
+TEST(NodeDetail, TheDashboardGetsThePodsThatWereHitTheDeadlineAndAWaitingTest) {
+  const view::NodeDetail detail{
+      .gpuNode = {.meta = {"n"}, .status = {NodePhase::Repairing, {.text = "Rebooting."}}},
+      .incidents = {{.meta = {"n-1"},
+                     .status = {.deadline = kEpoch + 1h, .drain = {.pods = {{"ml/train"}}}}}},
+      .tests = {{.meta = {"n-own"}, .status = {.reason = {.text = "Waiting for the GPUs."}}}}};
+  EXPECT_THAT(dump(view::asJson(view::documentOf(detail, kEpoch))),
+              AllOf(HasSubstr("ml/train"), HasSubstr("times out at"),
+                    HasSubstr("Test n-own: Waiting for the GPUs.")));
 }
 
 }  // namespace

@@ -50,7 +50,37 @@ TEST(Overview, AHoldHidesNoFaultAndADeletedNodeIsNotInService) {
 TEST(Overview, ANodeInIntakeGetsIntakesCommands) {
   GpuNode gpuNode = nodeThatNeeds("n", NodePhase::Staging, "ApprovalNeeded");
   gpuNode.status.intake = Intake{IntakeStep::Approval};
-  EXPECT_EQ(view::nextStepsFor(gpuNode).front().command, "farrier intake approve n");
+  const FleetPolicy policy{.mode = Mode::Auto, .intake = {.enable = true}};
+  EXPECT_EQ(view::nextStepsFor(gpuNode, &policy).front().command, "farrier intake approve n");
+}
+
+std::vector<std::string> commandsIn(const std::vector<view::NextStep>& steps) {
+  std::vector<std::string> commands(steps.size());
+  std::ranges::transform(steps, commands.begin(), &view::NextStep::command);
+  return commands;
+}
+
+TEST(NextSteps, LeaveOutWhatThePolicyRefusesAndWhatHasBeenDone) {
+  FleetPolicy policy{.mode = Mode::Auto, .intake = {.enable = true}};
+  GpuNode gpuNode = nodeThatNeeds("n", NodePhase::Quarantined, "Quarantined");
+  const auto offered = [&] { return commandsIn(view::nextStepsFor(gpuNode, &policy)); };
+  EXPECT_THAT(offered(), ElementsAre("farrier rma n", "farrier release n --untested"));
+  policy.remediation.enable = true;
+  gpuNode.status.rmaSince = kEpoch;
+  EXPECT_THAT(offered(), ElementsAre("farrier retry n", "farrier release n --untested"));
+
+  gpuNode.status.rmaSince.reset();
+  gpuNode.status.intake = Intake{IntakeStep::Quarantined};
+  EXPECT_THAT(offered(), Contains("farrier intake repair n"));
+  policy.remediation.enable = false;
+  EXPECT_THAT(offered(), ElementsAre("farrier intake retry n", "farrier rma n"));
+}
+
+TEST(NextSteps, APowerProblemComesAfterTheRepairsOwnAdvice) {
+  view::NodeDetail detail{nodeThatNeeds("n", NodePhase::Repairing, "")};
+  detail.gpuNode.status.power = PowerTwin{.problems = {"A cap was refused."}};
+  EXPECT_THAT(commandsIn(view::nextStepsFor(detail)),
+              ElementsAre("farrier explain n --watch", "farrier hold n", "farrier power n"));
 }
 
 TEST(WhyNoAction, NameWhatStandsInTheWayOfEachJob) {
