@@ -35,7 +35,7 @@ controller:
   # The DRA device class of each vendor's GPUs.
   deviceClasses: {amd: gpu.amd.com, intel: gpu.intel.com, nvidia: gpu.nvidia.com}
   # The name of a Secret whose key `url` has the URL of a webhook, such as Slack's. Farrier posts
-  # there when it needs a person.
+  # there when it needs a person, and again when that is over.
   webhookSecret: ""
   # Namespaces besides Farrier's own in which it may run Argo Workflows.
   workflowNamespaces: []

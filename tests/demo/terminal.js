@@ -54,7 +54,7 @@ export function terminalTests() {
     await shows(/NAME +STATE +REASON\n(.*\n){7}q quit/);
     tmux("resize-window -x 110 -y 40");
     press("/", "nvidia-3", "Enter", "Enter");
-    await shows(/Log line: .*onerror/);
+    await shows(/Log line: .*<img src=x\s+onerror/);
     assert.doesNotMatch(tmux("display-message -p '#{pane_title}'"), /owned/);
     press("BSpace");
 
