@@ -2,12 +2,13 @@
 # what can wait for working hours becomes a ticket. Put your own receivers in place of these.
 route:
   receiver: nobody
-  group_by: [alertname]
   routes:
     - matchers: ['alertname =~ "Farrier.*|Gpu(Vram|Sustained).*|Xe(Vram|Gt).*"']
       routes:
         - matchers: [severity = critical]
           receiver: pager
+          # Many nodes with the same alert make one page.
+          group_by: [alertname]
           group_wait: 30s
           repeat_interval: 4h
         - matchers: [severity = warning]
@@ -18,8 +19,8 @@ route:
 
 inhibit_rules:
   # A node that has paged needs no ticket as well.
-  - source_matchers: [severity = critical, 'node != ""']
-    target_matchers: [severity = warning]
+  - source_matchers: ['alertname =~ "Farrier.*"', severity = critical, 'node != ""']
+    target_matchers: ['alertname =~ "Farrier.*"', severity = warning]
     equal: [node]
 
 receivers:

@@ -172,13 +172,13 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const search = main.querySelector("input");
-  if (search && event.target === search) {
-    const only = main.querySelector("a[data-only-match]")?.getAttribute("href");
-    if (event.key === "Enter" && only) go(only);
-  } else if (search && event.key === "/") {
+  if (search && event.key === "/") {
     event.preventDefault();
     search.focus();
     search.select();
+  } else if (event.target === search && event.key === "Enter") {
+    const only = main.querySelector("a[data-only-match]")?.getAttribute("href");
+    if (only) go(only);
   } else {
     moveInMap(event);
   }

@@ -2,8 +2,7 @@
 
 /**
  * @typedef {object} Searchable
- * @property {string} names Any part of these matches.
- * @property {string[]} states The start of one matches.
+ * @property {string} names Names and states, of which any part matches.
  * @property {string} prose Only a whole word of this matches, so "fault" does not find "No faults".
  */
 
@@ -18,11 +17,6 @@ export function matcherFor(text) {
     const literal = term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
     return { term, word: new RegExp(`(?<![a-z])${literal}(?![a-z])`, "i") };
   });
-  return ({ names, states, prose }) =>
-    terms.every(
-      ({ term, word }) =>
-        names.toLowerCase().includes(term) ||
-        states.some((state) => state.toLowerCase().startsWith(term)) ||
-        word.test(prose),
-    );
+  return ({ names, prose }) =>
+    terms.every(({ term, word }) => names.toLowerCase().includes(term) || word.test(prose));
 }

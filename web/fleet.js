@@ -129,21 +129,29 @@ function map(sorted) {
 export function fleetView({ summary, calls, nodes }, query) {
   const filter = (query.get("filter") ?? "").trim();
   const matches = matcherFor(filter);
+  const callOf = new Map(
+    calls.filter(({ kind }) => kind === "node").map((call) => [call.name, call]),
+  );
   const found = inOrder(nodes).filter(({ name, rack, states, reason }) =>
-    matches({ names: `${name} ${rack}`, states, prose: reason }),
+    matches({
+      names: `${name} ${rack} ${states} ${callOf.get(name)?.reason ?? ""}`,
+      prose: reason,
+    }),
   );
   const foundNames = new Set(found.map((node) => node.name));
-  const foundCalls = calls.filter(
-    ({ kind, name, reason, message }) =>
-      kind === "fleet" ||
-      (kind === "node" && foundNames.has(name)) ||
-      matches({ names: name, states: [reason], prose: message }),
+  // A pause of the fleet concerns every node.
+  const foundCalls = calls.filter(({ kind, name, reason, message }) =>
+    kind === "node"
+      ? foundNames.has(name)
+      : kind === "fleet" || matches({ names: `${name} ${reason}`, prose: message }),
   );
   const states = Map.groupBy(
     found.flatMap((node) => node.states),
     (state) => state,
   );
-  const legend = [...states].map(([state, each]) => badge(state, `${each.length} ${state}`));
+  const legend = [...states]
+    .toSorted(([a, some], [b, others]) => others.length - some.length || a.localeCompare(b))
+    .map(([state, each]) => badge(state, `${each.length} ${state}`));
   const shown = filter ? found.slice(0, mostFilteredTiles) : found;
   return [
     el("h1", {}, "Fleet"),

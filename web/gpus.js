@@ -42,7 +42,7 @@ export function gpusCard(gpus, readingsAge) {
     const isBad = gpu.oddities.length > 0;
     /** @type {(value: number | undefined, unit: string, scale: number) => Element} */
     const reading = (value, unit, scale) =>
-      el("span", { class: "reading" }, figure(value, unit), gauge(value, scale, { isBad }));
+      el("span", { class: "reading" }, figure(value, unit), gauge(value, scale));
     const serial = visible(gpu.serial ?? "unknown");
     return [
       visible(gpu.address),

@@ -24,6 +24,7 @@ const looks = new Map([
   ["Cordoned", ["busy", "⊘"]],
   ["OnHold", ["busy", "‖"]],
   ["Waived", ["busy", "W"]],
+  ["Untested", ["busy", "U"]],
   ["Drifted", ["busy", "≠"]],
   ["Passed", ["good", "✓"]],
   ["Failed", ["bad", "✕"]],

@@ -42,7 +42,7 @@ function nodeRow(node) {
   return [
     nodeLink(node.name),
     node.profile,
-    node.agentReporting ? result : badge("Unknown", "agent silent"),
+    node.agentReporting ? result : badge("Unknown", "unconfirmed"),
     gauge(measuredWatts, ratedWatts ?? 0, { mark: cappedWatts }),
     [watts(measuredWatts), node.age && el("small", { class: "quiet" }, `${node.age} ago`)],
     watts(cappedWatts),
@@ -76,7 +76,7 @@ export function powerView({ summary, budgets, nodes, total }) {
         table(
           ["Node", "Profile", "Caps", "Use", "Draw", "Limit", "Rated", "Reason"],
           nodes.map(nodeRow),
-          `Nodes with a problem come first, then those that draw most.${part} The bar is the draw, the mark is the limit, and the full width is the rating. A draw is stored again when it has changed by a tenth.`,
+          `Nodes with a problem come first, then those that draw most.${part} The bar is the draw, the mark is the limit, and the full width is the rating. A reading is replaced only when the draw has changed by 10%, so an old one can still be right.`,
         ),
       ),
   ];

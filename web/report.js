@@ -34,7 +34,7 @@ function weeksCard(weeks) {
     card(
       "By week",
       table(
-        ["Week from", "Availability", "Share", "GPU hours lost", "Costliest causes"],
+        ["Week from", "Availability", "Loss", "GPU hours lost", "Costliest causes"],
         rows,
         "A week begins on Monday, in UTC. The first and the last week may be shorter.",
       ),
@@ -53,7 +53,7 @@ function causesCard({ lostByCause, lostGpuHours }) {
   return card(
     "By cause",
     rows.length
-      ? table(["Cause", "Share", "GPU hours lost", "Outages"], rows)
+      ? table(["Cause", "Loss", "GPU hours lost", "Outages"], rows)
       : el("p", {}, "No node was out of service."),
   );
 }

@@ -144,7 +144,7 @@ function linksCard(links) {
     from,
     ids.map((to) => {
       const link = byEnds.get(`${from} ${to}`);
-      return matrixCell(link, to, link?.route);
+      return matrixCell(link, `to ${to}`, link?.route);
     }),
   ]);
   return (
@@ -168,7 +168,8 @@ export function testView(test) {
   const rows = gpus.map((gpu) => [
     visible(gpu.id),
     [badge(gpu.verdict), " ", gpu.outlier && badge("Outlier")],
-    visible(gpu.message ?? gpu.model ?? ""),
+    visible(gpu.model ?? "–"),
+    visible(gpu.message ?? "–"),
   ]);
   return [
     el("h1", {}, test.name, " ", badge(test.state)),
@@ -188,6 +189,6 @@ export function testView(test) {
       ),
     resultsCard(gpus, part),
     linksCard(links),
-    gpus.length > 0 && card(`${part}s`, table([part, "Verdict", "Note"], rows)),
+    gpus.length > 0 && card(`${part}s`, table([part, "Verdict", "Model", "Note"], rows)),
   ];
 }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/cluster.h"
 #include "decide/commands.h"
+#include "view/attention.h"
 
 namespace farrier::cli {
 namespace {
@@ -141,12 +142,14 @@ Result<std::string> abort(kube::Connection& cluster, const std::string& node) {
 
 Result<std::string> hold(kube::Connection& cluster, const std::string& node,
                          const std::string& reason) {
-  if (const auto gpuNode = findGpuNode(cluster, node); !gpuNode)
-    return std::unexpected(gpuNode.error());
-  return send(cluster, setSpec<GpuNode>(node, {{"hold", {{"reason", reason}}}}),
-              fmt::format("Farrier will not change {0} until you run `farrier release {0}`. The "
-                          "node can still get new jobs; `kubectl cordon` stops that.",
-                          node));
+  const auto gpuNode = findGpuNode(cluster, node);
+  if (!gpuNode) return std::unexpected(gpuNode.error());
+  const bool getsJobs = view::takesJobs(*gpuNode) && !gpuNode->status.cordoned;
+  return send(
+      cluster, setSpec<GpuNode>(node, {{"hold", {{"reason", reason}}}}),
+      fmt::format(
+          "Farrier will not change {0} until you run `farrier release {0}`.{1}", node,
+          getsJobs ? " The node can still get new jobs; `kubectl cordon` stops that." : ""));
 }
 
 Result<std::string> release(kube::Connection& cluster, const std::string& node, bool untested) {

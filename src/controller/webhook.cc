@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "view/attention.h"
-#include "view/node_state.h"
 
 namespace farrier::controller {
 namespace {
@@ -42,18 +41,23 @@ bool isWorthSending(const view::ActionItem& item) {
   return !contains(kQuiet, item.reason);
 }
 
-/// Adds the items that are new, and has one sent again if it has become critical.
+/// Adds the items that are new, and marks as undelivered each notification that has more to say.
 void addNews(const std::map<std::string, view::ActionItem>& items,
              std::vector<Notification>& notifications) {
   std::set<std::string> known;
   for (Notification& notification : notifications) {
     const auto item = items.find(*known.insert(notification.key()).first);
-    if (item != items.end() && item->second.critical && !notification.critical)
+    // The webhook may take an end without Farrier learning of it. If the call then comes back, it
+    // must be sent again.
+    if (item == items.end()) {
+      notification.delivered = false;
+    } else if (item->second.critical != notification.critical && !item->second.followsBreaker) {
       notification = notificationOf(item->second);
+    }
   }
   for (const bool critical : {true, false}) {
     for (const auto& [key, item] : items) {
-      if (item.critical == critical && !known.contains(key) &&
+      if (item.critical == critical && !item.followsBreaker && !known.contains(key) &&
           notifications.size() < kMostNotifications)
         notifications.push_back(notificationOf(item));
     }
@@ -99,8 +103,7 @@ Webhook::Webhook(io::Loop& loop, log::Complaints& complaints, const kube::Dial& 
 
 void Webhook::observe(const std::string& node, const GpuNode* gpuNode, const FleetPolicy* policy) {
   nodeItems_.erase(node);
-  // A tripped breaker has one message for its whole pool.
-  if (gpuNode == nullptr || view::obstacleToRepair(*gpuNode) == "BreakerTripped") return;
+  if (gpuNode == nullptr) return;
   if (auto item = view::actionItemFor(*gpuNode, policy); item && isWorthSending(*item))
     nodeItems_.emplace(node, std::move(*item));
 }
@@ -123,14 +126,16 @@ void Webhook::poll() {
   addNews(items, *notifications_);
   if (*notifications_ != stored) store_();
 
-  std::set<std::string> storedKeys;
-  for (const Notification& notification : stored) storedKeys.insert(notification.key());
-  std::multimap<int, const Notification*> due;
+  std::set<std::string> storedAsDue;
+  for (const Notification& notification : stored) {
+    if (!notification.delivered) storedAsDue.insert(notification.key());
+  }
+  // The critical calls come first, and the ends last.
+  std::multimap<std::pair<bool, bool>, const Notification*> due;
   for (const Notification& notification : *notifications_) {
     const std::string key = notification.key();
-    if (!items.contains(key)) due.emplace(2, &notification);
-    if (items.contains(key) && !notification.delivered && storedKeys.contains(key))
-      due.emplace(notification.critical ? 0 : 1, &notification);
+    if (!notification.delivered && storedAsDue.contains(key))
+      due.emplace(std::pair(!items.contains(key), !notification.critical), &notification);
   }
   if (due.empty()) return pollAfter(kInterval);
   // After a failure another message gets its turn, so that one which is always refused blocks none.

@@ -169,6 +169,7 @@ struct GpuNodeStatus {
   std::optional<Time> notReadySince;
   bool cordoned = false;
   std::vector<HoldPeriod> holds;
+  std::optional<Time> retestedAt;
 
   /// The node has no GPU, and its GpuNode exists only to manage its power.
   [[nodiscard]] bool isPowerOnly() const { return power && reason.text.empty(); }

@@ -75,7 +75,8 @@ std::optional<ActionItem> actionItemFor(const GpuNode& gpuNode, const FleetPolic
                   explanationOf(gpuNode),
                   nextStepsFor(gpuNode, policy),
                   isCritical(gpuNode),
-                  gpuNode.status.reason.code};
+                  gpuNode.status.reason.code,
+                  obstacleToRepair(gpuNode) == "BreakerTripped"};
   // `explain` comes first, because a retry with no look at the evidence would only test the same
   // broken hardware.
   if (item.next.empty() || isBrokenHardware(attention))

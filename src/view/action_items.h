@@ -19,6 +19,8 @@ struct ActionItem {
   bool critical = false;
   /// The code of the message, if it has one.
   std::string reasonCode;
+  /// A tripped breaker has called a person for this node and for the others of its pool.
+  bool followsBreaker = false;
 };
 
 /// The objects that a view of the whole fleet is built from. It owns none of them.

@@ -22,6 +22,11 @@ std::string attentionOf(const GpuNode& gpuNode) {
   return isHealthUnknown(gpuNode) ? std::string(kHealthUnknown) : "";
 }
 
+bool takesJobs(const GpuNode& gpuNode) {
+  return gpuNode.status.phase == NodePhase::InService ||
+         decide::hasCode<"QuarantineNotEnforced">(gpuNode.status.reason);
+}
+
 bool isCritical(const GpuNode& gpuNode) {
   constexpr auto kCanWait = std::to_array<std::string_view>(
       {kTestFailed, kNotReady, kHealthUnknown, "JobBlamed", "TestBlocked", "RmaNeeded"});
@@ -30,8 +35,7 @@ bool isCritical(const GpuNode& gpuNode) {
   if (attention.empty() || contains(kCanWait, attention) || status.nodeDeletedAt) return false;
   // A tripped breaker pages once, for all the faulty nodes of its pool.
   if (obstacleToRepair(gpuNode) == "BreakerTripped") return false;
-  if (status.phase == NodePhase::InService || attention == kQuarantineNotEnforced)
-    return !status.cordoned;
+  if (takesJobs(gpuNode)) return !status.cordoned;
   // A new node has no jobs to lose. A hold or an RMA shows that a person already knows.
   return status.openIntake() == nullptr && !gpuNode.spec.hold && !status.rmaSince;
 }

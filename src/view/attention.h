@@ -16,6 +16,9 @@ inline constexpr std::string_view kHealthUnknown = "HealthUnknown";
 /// Why the node needs a person, in one word; empty if it does not.
 std::string attentionOf(const GpuNode& gpuNode);
 
+/// Whether Farrier lets new jobs start on the node.
+bool takesJobs(const GpuNode& gpuNode);
+
 /// Whether a node that needs a person needs one now, and cannot wait for working hours.
 bool isCritical(const GpuNode& gpuNode);
 

@@ -123,7 +123,7 @@ Delivery deliveryIn(std::vector<GpuNode> gpuNodes, const std::vector<FleetPolicy
   for (const GpuNode& gpuNode : delivery.nodes) {
     const Intake intake = intakeOf(gpuNode);
     ++(intake.waived && !intake.isOpen() ? delivery.waived : delivery.steps[intake.step]);
-    if (intake.hasPassed()) delivery.passed.insert(gpuNode.meta.name);
+    if (intake.hasPassed() && !intake.railsAreInDoubt()) delivery.passed.insert(gpuNode.meta.name);
     if (intake.halted &&
         findBy(policies, [](const auto& each) { return each.meta.name; }, intake.policy) == nullptr)
       delivery.timeLeft.reset();

@@ -55,8 +55,8 @@ std::string_view styleOf(std::string_view text, bool isHeading) {
   if (isOneOf({"Quarantined", "RMA", "Faulty", "NotReady", "Failed", "Unmet", "Invalid", "Problem",
                "Held", "error"}))
     return "31";
-  if (isOneOf({"Repairing", "Unknown", "Cordoned", "OnHold", "Waived", "Drifted", "Inconclusive",
-               "Lowering", "Warning", "blocked", "contended"}))
+  if (isOneOf({"Repairing", "Unknown", "Cordoned", "OnHold", "Waived", "Untested", "Drifted",
+               "Inconclusive", "Lowering", "Warning", "blocked", "contended"}))
     return "33";
   if (isOneOf({"Staging", "BurnIn"})) return "36";
   return isOneOf({"InService", "Passed", "Met"}) ? "32" : "";

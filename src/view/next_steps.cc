@@ -29,6 +29,10 @@ bool canRetry(const GpuNode& gpuNode, const FleetPolicy* policy) {
   return policy != nullptr && policy->whyForbidden().empty() && !gpuNode.status.nodeDeletedAt;
 }
 
+bool canRelease(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
+  return decide::checkRelease(gpuNode, true).has_value();
+}
+
 bool lacksRma(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
   return !gpuNode.status.rmaSince;
 }
@@ -36,6 +40,16 @@ bool lacksRma(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
 bool hasCertificate(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
   const Intake* intake = gpuNode.status.openIntake();
   return intake != nullptr && intake->hasPassed() && intake->burnIn;
+}
+
+/// The policy marked the node for RMA, so no person has written the archive yet.
+bool lacksArchive(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
+  const auto& request = gpuNode.spec.request;
+  return !request || request->action != IntakeAction::Rma;
+}
+
+bool failedIdleChecks(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
+  return gpuNode.status.idleCheck && gpuNode.status.idleCheck->failure;
 }
 
 bool hasPolicy(const GpuNode& gpuNode, const FleetPolicy* /*policy*/) {
@@ -48,11 +62,16 @@ bool intakeAllows(const GpuNode& gpuNode, const FleetPolicy* policy) {
          decide::checkIntakePolicy(*policy, Action);
 }
 
+bool canRetestRails(const GpuNode& gpuNode, const FleetPolicy* policy) {
+  return intakeAllows<IntakeAction::Retry>(gpuNode, policy) &&
+         gpuNode.status.openIntake()->railsAreInDoubt();
+}
+
 constexpr Advice kAbort{"farrier abort {0}", "stops the repair, and leaves the node in quarantine"};
 constexpr Advice kCordon{"kubectl cordon {0}", "keeps new jobs off the node", canCordon};
 constexpr Advice kRma{"farrier rma {0}", "writes an archive of evidence for the vendor", lacksRma};
 constexpr Advice kRelease{"farrier release {0} --untested",
-                          "puts the node back in service as it is, with no test"};
+                          "puts the node back in service as it is, with no test", canRelease};
 constexpr Advice kListPods{"kubectl get pods --all-namespaces --field-selector spec.nodeName={0}",
                            "lists the pods on the node"};
 constexpr Advice kEditPolicy{"kubectl edit fleetpolicy {1}",
@@ -100,6 +119,7 @@ constexpr auto kRepairAdvice = std::to_array<AdviceRow>({
     {"RepairProposed", kCordon},
     {"RepairProposed", kEditPolicy},
     {kFaultObserved, kCordon},
+    {kFaultObserved, {kReport.command, kReport.effect, failedIdleChecks}},
 });
 
 constexpr Advice kRetryIntake{"farrier intake retry {0}",
@@ -107,6 +127,10 @@ constexpr Advice kRetryIntake{"farrier intake retry {0}",
                               intakeAllows<IntakeAction::Retry>};
 
 constexpr auto kIntakeAdvice = std::to_array<AdviceRow>({
+    {"ApprovalNeeded",
+     {"farrier intake retry {0}",
+      "tests its rails again, which failed before, if another node is free as a partner",
+      canRetestRails}},
     {"ApprovalNeeded",
      {"farrier intake approve {0}", "releases the node to production",
       intakeAllows<IntakeAction::Approve>}},
@@ -117,7 +141,8 @@ constexpr auto kIntakeAdvice = std::to_array<AdviceRow>({
      {"farrier intake repair {0}", "repairs the node, and repeats its burn-in",
       intakeAllows<IntakeAction::Repair>}},
     {"Quarantined", kRma},
-    {"RmaNeeded", {"farrier rma {0} --no-mark", "writes an archive of evidence for the vendor"}},
+    {"RmaNeeded",
+     {"farrier rma {0} --no-mark", "writes an archive of evidence for the vendor", lacksArchive}},
     {"RmaNeeded", kRetryIntake},
     {"TestCouldNotRun", kDoctor},
     {"IntakePaused", kEditPolicy},
@@ -154,7 +179,7 @@ std::vector<NextStep> nextStepsFor(const GpuNode& gpuNode, const FleetPolicy* po
   const std::string attention = attentionOf(gpuNode);
   // Farrier acts on no other command until the hold ends.
   if (gpuNode.spec.hold && attention != kNotUnderstood) {
-    if (gpuNode.status.phase == NodePhase::InService && !attention.empty()) offer(kCordon);
+    if (takesJobs(gpuNode) && !attention.empty()) offer(kCordon);
     offer(kEndHold);
     return steps;
   }

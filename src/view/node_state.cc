@@ -1,6 +1,7 @@
 #include "view/node_state.h"
 
 #include "base/text.h"
+#include "decide/lifecycle/override.h"
 #include "decide/reasons/reasons.h"
 
 namespace farrier::view {
@@ -14,15 +15,17 @@ bool isFaulty(const Reason& reason) {
          hasCode<"IdleChecksFailed">(reason);
 }
 
-/// A person let the node skip intake, and no check or repair has tested it since.
+/// A person ended the node's intake without a pass. A test of the GPUs makes up for that only if
+/// the intake found nothing, because it may have found a missing NIC or a slow rail.
 bool isWaived(const GpuNodeStatus& status) {
   const auto& intake = status.intake;
-  if (!intake || intake->isOpen() || !intake->waived) return false;
-  const bool isChecked = status.idleCheck && status.idleCheck->testedAt > intake->since;
-  return !isChecked && std::ranges::none_of(status.history, [&](const PastRepair& past) {
-    return past.endedAt > intake->since && past.outcome == "Succeeded" &&
-           past.rung != RemedyKind::None;
-  });
+  if (!intake || intake->isOpen()) return false;
+  return intake->railsAreInDoubt() ||
+         (intake->waived && (!intake->failures.empty() || status.retestedAt < intake->since));
+}
+
+bool isUntested(const GpuNodeStatus& status) {
+  return !isWaived(status) && decide::untestedSince(status);
 }
 
 }  // namespace
@@ -57,6 +60,7 @@ std::vector<std::string> statesOf(const GpuNode& gpuNode) {
   add(status.cordoned, "Cordoned");
   add(gpuNode.spec.hold.has_value(), "OnHold");
   add(serves && isWaived(status), "Waived");
+  add(serves && isUntested(status), "Untested");
   add(!status.drift.empty(), "Drifted");
   add(states.empty(), nameOf(NodePhase::InService));
   return states;
@@ -77,7 +81,9 @@ std::string explanationOf(const GpuNode& gpuNode) {
   sentences.push_back(status.reason.text);
   if (status.cordoned) sentences.emplace_back("Someone has cordoned it, so it gets no new jobs.");
   if (status.phase == NodePhase::InService && isWaived(status))
-    sentences.emplace_back("A person waived its intake, so it has not passed a burn-in.");
+    sentences.emplace_back("A person waived part or all of its intake.");
+  if (status.phase == NodePhase::InService && isUntested(status))
+    sentences.emplace_back("It has passed no test since a person released it.");
   return join(sentences, " ");
 }
 

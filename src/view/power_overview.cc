@@ -16,6 +16,7 @@ std::string someNodes(const std::vector<std::string>& names) {
 
 int urgencyOfBudget(const PowerBudget& budget) {
   if (budget.status.needsPerson()) return 0;
+  if (budget.status.state == BudgetState::Ended) return 3;
   return budget.status.state == BudgetState::Lowering ? 1 : 2;
 }
 
@@ -54,7 +55,7 @@ std::vector<std::string> summaryOf(const PowerOverview& power) {
         fmt::format("{:.0f} W, measured on {} of {}.", watts, measured, counted(nodes, "node")));
   }
   if (!silent.empty())
-    sentences.push_back(fmt::format("The agent is not reporting on {}: {}.",
+    sentences.push_back(fmt::format("The agent is silent, or the Node is not Ready, on {}: {}.",
                                     counted(std::ssize(silent), "node"), someNodes(silent)));
   if (!unmeasured.empty())
     sentences.push_back(fmt::format("There is no measurement for {}: {}.",

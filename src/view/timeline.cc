@@ -70,8 +70,9 @@ void addPeople(const GpuNodeStatus& status, Moments& moments) {
     moments.add({from, "Person", "Hold", reason});
     if (until) moments.add({*until, "Person", "Hold ended"});
   }
-  if (status.releasedAt)
-    moments.add({*status.releasedAt, "Person", "Released", "The node was not tested."});
+  // A release in the middle of a repair sets only the second of these.
+  if (const auto releasedAt = std::max(status.releasedAt, status.dismissedAt))
+    moments.add({*releasedAt, "Person", "Released", "The node was not tested."});
   if (status.rmaSince) moments.add({*status.rmaSince, "Service", "Marked for RMA"});
 }
 

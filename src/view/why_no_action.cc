@@ -1,6 +1,7 @@
 #include "view/why_no_action.h"
 
 #include "base/text.h"
+#include "decide/commands.h"
 #include "decide/situation.h"
 #include "view/node_state.h"
 
@@ -64,13 +65,21 @@ std::string whyNoPower(const NodeDetail& detail, const FleetPolicy& policy) {
 std::vector<NextStep> usualSteps(const NodeDetail& detail) {
   const GpuNodeStatus& status = detail.gpuNode.status;
   const std::string& name = detail.gpuNode.meta.name;
+  const NextStep watch{fmt::format("farrier explain {} --watch", name),
+                       "shows each change as it happens"};
   if (status.nodeDeletedAt) return {{"farrier status", "lists the nodes that are left"}};
   if (status.phase != NodePhase::InService) {
-    return {{fmt::format("farrier explain {} --watch", name), "shows each change as it happens"},
-            {"farrier hold " + name, "stops Farrier from changing the node any further"}};
+    return {watch, {"farrier hold " + name, "stops Farrier from changing the node any further"}};
   }
   if (status.cordoned) return {{"kubectl uncordon " + name, "lets the node take new jobs again"}};
-  if (!detail.policy) return {{"farrier init", "prints a policy that only observes"}};
+  const auto states = statesOf(detail.gpuNode);
+  if (!detail.policy && !contains(states, "Untested"))
+    return {{"farrier init", "prints a policy that only observes"}};
+  if (contains(states, "Waived") && detail.policy &&
+      decide::checkIntakePolicy(*detail.policy, IntakeAction::Start))
+    return {{"farrier intake start " + name, "takes the node through intake, once its jobs end"}};
+  if (std::ranges::any_of(detail.tests, [](const GpuTest& test) { return !test.status.verdict; }))
+    return {watch};
   return {{"farrier test " + name, "tests its GPUs once they are free, if you doubt them"}};
 }
 

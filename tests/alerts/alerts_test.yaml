@@ -95,7 +95,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="FarrierHardwareFault",node="no-controller",severity="critical"}', value: 1}
           - {labels: '{alertname="FarrierHardwareFault",node="observed",severity="critical"}', value: 1}
-          - {labels: '{alertname="FarrierNodeNeedsPerson",node="cordoned",severity="warning"}', value: 1}
+          - {labels: '{alertname="FarrierNodeNeedsPersonLater",node="cordoned",severity="warning"}', value: 1}
   - name: FarrierHardwareDegraded
     interval: 1m
     input_series:
@@ -123,12 +123,32 @@ tests:
         expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
         exp_samples:
           - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
-          - {labels: '{alertname="FarrierNodeQuarantined",node="new",severity="warning"}', value: 1}
       - eval_time: 15m
         expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
         exp_samples:
           - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
-          - {labels: '{alertname="FarrierNodeQuarantined",node="new",severity="warning"}', value: 1}
+          - {labels: '{alertname="FarrierNodeNeedsPersonLater",node="new",severity="warning"}', value: 1}
+  - name: Four minutes with no leader neither end a page nor begin one
+    interval: 1m
+    input_series:
+      - {series: 'farrier_fault{node="bad",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="bad",phase="Quarantined"}', values: 1x5 stale _x3 1x10}
+      - {series: 'farrier_node_needs_person{node="bad",reason="Quarantined",severity="critical"}', values: 1x5 stale _x3 1x10}
+      - {series: 'farrier_fault{node="repairing",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="repairing",phase="Repairing"}', values: 1x5 stale _x3 1x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
+      - eval_time: 9m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
+      - eval_time: 10m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+        exp_samples:
+          - {labels: '{alertname="FarrierNodeQuarantined",node="bad",severity="critical"}', value: 1}
   - name: FarrierRepairStuck
     interval: 1m
     input_series:
@@ -247,21 +267,39 @@ tests:
     input_series:
       - {series: 'farrier_node_needs_person{node="a",reason="PersonNeeded",severity="critical"}', values: 1x20}
       - {series: 'farrier_node_needs_person{node="by-condition",reason="FaultObserved",severity="critical"}', values: 1x20}
-      - {series: 'farrier_node_needs_person{node="down",reason="NotReady",severity="warning"}', values: 1x20}
-      - {series: 'farrier_node_needs_person{node="booted",reason="NotReady",severity="warning"}', values: 1x5 stale}
-      - {series: 'farrier_node_needs_person{node="silent",reason="HealthUnknown",severity="warning"}', values: 1x20}
+      - {series: 'farrier_node_phase{node="untainted",phase="RMA"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="untainted",reason="QuarantineNotEnforced",severity="critical"}', values: 1x20}
+      - {series: 'farrier_fault{node="one-too-many",state="open",action="Reboot"}', values: 1x20}
+      - {series: 'farrier_node_needs_person{node="one-too-many",reason="RepairProposed",severity="critical"}', values: 1x20}
     promql_expr_test:
       - eval_time: 0m
         expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
-      - eval_time: 1m
+      - eval_time: 3m
         expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
         exp_samples:
           - {labels: '{alertname="FarrierNodeNeedsPerson",node="a",severity="critical"}', value: 1}
           - {labels: '{alertname="FarrierNodeNeedsPerson",node="by-condition",severity="critical"}', value: 1}
-      - eval_time: 10m
-        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!="",severity="warning"})'
+          - {labels: '{alertname="FarrierNodeNeedsPerson",node="untainted",severity="critical"}', value: 1}
+          - {labels: '{alertname="FarrierHardwareFault",node="one-too-many",severity="critical"}', value: 1}
+  - name: FarrierNodeNeedsPersonLater
+    interval: 1m
+    input_series:
+      - {series: 'farrier_node_phase{node="down",phase="InService"}', values: 1x30}
+      - {series: 'farrier_node_needs_person{node="down",reason="NotReady",severity="warning"}', values: 1x30}
+      - {series: 'farrier_node_needs_person{node="booted",reason="NotReady",severity="warning"}', values: 1x5 stale}
+      - {series: 'farrier_node_needs_person{node="blind",reason="HealthUnknown",severity="warning"}', values: 1x30}
+      - {series: 'farrier_node_report_timestamp_seconds{node="blind"}', values: 0+60x30}
+      - {series: 'farrier_node_needs_person{node="silent",reason="HealthUnknown",severity="warning"}', values: _x15 1x15}
+      - {series: 'farrier_node_report_timestamp_seconds{node="silent"}', values: 0x30}
+    promql_expr_test:
+      - eval_time: 9m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
+      - eval_time: 30m
+        expr: 'count by (alertname, node, severity) (ALERTS{alertstate="firing",node!=""})'
         exp_samples:
-          - {labels: '{alertname="FarrierNodeNeedsPerson",node="down",severity="warning"}', value: 1}
+          - {labels: '{alertname="FarrierNodeNeedsPersonLater",node="down",severity="warning"}', value: 1}
+          - {labels: '{alertname="FarrierNodeNeedsPersonLater",node="blind",severity="warning"}', value: 1}
+          - {labels: '{alertname="FarrierAgentSilent",node="silent",severity="warning"}', value: 1}
   - name: FarrierBreakerTripped
     interval: 1m
     input_series:

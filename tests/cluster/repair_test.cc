@@ -25,7 +25,8 @@ TEST_F(RepairLoop, RepairsAKernelFaultAndExplainsIt) {
             HasSubstr("passed on 2 GPUs")));
   EXPECT_EQ(json(farrier({"status", "-o", "json"}).output).root().source(),
             R"({"needsPerson":[],"nodes":[{"gpus":2,"name":"nvidia-1","phase":"InService",)"
-            R"("policy":"test","reason":"No faults.","reasonCode":"NoFaults"}]})");
+            R"("policy":"test","reason":"No faults.","reasonCode":"NoFaults",)"
+            R"("states":["InService"]}]})");
   EXPECT_EQ(json(farrier({"explain", kNode, "-o", "json"}).output)["test"]["verdict"].text(),
             "Passed");
   EXPECT_THAT(kubectl({"get", "remediations,nodereports"}).output,

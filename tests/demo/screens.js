@@ -170,7 +170,7 @@ export function screensTests() {
 
     report();
     sh(`farrier release ${name} --untested`);
-    await expectEverywhere("InService", /No faults/);
+    await expectEverywhere("Untested", /passed no test since/);
     assert.match(
       await page.getByRole("region", { name: "Timeline" }).innerText(),
       /Person: Released[^]*Person: Hold ended[^]*Person: Hold[^]*reseating/,

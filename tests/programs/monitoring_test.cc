@@ -151,6 +151,7 @@ TEST(Alerts, PassPromtoolAndEachHasATestAndARunbook) {
   const auto alerts = must(io::parseYaml(io::readValue(kAlerts)));
   for (const JsonView group : alerts["groups"].items()) {
     for (const JsonView rule : group["rules"].items()) {
+      if (rule["record"].exists()) continue;
       EXPECT_THAT(io::readValue(tests), HasSubstr("name: " + rule["alert"].string()));
       EXPECT_THAT(io::readValue(source / rule["annotations"]["runbook_url"].text()),
                   StartsWith("# " + rule["alert"].string()));
@@ -171,6 +172,7 @@ TEST(Alerts, TheExampleRoutePagesForWhatIsCriticalAndMakesTicketsOfWarnings) {
   const auto alerts = must(io::parseYaml(io::readValue(kAlerts)));
   for (const JsonView group : alerts["groups"].items()) {
     for (const JsonView rule : group["rules"].items()) {
+      if (rule["record"].exists()) continue;
       const std::string severity = rule["labels"]["severity"].string();
       EXPECT_EQ(receiverOf(rule["alert"].string(), severity), receivers.at(severity))
           << rule["alert"].text();

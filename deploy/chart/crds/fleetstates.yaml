@@ -89,7 +89,7 @@ spec:
                         description: "True if a person is needed at once."
                         type: boolean
                       delivered:
-                        description: "True once the webhook has accepted the message."
+                        description: "True while the webhook has nothing more to be told."
                         type: boolean
                       kind:
                         description: "What needs a person: a node, a policy, a budget or the fleet."

@@ -901,6 +901,10 @@ spec:
                 remediation:
                   description: "The name of the node's latest Remediation."
                   type: string
+                retestedAt:
+                  description: "When all the node's GPUs first passed a test after a person had put it in service untested."
+                  format: date-time
+                  type: string
                 rmaSince:
                   description: "When the node was marked for return to its vendor. It is set only while that mark stays."
                   format: date-time

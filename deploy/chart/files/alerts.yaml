@@ -65,12 +65,15 @@ groups:
 
   - name: farrier-hardware
     rules:
-      # A node that Farrier has taken out of service pages only when it needs a person. The three
-      # minutes allow for the scrapes of the agent and the controller, and for a change of leader.
+      # A node that Farrier has taken out of service pages only when it needs a person, also while
+      # no controller is the leader. The three minutes allow for the scrapes of both programs.
       - alert: FarrierHardwareFault
         expr: |-
           farrier_fault{state="open", action=~"ResetGpu|Reboot|Inspect"}
-          unless on (node) farrier_node_phase{phase!="InService"}
+          unless on (node) (
+            last_over_time(farrier_node_phase{phase!="InService"}[15m])
+            unless on (node) farrier_node_phase{phase="InService"}
+          )
           unless on (node) farrier_node_needs_person{reason=~"FaultObserved|RepairProposed", severity="warning"}
         for: 3m
         labels: {severity: critical}
@@ -89,23 +92,19 @@ groups:
 
   - name: farrier-repair
     rules:
-      - alert: FarrierNodeQuarantined
+      # The controller's series are missing during a change of leader, which must not end a page.
+      - record: node_reason:farrier_node_needs_person:max
         expr: |-
-          max by (node) (farrier_node_phase{phase="Quarantined"}) == 1
-          unless on (node) farrier_node_needs_person{severity="warning"}
+          max by (node, reason, severity) (
+            farrier_node_needs_person
+            or (last_over_time(farrier_node_needs_person[5m]) unless on () farrier_node_phase)
+          )
+      - alert: FarrierNodeQuarantined
+        expr: max by (node) (node_reason:farrier_node_needs_person:max{reason="Quarantined", severity!="warning"})
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.node }} is quarantined, and accepts no new jobs until a person acts."
-          runbook_url: docs/runbooks/FarrierNodeQuarantined.md
-      - alert: FarrierNodeQuarantined
-        expr: |-
-          max by (node) (farrier_node_phase{phase="Quarantined"}) == 1
-          and on (node) farrier_node_needs_person{severity="warning"}
-        for: 1m
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $labels.node }} is quarantined. It is new, on hold or deleted, so this can wait."
           runbook_url: docs/runbooks/FarrierNodeQuarantined.md
       # At a step's deadline the controller goes on or gives up, so a healthy one is never this late.
       - alert: FarrierRepairStuck
@@ -115,28 +114,39 @@ groups:
         annotations:
           summary: "The repair of {{ $labels.node }} is still at the step {{ $labels.step }}, over 5 minutes after that step's deadline."
           runbook_url: docs/runbooks/FarrierRepairStuck.md
-      # A quarantine, an agent's fault on a node in service and a silent agent have alerts of their own.
+      # A quarantine, and an agent's fault on a node in service, have alerts of their own.
       - alert: FarrierNodeNeedsPerson
         expr: |-
-          max by (node, reason) (farrier_node_needs_person{reason!~"Quarantine.*", severity!="warning"}) == 1
+          max by (node, reason) (node_reason:farrier_node_needs_person:max{reason!="Quarantined", severity!="warning"})
           unless on (node) (
             farrier_fault{state="open", action=~"ResetGpu|Reboot|Inspect"}
-            and on (node) farrier_node_needs_person{reason="FaultObserved"}
+            and on (node) node_reason:farrier_node_needs_person:max{reason=~"FaultObserved|RepairProposed"}
           )
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "Farrier needs a person to act on {{ $labels.node }}. The reason is {{ $labels.reason }}."
           runbook_url: docs/runbooks/FarrierNodeNeedsPerson.md
-      - alert: FarrierNodeNeedsPerson
-        expr: max by (node, reason) (farrier_node_needs_person{reason!~"Quarantine.*|HealthUnknown", severity="warning"}) == 1
+      # This has a name of its own, because kube-prometheus-stack lets a critical alert silence the
+      # warnings of the same name, for every node. It leaves out a node that a person has marked
+      # for RMA, and a silent agent.
+      - alert: FarrierNodeNeedsPersonLater
+        expr: |-
+          max by (node, reason) (node_reason:farrier_node_needs_person:max{severity="warning"})
+          unless on (node, reason) (
+            farrier_node_needs_person{reason="Quarantined"} and on (node) farrier_node_phase{phase="RMA"}
+          )
+          unless on (node, reason) (
+            farrier_node_needs_person{reason="HealthUnknown"}
+            and on (node) time() - farrier_node_report_timestamp_seconds > 900
+          )
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "Farrier needs a person to act on {{ $labels.node }}, but this can wait. The reason is {{ $labels.reason }}."
-          runbook_url: docs/runbooks/FarrierNodeNeedsPerson.md
+          runbook_url: docs/runbooks/FarrierNodeNeedsPersonLater.md
       - alert: FarrierBreakerTripped
-        expr: max by (policy) (farrier_breaker_tripped) == 1
+        expr: max by (policy) (last_over_time(farrier_breaker_tripped[2m])) == 1
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -157,7 +167,7 @@ groups:
           summary: "{{ $labels.node }} is overdue for an idle check."
           runbook_url: docs/runbooks/FarrierIdleCheckOverdue.md
       - alert: FarrierFleetPaused
-        expr: max(farrier_fleet_paused) == 1
+        expr: max(last_over_time(farrier_fleet_paused[2m])) == 1
         for: 4h
         labels: {severity: warning}
         annotations:

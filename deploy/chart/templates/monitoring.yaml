@@ -41,5 +41,9 @@ spec:
       # pod.
       honorLabels: true
       relabelings:
-        - {sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node}
+        # Only an agent is about the node that it runs on. OpenShift ignores honorLabels, so a label
+        # node on the controller would replace that of each of its series.
+        - sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_name, __meta_kubernetes_pod_node_name]
+          regex: farrier-agent;(.+)
+          targetLabel: node
 {{- end }}

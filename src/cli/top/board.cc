@@ -1,8 +1,11 @@
 #include "cli/top/board.h"
 
+#include <re2/re2.h>
+
 #include <ranges>
 #include <span>
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "view/attention.h"
 #include "view/document.h"
@@ -14,20 +17,21 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kOrders{"urgency", "name", "state", "policy", "draw"};
 
-constexpr std::array kKeys{"Keys",
-                           "  up, down, j, k      move; PgUp, PgDn, g and G go further",
-                           "  Enter               open a node, with its GPUs and its history",
-                           "  Esc                 go back, or clear the filter",
-                           "  /                   filter by any text in a row",
-                           "  s, r                change the order, and reverse it",
-                           "  ?                   show or hide this help",
-                           "  q                   quit",
-                           "",
-                           "A ! marks a node that needs a person. This view changes nothing."};
+constexpr std::array kKeys{
+    "Keys",
+    "  up, down, j, k      move; PgUp, PgDn, g and G go further",
+    "  Enter               open a node, with its GPUs and its history",
+    "  Esc                 go back, or clear the filter",
+    "  /                   filter by a name, a state, a policy or a word of the reason",
+    "  s, r                change the order, and reverse it",
+    "  ?                   show or hide this help",
+    "  q                   quit",
+    "",
+    "A ! marks a node that needs a person now, and a ~ one that can wait.",
+    "This view changes nothing."};
 
 int urgencyOf(const GpuNode& gpuNode) {
-  if (!view::attentionOf(gpuNode).empty()) return 0;
-  if (gpuNode.status.phase != NodePhase::InService) return 1;
+  if (!view::attentionOf(gpuNode).empty()) return view::isCritical(gpuNode) ? 0 : 1;
   return view::statesOf(gpuNode).front() == nameOf(NodePhase::InService) ? 3 : 2;
 }
 
@@ -52,7 +56,8 @@ Tone toneOf(const GpuNode& gpuNode) {
 
 std::vector<std::string> cellsOf(const GpuNode& gpuNode) {
   const GpuNodeStatus& status = gpuNode.status;
-  return {(urgencyOf(gpuNode) == 0 ? "! " : "  ") + gpuNode.meta.name,
+  constexpr std::array kMarks{"! ", "~ ", "  ", "  "};
+  return {kMarks.at(static_cast<std::size_t>(urgencyOf(gpuNode))) + gpuNode.meta.name,
           join(view::statesOf(gpuNode), ","),
           std::to_string(status.gpus),
           status.power ? view::figure(drawOf(gpuNode)) : "-",
@@ -134,10 +139,17 @@ void Board::move(const std::string& key) {
 
 std::vector<const GpuNode*> Board::arrange(std::vector<const GpuNode*> nodes) const {
   const std::string sought = lowercase(filter_);
-  if (!sought.empty())
+  for (const std::string_view term : split(sought, ' ')) {
+    if (term.empty()) continue;
+    // Only a whole word of the reason matches, so that "fault" does not find "No faults".
+    const RE2 word(fmt::format("(?i)(^|[^a-z]){}($|[^a-z])", RE2::QuoteMeta(re2View(term))));
     std::erase_if(nodes, [&](const GpuNode* gpuNode) {
-      return !lowercase(join(cellsOf(*gpuNode), " ")).contains(sought);
+      auto cells = cellsOf(*gpuNode);
+      if (RE2::PartialMatch(cells.back(), word)) return false;
+      cells.pop_back();
+      return !lowercase(join(cells, " ")).contains(term);
     });
+  }
   std::vector<std::pair<SortKey, const GpuNode*>> keyed;
   keyed.reserve(nodes.size());
   for (const GpuNode* gpuNode : nodes)

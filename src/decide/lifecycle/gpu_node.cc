@@ -29,13 +29,19 @@ Decision sleep(const Situation& at) {
   return idle;
 }
 
+std::optional<Time> notReadySince(const Situation& at, const GpuNodeStatus& status) {
+  if (at.node == nullptr || at.node->isReady()) return std::nullopt;
+  const NodeCondition* ready = at.node->condition("Ready");
+  const bool isDated = ready != nullptr && ready->since != Time{};
+  return status.notReadySince.value_or(isDated ? std::min(ready->since, at.now) : at.now);
+}
+
 void followNode(const Situation& at, GpuNodeStatus& status) {
   status.policy = at.policy == nullptr ? "" : at.policy->meta.name;
   status.faultOverrides = overridesOf(at);
   status.gpus = at.installedGpus();
   status.cordoned = at.node != nullptr && at.node->isCordonedByOthers();
-  const bool isDown = at.node != nullptr && !at.node->isReady();
-  status.notReadySince = isDown ? status.notReadySince.value_or(at.now) : std::optional<Time>();
+  status.notReadySince = notReadySince(at, status);
   if (at.node == nullptr) {
     status.nodeDeletedAt = status.nodeDeletedAt.value_or(at.now);
     return;
@@ -73,6 +79,7 @@ Decision reconcileGpuNode(const Situation& situation) {
   unflag(status);
   followNode(situation, status);
   followHolds(situation, status);
+  followRetest(situation, status);
   followDisruption(situation, status);
   forgetDismissals(situation, status);
   followUpgrade(situation, status);

@@ -31,4 +31,22 @@ void forgetDismissals(const Situation& at, GpuNodeStatus& status) {
   std::erase_if(status.excused, isGone);
 }
 
+std::optional<Time> untestedSince(const GpuNodeStatus& status) {
+  const auto& intake = status.intake;
+  const bool isWaived = intake && !intake->isOpen() && intake->waived;
+  const auto since =
+      isWaived ? std::max(status.dismissedAt, std::optional(intake->since)) : status.dismissedAt;
+  return since > status.retestedAt ? since : std::nullopt;
+}
+
+void followRetest(const Situation& at, GpuNodeStatus& status) {
+  const auto since = untestedSince(status);
+  for (const GpuTest* test : at.tests) {
+    const bool isOfAllGpus = test->spec.gpus.empty() && !test->spec.testsPorts();
+    if (since && isOfAllGpus && test->status.verdict == Verdict::Passed &&
+        test->status.finishedAt > since)
+      status.retestedAt = test->status.finishedAt;
+  }
+}
+
 }  // namespace farrier::decide

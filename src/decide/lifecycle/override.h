@@ -13,4 +13,9 @@ void acceptOverride(const Situation& at, GpuNodeStatus& status);
 
 void forgetDismissals(const Situation& at, GpuNodeStatus& status);
 
+/// When a person last put the node in service without a test. It is unset if the node has passed a
+/// test since.
+std::optional<Time> untestedSince(const GpuNodeStatus& status);
+void followRetest(const Situation& at, GpuNodeStatus& status);
+
 }  // namespace farrier::decide

@@ -23,7 +23,7 @@ Reason waitingForPods(const Situation& at, const std::vector<const Pod*>& left) 
 Decision giveUpSlot(RepairMachine& repair, const Reason& reason, std::string_view advice) {
   repair.status.retryAt = repair.at.now + repair.at.rules().timeouts.drain / 6;
   return repair.enter(Step::Queue, reason,
-                      callPerson("DrainBlocked", fmt::format("{} {}", reason.text, advice)));
+                      callPerson(kDrainBlocked, fmt::format("{} {}", reason.text, advice)));
 }
 
 // With the chart's admission policy, only a pod that names its node gets past the fence.

@@ -62,7 +62,9 @@ Decision RepairMachine::enter(Step step, const Reason& reason, std::optional<Not
   note(step, reason.text);
   if (const auto& [event, warning, needsPerson] = row.event; !notice && !event.empty())
     notice = Notice{warning, std::string(event), status.reason.text, needsPerson};
-  status.attention = notice && notice->needsPerson ? notice->reason : "";
+  // A drain that is tried again is not known to be unblocked until it has ended.
+  if (step != Step::Drain || status.attention != kDrainBlocked)
+    status.attention = notice && notice->needsPerson ? notice->reason : "";
   return store(std::move(notice));
 }
 

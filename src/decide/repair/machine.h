@@ -5,6 +5,8 @@
 
 namespace farrier::decide {
 
+inline constexpr const char* kDrainBlocked = "DrainBlocked";
+
 /// The state machine of one open Remediation. A step edits `status`, and then returns the result of
 /// one of the transitions below, which stores the status if it has changed.
 class RepairMachine {

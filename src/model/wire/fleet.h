@@ -35,7 +35,7 @@ inline constexpr auto kFields<Notification> = [](auto& notification, auto field)
   field("name", notification.name, "The name of that object.");
   field("reason", notification.reason, "Why it needs a person, in one word.");
   field("critical", notification.critical, "True if a person is needed at once.");
-  field("delivered", notification.delivered, "True once the webhook has accepted the message.");
+  field("delivered", notification.delivered, "True while the webhook has nothing more to be told.");
 };
 
 template <>

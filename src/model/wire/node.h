@@ -236,6 +236,9 @@ inline constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
         "Since when the Node has not been Ready. It is absent while the Node is Ready.");
   field("cordoned", status.cordoned, "True while someone other than Farrier cordons the Node.");
   field("holds", status.holds, "The node's last 10 holds, oldest first.");
+  field("retestedAt", status.retestedAt,
+        "When all the node's GPUs first passed a test after a person had put it in service "
+        "untested.");
 };
 
 }  // namespace farrier::codec

@@ -84,6 +84,20 @@ TEST(Board, TheCursorStaysWithItsNodeWhenTheOrderChanges) {
   EXPECT_FALSE(board.press("q"));
 }
 
+TEST(Board, TheFilterMatchesWholeWordsOfAReason) {
+  const std::vector<GpuNode> gpuNodes{
+      {.meta = {"a"}, .status = {.reason = {.code = "NoFaults", .text = "No faults."}}},
+      {.meta = {"b"}, .status = {.reason = {.code = "FaultSeen", .text = "Saw Xid79."}}}};
+  const cli::Scene scene{.fleet = {.nodes = cli::pointersTo(gpuNodes)}, .isLoaded = true};
+  for (const std::string filter : {"fault", "saw XID"}) {
+    cli::Board board;
+    for (const char key : "/" + filter) board.press({key});
+    const auto lines = board.draw(scene, {24, 80});
+    EXPECT_THAT(lines.at(4).text, StartsWith("  b")) << filter;
+    EXPECT_EQ(lines.at(5).text, "") << filter;
+  }
+}
+
 TEST(Board, FitsAnyScreenAfterAnyKeys) {
   const std::vector<GpuNode> gpuNodes(
       9,

@@ -126,14 +126,44 @@ TEST_F(Webhook, OutlastsAnyOutageAndAMessageThatIsAlwaysRefused) {
   EXPECT_EQ(std::ranges::count(messages(), "firing node/b/PersonNeeded"), 1);
 }
 
-TEST_F(Webhook, WhatIsCriticalGoesFirstAndAWarningThatBecomesCriticalGoesAgain) {
+TEST_F(Webhook, WhatIsCriticalGoesFirstAndAChangeOfSeverityIsSent) {
   nodes["a"].spec.hold.emplace();
   need("a", "PersonNeeded");
   need("b", "PersonNeeded");
   EXPECT_THAT(messages(), ElementsAre("firing node/b/PersonNeeded", "firing node/a/PersonNeeded"));
   nodes["a"].spec.hold.reset();
+  nodes["b"].spec.hold.emplace();
   need("a", "PersonNeeded");
+  need("b", "PersonNeeded");
+  EXPECT_THAT(messages(), ElementsAre("firing node/a/PersonNeeded", "firing node/b/PersonNeeded"));
+  EXPECT_EQ(json(server.sent.back().body)["severity"].text(), "warning");
+}
+
+TEST_F(Webhook, ACallThatComesBackWhileItsEndIsInDoubtIsSentAgain) {
+  need("a", "PersonNeeded");
+  messages();
+  status = 504;
+  need("a", "");
+  EXPECT_THAT(messages(), Contains("resolved node/a/PersonNeeded"));
+  status = 200;
+  need("a", "PersonNeeded");
+  restart();
   EXPECT_THAT(messages(), ElementsAre("firing node/a/PersonNeeded"));
+}
+
+TEST_F(Webhook, ABreakerSpeaksForNewFaultsAndEndsNoCall) {
+  const auto observeFault = [&](const std::string& name, const std::string& obstacle) {
+    const GpuNode gpuNode{
+        .meta = {name},
+        .status = {.reason = {"RepairProposed", {{"whyCode", obstacle}}}, .incidents = 1}};
+    webhook.value().observe(name, &gpuNode, nullptr);
+  };
+  observeFault("a", "NodeOnHold");
+  EXPECT_THAT(messages(), ElementsAre("firing node/a/FaultObserved"));
+  state.status.breakers = {{"p"}};
+  observeFault("a", "BreakerTripped");
+  observeFault("b", "BreakerTripped");
+  EXPECT_THAT(messages(), ElementsAre("firing policy/p/BreakerTripped"));
 }
 
 TEST_F(Webhook, CallsPastTheLimitWaitForRoom) {

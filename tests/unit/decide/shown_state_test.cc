@@ -37,6 +37,28 @@ TEST_F(ShownState, ANodeThatIsNotReadyOrCordonedIsNotInService) {
   EXPECT_THAT(states(), ElementsAre("InService"));
 }
 
+TEST_F(ShownState, ANodeIsNotReadySinceItsConditionSaysSo) {
+  setCondition("Unknown", "Ready");
+  now += 168h;
+  settle();
+  EXPECT_EQ(gpuNode.value().status.notReadySince, kEpoch);
+}
+
+TEST_F(ShownState, ABlockedDrainNeedsAPersonAlsoWhileItIsTriedAgain) {
+  settle();
+  budget = "The disruption budget needs its pods";
+  fault();
+  pass(rules().timeouts.drain + 1s);
+  for (int minute = 0; minute < 45; ++minute) {
+    pass(1min);
+    ASSERT_EQ(call(), "DrainBlocked critical") << minute;
+  }
+  budget.clear();
+  pass(10min);
+  runTo(Step::Reboot);
+  EXPECT_EQ(call(), "");
+}
+
 TEST_F(ShownState, AFaultPagesUntilTheNodeIsKeptFromNewJobs) {
   settle();
   gpuNode.value().spec.hold = Hold{"reseating"};
@@ -86,6 +108,29 @@ TEST_F(ShownState, AQuarantinePagesUntilAPersonHoldsTheNode) {
     if (moment.kind == "Person") byPeople.push_back(moment.title);
   }
   EXPECT_THAT(byPeople, ElementsAre("Released", "Hold ended", "Hold"));
+
+  report.value().status.faults.clear();
+  EXPECT_THAT(states(), ElementsAre("Untested"));
+  pass(1min);
+  tests.push_back({.meta = {.name = "own", .uid = "own", .createdAt = now},
+                   .spec = {.nodeName = node.value().meta.name}});
+  settle();
+  EXPECT_THAT(states(), ElementsAre("Untested"));
+  endTestPod();
+  EXPECT_THAT(states(), ElementsAre("InService"));
+}
+
+TEST_F(ShownState, APassedGpuTestDoesNotUndoWhatIntakeFound) {
+  settle();
+  GpuNodeStatus& status = gpuNode.value().status;
+  Intake& intake =
+      status.intake.emplace(Intake{.step = IntakeStep::Done, .since = now, .waived = true});
+  const auto state = [&] { return view::statesOf(gpuNode.value()).front(); };
+  EXPECT_EQ(state(), "Waived");
+  status.retestedAt = now + 1h;
+  EXPECT_EQ(state(), "InService");
+  intake.failures = {{.cause = "NicMissing"}};
+  EXPECT_EQ(state(), "Waived");
 }
 
 }  // namespace

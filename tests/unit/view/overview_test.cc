@@ -74,6 +74,9 @@ TEST(NextSteps, LeaveOutWhatThePolicyRefusesAndWhatHasBeenDone) {
   EXPECT_THAT(offered(), Contains("farrier intake repair n"));
   policy.remediation.enable = false;
   EXPECT_THAT(offered(), ElementsAre("farrier intake retry n", "farrier rma n"));
+  gpuNode.status.intake = Intake{IntakeStep::Repair};
+  gpuNode.status.attention = "KeptOff";
+  EXPECT_THAT(offered(), IsEmpty()) << "a node in intake cannot be released";
 }
 
 TEST(NextSteps, APowerProblemComesAfterTheRepairsOwnAdvice) {

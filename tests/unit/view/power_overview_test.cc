@@ -18,7 +18,7 @@ TEST(PowerOverview, SaysWhichNodesTheTotalLeavesOut) {
   add("plain", std::nullopt);
   EXPECT_THAT(view::summaryOf(power),
               ElementsAre("700 W, measured on 1 of 4 nodes.",
-                          "The agent is not reporting on 1 node: silent.",
+                          "The agent is silent, or the Node is not Ready, on 1 node: silent.",
                           "There is no measurement for 1 node: blind.",
                           StartsWith("No policy enables power for 1 node: plain.")));
 }
