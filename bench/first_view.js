@@ -1,5 +1,6 @@
 // Prints the seconds from asking for the dashboard at the given URL until its map has been painted
-// with that many nodes. The browser is already open, and has nothing cached.
+// with that many nodes. The browser is already open, and has nothing cached. A second figure is the
+// longest time from a key in the filter to its paint.
 
 import { openBrowser } from "../tests/demo/demo.js";
 
@@ -14,5 +15,19 @@ const milliseconds = await page.evaluate(async (wanted) => {
   await frame();
   return performance.now();
 }, Number(nodes));
-console.log(milliseconds / 1000);
+const slowestKey = await page.evaluate(async (text) => {
+  const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const search = document.querySelector("input");
+  let slowest = 0;
+  for (const key of text) {
+    await painted();
+    const began = performance.now();
+    search.value += key;
+    search.dispatchEvent(new InputEvent("input", { bubbles: true }));
+    await painted();
+    slowest = Math.max(slowest, performance.now() - began);
+  }
+  return slowest;
+}, "gpu-4321");
+console.log(milliseconds / 1000, slowestKey / 1000);
 await browser.close();

@@ -67,6 +67,7 @@ void measure() {
   std::vector<double> plan;
   std::vector<double> status;
   std::vector<double> dashboard;
+  std::vector<double> typing;
   for (int round = 0; round < kRounds; ++round) {
     kubectl.push_back(secondsFor({"kubectl", "get", "nodes"}, bed, kNodes));
     status.push_back(secondsFor({testing::program("farrier"), "status"}, bed, kNodes));
@@ -75,6 +76,7 @@ void measure() {
                                         "http://" + address, std::to_string(kNodes)});
     if (view.code != 0) throw std::runtime_error(view.errors);
     dashboard.push_back(std::stod(view.output));
+    typing.push_back(std::stod(view.output.substr(view.output.find(' '))));
   }
   const double baseline = percentile(kubectl, 50);
   fmt::print("At {} nodes, the median of {} rounds:\n  kubectl get nodes: {:.2f} s\n", kNodes,
@@ -85,6 +87,8 @@ void measure() {
         {"the dashboard's first view", percentile(dashboard, 50), 2.0}})
     fmt::print("  {}: {:.2f} s, {:.2f} times that {}\n", name, seconds, seconds / baseline,
                against(seconds / baseline, target));
+  fmt::print("  the slowest key in the dashboard's filter: {:.0f} ms\n",
+             1000 * percentile(typing, 50));
 }
 
 }  // namespace

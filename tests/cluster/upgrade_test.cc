@@ -72,6 +72,8 @@ TEST_F(Upgrade, TheServerKeepsAllOfEachReleasesStoredObjects) {
     for (const Json& change : Json::diff(wanted, Json::parse(stored.root().source())))
       EXPECT_EQ(change["op"], "add") << resource.kind << ": " << change;
     kinds.emplace(resource.kind);
+    // There is only one FleetState, so the next fixture needs its name.
+    must(api.call(kube::remove(resource, fromJson<Meta>(stored["metadata"]))));
   }
   EXPECT_THAT(kinds, SizeIs(controller::builtInCrds().size()));
 }
