@@ -64,6 +64,12 @@ void addNews(const std::map<std::string, view::ActionItem>& items,
   }
 }
 
+void noteDelivery(std::vector<Notification>& notifications, const std::string& key, bool isOver) {
+  const auto notification = std::ranges::find(notifications, key, &Notification::key);
+  notification->delivered = true;
+  if (isOver) notifications.erase(notification);
+}
+
 /// `item` is null if it is over.
 Json messageOf(const Notification& notification, const view::ActionItem* item) {
   Json message{{"status", item == nullptr ? "resolved" : "firing"},
@@ -161,10 +167,7 @@ void Webhook::sent(const std::string& key, bool isOver, const Result<kube::Respo
   }
   failures_ = 0;
   backoff_.reset();
-  auto& notifications = notifications_.value();
-  const auto notification = std::ranges::find(notifications, key, &Notification::key);
-  notification->delivered = true;
-  if (isOver) notifications.erase(notification);
+  if (notifications_) noteDelivery(*notifications_, key, isOver);
   pollAfter(kInterval);
 }
 

@@ -69,12 +69,13 @@ bool hasFailed(const Gpu& gpu, const GpuTest& test) {
   });
 }
 
-std::vector<std::string> evidenceAgainst(const Gpu& gpu, const NodeDetail& detail) {
+std::vector<std::string> evidenceAgainst(const Gpu& gpu, const std::vector<Fault>& faults,
+                                         const NodeDetail& detail) {
   std::vector<std::string> evidence;
   const auto add = [&](const std::string& text) {
     if (!contains(evidence, text)) evidence.push_back(text);
   };
-  for (const Fault& fault : detail.report.value().status.faults) {
+  for (const Fault& fault : faults) {
     const bool isHardware = fault.needsRepair() || (fault.measured && !fault.dismissed);
     if (fault.address == gpu.address && isHardware) add(fault.code);
   }
@@ -109,7 +110,8 @@ std::vector<ComparedGpu> compareGpus(const NodeDetail& detail) {
   if (!detail.report) return all;
   for (const Gpu& gpu : detail.report->status.gpus) {
     const GpuUsage* read = findBy(detail.usage.gpus, &GpuUsage::address, gpu.address);
-    all.push_back({gpu, read == nullptr ? GpuUsage() : *read, evidenceAgainst(gpu, detail)});
+    all.push_back({gpu, read == nullptr ? GpuUsage() : *read,
+                   evidenceAgainst(gpu, detail.report->status.faults, detail)});
   }
   for (ComparedGpu& one : all) addDifferences(all, one);
   return all;

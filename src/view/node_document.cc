@@ -196,8 +196,11 @@ Section describeRemediation(const Remediation& incident, const GpuTest* test) {
   if (test == nullptr || test->status.gpus.empty()) return section;
   section.line("  Test {}:", test->meta.name);
   for (const GpuVerdict& gpu : test->status.gpus) {
-    section.line("    GPU {}: {}{}{}", gpu.id, nameOf(gpu.verdict), gpu.message.empty() ? "" : ", ",
-                 gpu.message);
+    const auto serial = test->status.serials.find(gpu.id);
+    section.line(
+        "    GPU {}: {}{}{}{}", gpu.id, nameOf(gpu.verdict),
+        serial == test->status.serials.end() ? "" : fmt::format(" (serial {})", serial->second),
+        gpu.message.empty() ? "" : ", ", gpu.message);
   }
   return section;
 }

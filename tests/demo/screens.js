@@ -255,5 +255,19 @@ export function screensTests() {
       .filter({ hasText: "Odd" });
     assert.match(flat(await odd.innerText()), /^0000:5b:00.0 .*23 C hotter.*clock is 44% below/);
     assert.match(sh(`farrier explain ${name}`), /0000:5b:00.0 .*23 C hotter/);
+
+    const tests = [600, 590, 480].map((speed, month) => ({
+      time: `2026-0${month + 1}-01T00:00:00Z`,
+      node: name,
+      test: `test-${month}`,
+      verdict: "Passed",
+      figures: { "heat TFLOPS": speed },
+    }));
+    const patch = quoted(JSON.stringify({ status: { tests } }));
+    sh(`kubectl patch gpurecord nvidia-1655 --type merge --patch ${patch}`);
+    await odd.getByRole("link").click();
+    const speeds = page.getByRole("region", { name: "Speeds over time" });
+    assert.match(flat(await speeds.innerText()), /heat TFLOPS 3 600 480 -20%/);
+    assert.equal(await speeds.locator("circle").count(), 3);
   });
 }
