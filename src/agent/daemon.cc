@@ -115,6 +115,8 @@ Result<int> runDaemon(const DaemonOptions& options) {
   if (!connection) return std::unexpected(connection.error());
   const auto needed =
       needs(!options.agent.rebootCommand.empty() || !options.agent.resetCommand.empty());
+  // These requests also put the loop on the cluster's clock. That must come before the kernel log
+  // is read, or a slow clock could date a new fault before a person's release.
   if (!kube::awaitAccess(loop, **connection, needed)) return 1;
   const auto agent = std::make_unique<Agent>((*connection)->client(), io::processRunner(loop),
                                              options.agent, std::move(*watch));

@@ -22,6 +22,9 @@ class Client {
 
   [[nodiscard]] io::Loop& loop() const { return loop_; }
 
+  /// Each prompt response calls this with the time in its Date header.
+  void followClock(Time date);
+
   /// A watch calls this when it sees a sign that etcd was restored. Each cache then lists again at
   /// a different time, so an owner that decides from several caches must drop them all in
   /// `onRestore`.
@@ -30,8 +33,6 @@ class Client {
 
  private:
   class Call;
-
-  void followClock(Time date);
 
   io::Loop& loop_;
   Transport& transport_;

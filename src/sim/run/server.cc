@@ -202,6 +202,8 @@ void Server::startAgent() {
   static const host::Rules kRules = host::loadRules({}).value_or(host::Rules());
   agent_ = std::make_unique<AgentProcess>(cluster_.time, cluster_.api, cluster_.networkFaults,
                                           "agent", skew_);
+  // The real agent has checked its permissions by now, which has also told it the cluster's time.
+  agent_->client.followClock(std::chrono::floor<std::chrono::seconds>(cluster_.time.now()));
   const auto keep = [this](const AgentState& state) {
     disk_ = state;
     return Result<>();
