@@ -75,7 +75,7 @@ inline kube::Request createFullReport(int number, Time now) {
 
 /// None is a DaemonSet's, so the controller has a use for every one.
 inline kube::Request createPod(int number, int index) {
-  const auto job = fmt::format("pretrain-{}-{}", number / 16, index);
+  const auto job = fmt::format("pretrain-{}-{}", number / (index == 0 ? 10 : 16), index);
   const Json container{{"name", "trainer"},
                        {"image", "registry.example.com/trainer:1"},
                        {"resources", {{"limits", {{"cpu", "8"}, {"nvidia.com/gpu", "1"}}}}}};

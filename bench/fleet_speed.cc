@@ -8,6 +8,7 @@
 #include "fleet.h"
 #include "model/fleet_state.h"
 #include "model/gpu_node.h"
+#include "model/job_record.h"
 #include "model/power_budget.h"
 #include "model/remediation.h"
 #include "sim/machine.h"
@@ -56,6 +57,7 @@ class Bench : Testbed {
     for (int number = 0; number < kNodes; ++number)
       creations.push_back(createFullReport(number, loop.now()));
     for (const kube::Reply& reply : api.callAll(std::move(creations))) must(reply);
+    startJobs();
     beat();
     const double taken = millisecondsFor([&] {
       startController();
@@ -65,6 +67,7 @@ class Bench : Testbed {
     });
     fmt::print("The first start, to the last of {} GpuRecords: {:.0f} s\n", 8 * kNodes,
                taken / 1000);
+    fmt::print("Jobs with a record: {}\n", must(api.list<JobRecord>()).size());
     stopController();
   }
 
@@ -162,6 +165,24 @@ class Bench : Testbed {
   }
 
  private:
+  /// The first pod of each node runs, so there are 500 jobs of ten ranks. Each rank has the
+  /// readings of eight GPUs.
+  void startJobs() {
+    std::vector<kube::Request> writes;
+    for (const Pod& pod : must(api.list<Pod>())) {
+      if (!pod.job.ends_with("-0")) continue;
+      RankActivity rank{pod.meta.uid};
+      for (const Gpu& gpu : reportOfEightGpus(loop.now()).gpus)
+        rank.gpus.push_back({gpu.address, 640, 700, 63, 1980});
+      const Json ranks = toJson(NodeReportStatus{.ranks = {rank}})["ranks"];
+      writes.push_back(kube::mergePatch(NodeReport::kResource, {pod.nodeName},
+                                        {{"status", {{"ranks", ranks}}}}));
+      writes.push_back(kube::strategicPatch(Pod::kResource, {pod.meta.name, pod.meta.ns},
+                                            {{"status", {{"phase", "Running"}}}}, "status"));
+    }
+    for (const kube::Reply& reply : api.callAll(std::move(writes))) must(reply);
+  }
+
   /// As a multiple of the time to write as many harmless conditions.
   double timeStorm() {
     std::vector<std::string> struck(kStorm);
@@ -228,7 +249,7 @@ class Bench : Testbed {
     for (const Resource& kind :
          {Node::kResource, NodeReport::kResource, GpuNode::kResource, Pod::kResource,
           Remediation::kResource, GpuTest::kResource, FleetPolicy::kResource, FleetState::kResource,
-          PowerBudget::kResource}) {
+          PowerBudget::kResource, JobRecord::kResource}) {
       lists.push_back(kube::listPages(
           api.client(), {kind}, [](JsonView) {},
           [&](const auto& listed) { done += listed ? 1U : 0U; }));

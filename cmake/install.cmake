@@ -4,8 +4,8 @@ install(TARGETS farrier farrier-agent farrier-burn farrier-controller farrier-si
 install(FILES
   ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl-farrier ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kubectl_complete-farrier
   TYPE BIN)
-# farrier-sim looks for it from its own folder.
-install(TARGETS faulty-burn DESTINATION lib/farrier)
+# farrier-sim looks for these from its own folder.
+install(TARGETS faulty-burn sim-nvml DESTINATION lib/farrier)
 install(DIRECTORY deploy/chart examples DESTINATION ${CMAKE_INSTALL_DATADIR}/farrier)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)

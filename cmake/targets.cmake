@@ -13,7 +13,7 @@ endfunction()
 # farrier_library(NAME deps...): the folder src/NAME, less its main.cc, as the target farrier_NAME.
 function(farrier_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/(main\\.cc|faulty_burn/.*)$")
+  list(FILTER sources EXCLUDE REGEX "/(main\\.cc|faulty_burn/.*|sim_nvml\\.cc)$")
   add_library(farrier_${name} STATIC ${sources})
   target_include_directories(farrier_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(farrier_${name} PUBLIC ${ARGN})

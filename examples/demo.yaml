@@ -36,3 +36,18 @@ spec:
   idleChecks:
     enable: true
     idleFor: 2s
+---
+# The policy for the demo's training nodes.
+apiVersion: farrier.dev/v1alpha1
+kind: FleetPolicy
+metadata: {name: training}
+spec:
+  nodeSelector: {matchLabels: {pool: training}}
+  mode: Auto
+  jobs: {stallAfter: 10s}
+  remediation:
+    enable: true
+    maxTainted: 50%
+    breaker: {threshold: 75%}
+    drain: {letJobsFinish: 30m}
+    settleTime: 2s

@@ -36,6 +36,9 @@ farrier_program(farrier-sim sim farrier_agent farrier_burn farrier_controller fa
 add_executable(faulty-burn sim/faulty_burn/main.cc sim/faulty_burn/faulty_device.cc)
 target_link_libraries(faulty-burn PRIVATE farrier_burn)
 set_target_properties(faulty-burn PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/farrier)
-add_dependencies(farrier-sim faulty-burn)
+add_library(sim-nvml MODULE sim/nvml/sim_nvml.cc)
+target_include_directories(sim-nvml PRIVATE .)
+set_target_properties(sim-nvml PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/farrier)
+add_dependencies(farrier-sim faulty-burn sim-nvml)
 
 add_custom_target(programs DEPENDS farrier farrier-agent farrier-burn farrier-controller farrier-sim)

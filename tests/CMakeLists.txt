@@ -56,14 +56,16 @@ if(NVML_INCLUDE_DIR)
   add_subdirectory(e2e EXCLUDE_FROM_ALL)
 endif()
 
-# One stand-in for the libraries of CUDA and of HIP.
+# One stand-in for the libraries of CUDA and of HIP, and one for NCCL and RCCL.
 add_library(fake_gpus MODULE vendor/fake_gpus.cc)
 target_include_directories(fake_gpus PRIVATE ${PROJECT_SOURCE_DIR}/src)
-add_dependencies(programs_tests fake_gpus)
-if(CUDA_INCLUDE_DIR)
-  add_library(cuda_headers OBJECT vendor/cuda_headers.cc)
+add_library(fake_nccl MODULE vendor/fake_nccl.cc)
+target_include_directories(fake_nccl PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_dependencies(programs_tests fake_gpus fake_nccl)
+if(CUDA_INCLUDE_DIR AND NCCL_INCLUDE_DIR)
+  add_library(cuda_headers OBJECT vendor/cuda_headers.cc vendor/nccl_header.cc)
   target_include_directories(cuda_headers PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-  target_include_directories(cuda_headers SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+  target_include_directories(cuda_headers SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${NCCL_INCLUDE_DIR})
 endif()
 
 # Every build compiles the fuzz targets, so that they keep up with the parsers. `./dev fuzz` runs them.

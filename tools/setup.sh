@@ -21,6 +21,7 @@
 KUBERNETES_VERSION=1.34.3
 HELM_VERSION=4.2.0
 NVML_VERSION=13.2.51
+NCCL_VERSION=2.22.3.1
 CUDA_HEADERS=(
   cuda-cccl_linux-64=13.2.75 cuda-crt-dev_linux-64=13.2.78 cuda-cudart-dev_linux-64=13.2.75
   cuda-nvrtc-dev=13.2.51 libcublas-dev=13.3.0.5
@@ -173,5 +174,10 @@ need_nvidia_headers() {
     from_conda_forge "$prefix" "set CUDA_INCLUDE_DIR to the include folder of CUDA 13" \
       --no-deps "${CUDA_HEADERS[@]}"
     CUDA_INCLUDE_DIR=$(dirname "$prefix"/targets/*/include/cublasLt.h)
+  fi
+  prefix=$FARRIER_CACHE/nccl-$NCCL_VERSION
+  if [ -z "${NCCL_INCLUDE_DIR:-}" ]; then
+    from_conda_forge "$prefix" "set NCCL_INCLUDE_DIR to a folder with nccl.h" --no-deps "nccl=$NCCL_VERSION"
+    NCCL_INCLUDE_DIR=$prefix/include
   fi
 }

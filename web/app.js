@@ -1,10 +1,12 @@
 // Shows the view that the URL names, and answers links and keys.
 
+import { documentView } from "./document.js";
 import { el, update } from "./dom.js";
 import { follow } from "./feed.js";
 import { fleetView, moveInMap, pointedText } from "./fleet.js";
 import { gpuView } from "./gpus.js";
 import { intakeView } from "./intake.js";
+import { jobsView } from "./jobs.js";
 import { nodeView } from "./node.js";
 import { copyCommand } from "./parts.js";
 import { powerView } from "./power.js";
@@ -29,6 +31,9 @@ const views = new Map(
     "gpus/*": gpuView,
     tests: testsView,
     "tests/*": testView,
+    "fabric/*": documentView,
+    jobs: jobsView,
+    "jobs/*": documentView,
     intake: intakeView,
     power: powerView,
     report: reportView,
@@ -78,7 +83,7 @@ function show(parts) {
 function notFound() {
   return [
     el("h1", {}, "Not found"),
-    el("p", {}, "There is no node, GPU, test or page at this address."),
+    el("p", {}, "There is no node, GPU, job, test or page at this address."),
     el("p", {}, el("a", { href: "/" }, "Go to the fleet")),
   ];
 }
@@ -97,6 +102,7 @@ function apiPath() {
   const path = pathNow();
   const query = queryNow();
   if (path === "tests") return `tests-of/${encodeURIComponent(query.get("node") ?? "")}`;
+  if (path === "jobs") return `jobs-of/${encodeURIComponent(query.get("job") ?? "")}`;
   return path === "report" ? `report/${encodeURIComponent(query.get("days") ?? 30)}` : path;
 }
 
@@ -122,7 +128,8 @@ function followView(place) {
 function open() {
   const [section, name] = pathNow().split("/");
   document.title = `${name || section.replace(/^./, (first) => first.toUpperCase())} · Farrier`;
-  const current = ["fleet", "nodes", "gpus"].includes(section) ? "/" : `/${section}`;
+  const own = section === "fabric" ? "/tests" : `/${section}`;
+  const current = ["fleet", "nodes", "gpus"].includes(section) ? "/" : own;
   for (const link of document.querySelectorAll("nav a"))
     link.ariaCurrent = link.getAttribute("href") === current ? "page" : null;
   redraw = () => {};

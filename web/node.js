@@ -1,23 +1,14 @@
 // One node. The sections are those of `farrier explain`, and come from the controller as they are.
 
+import { sectionCard } from "./document.js";
 import { el } from "./dom.js";
 import { gpusCard } from "./gpus.js";
-import {
-  badges,
-  card,
-  lookOf,
-  moment,
-  nextSteps,
-  prose,
-  table,
-  testLink,
-  visible,
-} from "./parts.js";
+import { badges, card, lookOf, moment, nextSteps, prose, testLink, visible } from "./parts.js";
 
 /** @import { Gpu } from "./gpus.js" */
 /** @import { NextStep } from "./parts.js" */
 /** @typedef {{time: string, kind: string, title: string, detail: string, test: string}} Moment */
-/** @typedef {{heading: string, lines: string[], table: string[][]}} Section */
+/** @import { Section } from "./document.js" */
 /**
  * @typedef {object} NodeDetail
  * @property {string} name
@@ -47,24 +38,6 @@ function momentItem({ time, kind, title, detail, test }) {
       " ",
       test && testLink(test),
     ),
-  );
-}
-
-/** @param {Section} section */
-function sectionCard({ heading, lines, table: [headings, ...rows] }) {
-  return card(
-    visible(heading),
-    // A nested line may be a log line, in which nothing is to be taken for a command.
-    lines.map((line) =>
-      line.startsWith("   ")
-        ? el("p", { class: "nested" }, visible(line))
-        : el("p", {}, prose(line)),
-    ),
-    headings &&
-      table(
-        headings,
-        rows.map((cells) => cells.map(visible)),
-      ),
   );
 }
 

@@ -35,6 +35,7 @@ const looks = new Map([
   ["Succeeded", ["good", "✓"]],
   ["Paused", ["busy", "‖"]],
   ["Stopped", ["bad", "✕"]],
+  ["Stalled", ["bad", "‖"]],
   ["Incomplete", ["busy", "!"]],
   ["Met", ["good", "✓"]],
   ["Lowering", ["busy", "↻"]],

@@ -6,7 +6,8 @@ import { card, gauge, prose, rounded, table, visible } from "./parts.js";
 /** @typedef {{cause: string, outages: number, gpuHours: number}} Loss */
 /** @typedef {{node: string, failures: number, gpuHours: number}} NodeLoss */
 /** @typedef {{from: string, gpuHours: number, lostGpuHours: number, plannedGpuHours: number, unplannedGpuHours: number, nodeHoursPerFailure?: number, availabilityPercent?: number, lostByCause: Loss[]}} Period */
-/** @typedef {Period & {days: number, weeks: Period[], months: Period[], worstNodes: NodeLoss[], repairs: {ended: number, stillOut: number}}} Report */
+/** @typedef {{node: string, jobs: number, failed: number, expected: number}} Offender */
+/** @typedef {Period & {days: number, jobs: {interrupted: number, lostGpuHours: number}, repeatOffenders: Offender[], weeks: Period[], months: Period[], worstNodes: NodeLoss[], repairs: {ended: number, stillOut: number}}} Report */
 
 const periods = [7, 30, 92, 365];
 
@@ -67,6 +68,23 @@ function worstNodesCard(nodes) {
   );
 }
 
+/** @param {Offender[]} offenders */
+function offendersCard(offenders) {
+  const rows = offenders.map(({ node, jobs, failed, expected }) => [
+    visible(node),
+    jobs,
+    failed,
+    rounded(expected),
+  ]);
+  return (
+    rows.length > 0 &&
+    card(
+      "Nodes on which jobs keep failing",
+      table(["Node", "Jobs", "Failed", "Expected by chance"], rows),
+    )
+  );
+}
+
 /** @param {Report} report */
 function causesCard({ lostByCause, lostGpuHours }) {
   const rows = lostByCause.map(({ cause, outages, gpuHours }) => [
@@ -102,6 +120,8 @@ export function reportView(report) {
     ],
     [report.repairs.ended, "Outages that ended"],
     [report.repairs.stillOut, "Nodes still out"],
+    [report.jobs.interrupted, "Jobs interrupted"],
+    [rounded(report.jobs.lostGpuHours), "GPU hours that they lost"],
   ].map(([value, title]) => el("li", { class: "plain" }, el("strong", {}, value), title));
   return [
     el("h1", {}, "Report"),
@@ -120,5 +140,6 @@ export function reportView(report) {
     partsCard(report),
     causesCard(report),
     worstNodesCard(report.worstNodes),
+    offendersCard(report.repeatOffenders),
   ];
 }

@@ -36,11 +36,28 @@ import {
 const nodesOf = ({ node, partner }) =>
   partner ? [nodeLink(node), " with ", nodeLink(partner)] : [nodeLink(node)];
 
+/** @typedef {{name: string, nodes: number, state: string, reason: string, time: string}} FabricTest */
+
+/** @param {FabricTest[]} tests */
+function fabricCard(tests) {
+  const rows = tests.map((test) => [
+    el("a", { href: `/fabric/${encodeURIComponent(test.name)}` }, test.name),
+    test.nodes,
+    badge(test.state),
+    visible(test.reason),
+    moment(test.time),
+  ]);
+  return (
+    rows.length > 0 &&
+    card("Fabric tests", table(["Test", "Nodes", "Verdict", "Result", "When"], rows))
+  );
+}
+
 /**
- * @param {{total: number, tests: Test[]}} list
+ * @param {{total: number, tests: Test[], fabricTests: FabricTest[]}} list
  * @param {URLSearchParams} query
  */
-export function testsView({ total, tests }, query) {
+export function testsView({ total, tests, fabricTests }, query) {
   const rows = tests.map((test) => [
     testLink(test.name),
     nodesOf(test),
@@ -65,6 +82,7 @@ export function testsView({ total, tests }, query) {
         ? table(["Test", "Node", "Verdict", "For", "Recipe", "When"], rows, `Newest first.${part}`)
         : el("p", {}, prose(none)),
     ),
+    fabricCard(fabricTests),
   ];
 }
 
@@ -104,7 +122,7 @@ function matrix(corner, columns, rows, caption) {
 
 /**
  * @param {Gpu[]} gpus
- * @param {string} part What was tested: GPU or Port.
+ * @param {string} part What was tested: GPU, Port or Path.
  */
 function resultsCard(gpus, part) {
   const units = new Map(
@@ -161,10 +179,10 @@ function linksCard(links) {
   );
 }
 
-/** @param {Test & {testsPorts: boolean, remarks: string[], report: {gpus?: Gpu[], links?: Link[]}}} test */
+/** @param {Test & {part: string, remarks: string[], report: {gpus?: Gpu[], links?: Link[]}}} test */
 export function testView(test) {
   const { gpus = [], links = [] } = test.report;
-  const part = test.testsPorts ? "Port" : "GPU";
+  const { part } = test;
   const rows = gpus.map((gpu) => [
     visible(gpu.id),
     [badge(gpu.verdict), " ", gpu.outlier && badge("Outlier")],

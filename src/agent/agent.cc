@@ -92,6 +92,7 @@ void Agent::report() {
     energy_.addToDailyTotals(observer_.file().state.wattHoursByDay, loop_.now());
     usage_ = usageOf(observer_.sample());
     usage_.wattHoursByDay = observer_.state().wattHoursByDay;
+    ranks_.observe(observer_.sample(), usage_, pods_.all());
   }
   power_.update();
   evidence_.watch(overrides_);
@@ -109,7 +110,8 @@ NodeReportStatus Agent::currentStatus() const {
                           .resetProblem = checks_.resetProblem(),
                           .unclaimedUse = unclaimed_,
                           .power = power_.report(),
-                          .evidence = evidence_.files()};
+                          .evidence = evidence_.files(),
+                          .ranks = ranks_.ranks()};
   if (loop_.skew() != 0s) status.clockSkewSeconds = loop_.skew() / 1s;
   decide::addSample(status, observer_.sample(), observer_.sources(), overrides_);
   return status;

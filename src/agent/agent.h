@@ -5,6 +5,7 @@
 #include "agent/metrics.h"
 #include "agent/order_runner.h"
 #include "agent/power_enforcer.h"
+#include "agent/rank_watcher.h"
 #include "agent/recall.h"
 #include "agent/reporter.h"
 #include "kube/cache.h"
@@ -41,6 +42,7 @@ class Agent {
   Observer observer_;
   PowerEnforcer power_{loop_, observer_};
   EnergyMeter energy_;
+  RankWatcher ranks_;
   CommandChecks checks_;
   EvidenceCollector evidence_;
   OrderRunner orders_;

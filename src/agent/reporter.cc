@@ -11,6 +11,13 @@ namespace {
 NodeReportStatus withoutCounters(NodeReportStatus status) {
   status.counters.clear();
   status.power.watts.reset();
+  for (RankActivity& rank : status.ranks) {
+    rank.errors.clear();
+    for (WorkingGpu& gpu : rank.gpus) {
+      std::erase(gpu.throttledBy, "power");
+      gpu = {.address = gpu.address, .throttledBy = gpu.throttledBy};
+    }
+  }
   return status;
 }
 
@@ -20,6 +27,7 @@ NodeReportStatus urgentPartOf(NodeReportStatus status) {
   std::erase_if(status.faults, [](const Fault& fault) { return !takesNodeOut(fault.action); });
   status.unreadable.clear();
   status.nics.clear();
+  status.ranks.clear();
   status.power.watts.reset();
   if (status.power.order.empty()) status.power = {};
   status.counters.clear();

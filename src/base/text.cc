@@ -24,6 +24,16 @@ std::string lowercase(std::string_view text) {
   return lower;
 }
 
+std::string uppercase(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return upper;
+}
+
+std::string capitalized(std::string_view text) {
+  return text.empty() ? "" : uppercase(text.substr(0, 1)).append(text.substr(1));
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

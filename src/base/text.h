@@ -13,6 +13,8 @@ namespace farrier {
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
+std::string uppercase(std::string_view text);
+std::string capitalized(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 

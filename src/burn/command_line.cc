@@ -10,6 +10,7 @@
 #include "burn/bundle.h"
 #include "burn/commands.h"
 #include "host/nvidia/nvml_helper.h"
+#include "model/selector.h"
 
 namespace farrier::burn {
 namespace {
@@ -79,6 +80,26 @@ void addToolFlags(CLI::App& command, Options& options) {
   command.add_option("--log-dir", options.tool.logFolder, "Keep the tool's files in this folder");
 }
 
+void addCollectiveFlags(CLI::App& command, Options& options) {
+  Seat& seat = options.seat;
+  command.option_defaults()->group("The recipe collective");
+  command.add_option("--members", seat.members, "The number of hosts that take part")
+      ->check(CLI::Range(std::int64_t{1}, kMostMembers));
+  command
+      .add_option("--member", seat.member,
+                  "This host's number. Member 0 listens, and --peer is its address")
+      ->check(CLI::Range(std::int64_t{0}, kMostMembers));
+  command.add_option("--port", seat.port, "The TCP port on which member 0 listens")
+      ->check(CLI::Range(1, 65'535))
+      ->capture_default_str();
+  command.add_option("--meeting", seat.meeting, "A word that every member must give")
+      ->check([](const std::string& word) {
+        return isObjectName(word) ? "" : "use only small letters, digits, dots and dashes";
+      });
+  io::addDuration(command, "--hang-timeout", options.hangTimeout,
+                  "A rank that finishes no sum for this long has hung");
+}
+
 void addVerdictFlags(CLI::App& command, Options& options) {
   command.add_option("--baselines", options.baselinesFile,
                      "A file of GPU models' speeds that override the built-in ones");
@@ -98,7 +119,8 @@ CLI::App& addRunCommand(CLI::App& cli, Options& options) {
   CLI::App& command =
       *cli.add_subcommand("run", "Test every GPU. Exit 0: Passed, 1: Failed, 2: Inconclusive");
   command
-      .add_option("--recipe", options.recipe, "A name from `farrier-burn recipes`, or a YAML file")
+      .add_option("--recipe", options.recipe,
+                  "A name from `farrier-burn recipes`, a YAML file, or collective")
       ->required();
   command.add_option("--iterations", options.iterations, "How many times to run the recipe")
       ->check(CLI::Range(1, 1000));
@@ -120,6 +142,7 @@ CLI::App& addRunCommand(CLI::App& cli, Options& options) {
   addVerdictFlags(command, options);
   addSuiteFlags(command, options);
   addToolFlags(command, options);
+  addCollectiveFlags(command, options);
   return command;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "burn/collective/collective.h"
 #include "burn/report.h"
 #include "burn/report_text.h"
 #include "io/yaml.h"
@@ -52,6 +53,13 @@ Result<BurnReport> run(const Options& options) {
   }
   if (!options.tool.program.empty() || !options.tool.arguments.empty() || options.minBandwidth)
     return fail("--tool, --arg and --min-bandwidth are for a vendor's tool; give --framework");
+  if (lowercase(options.recipe) == kCollectiveRecipe && options.recipeYaml.empty()) {
+    Seat seat = options.seat;
+    seat.host = options.tool.peer;
+    if (options.timeoutSeconds) seat.patience = std::chrono::seconds(*options.timeoutSeconds);
+    return runCollective(seat, options.hangTimeout, options.suite);
+  }
+  if (options.seat.members > 1) return fail("--members is for --recipe collective");
   if (!options.tool.rails.empty() || !options.tool.peer.empty())
     return fail("--rail and --peer are for --framework perftest");
   auto recipe = recipeOf(options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "burn/collective/meeting.h"
 #include "burn/suite/sweep.h"
 #include "burn/tools/tools.h"
 
@@ -19,6 +20,8 @@ struct Options {
   SuiteOptions suite;
   SweepOptions sweep;
   ToolRun tool;
+  Seat seat;
+  Duration hangTimeout = Recipe().hangTimeout;
   std::string baselinesFile;
   std::optional<double> minBandwidth;
   std::optional<double> portRate;

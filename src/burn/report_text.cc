@@ -18,12 +18,12 @@ std::string cellOf(Verdict verdict, std::optional<double> speed, bool outlier,
   return speed ? formatSpeed(*speed) : "ok";
 }
 
-bool testsPorts(const BurnReport& report) {
-  return GpuTestSpec{.framework = report.framework}.testsPorts();
+std::string partIn(const BurnReport& report) {
+  return std::string(GpuTestSpec{.recipe = report.recipe, .framework = report.framework}.part());
 }
 
 std::string gpuTable(const BurnReport& report) {
-  Table table{{"#", testsPorts(report) ? "PORT" : "GPU", "MODEL", "BACK END", "VERDICT"}};
+  Table table{{"#", uppercase(partIn(report)), "MODEL", "BACK END", "VERDICT"}};
   for (const GpuVerdict& gpu : report.gpus) {
     table.push_back({std::to_string(table.size() - 1), gpu.id, gpu.model,
                      gpu.backend.empty() ? report.framework : gpu.backend,
@@ -94,8 +94,8 @@ std::vector<std::string> remarksOn(const BurnReport& report) {
   std::vector<std::string> remarks;
   for (const auto& [remark, gpus] : lines) {
     const bool isOfAll = gpus.size() > 1 && gpus.size() == report.gpus.size();
-    const char* all = testsPorts(report) ? "All ports" : "All GPUs";
-    const char* some = testsPorts(report) ? "Port " : "GPU ";
+    const std::string all = fmt::format("All {}s", partIn(report));
+    const std::string some = capitalized(partIn(report)) + " ";
     remarks.push_back(fmt::format("{}: {}", isOfAll ? all : some + join(gpus), remark));
   }
   for (const std::string& remark : report.notes) remarks.push_back("Note: " + remark);

@@ -68,8 +68,18 @@ Result<Shown> showCostReport(const Context& context, const PeriodFlags& flags) {
       context.selector.empty() ? context.cluster.list<ReportMonth>() : std::vector<ReportMonth>();
   if (!archive && archive.error().status != 404)
     remark("the report leaves out the nodes that have gone: " + archive.error().message);
-  const view::CostReport costs = view::costReportOf(*gpuNodes, *usages, period->from, period->until,
-                                                    archive.value_or(std::vector<ReportMonth>()));
+  view::CostReport costs = view::costReportOf(*gpuNodes, *usages, period->from, period->until,
+                                              archive.value_or(std::vector<ReportMonth>()));
+  std::set<std::string_view> names;
+  for (const GpuNode& gpuNode : *gpuNodes) names.insert(gpuNode.meta.name);
+  view::JobCosts jobs(costs, [&](const std::string& node) {
+    return context.selector.empty() || names.contains(node);
+  });
+  const auto listed = context.cluster.forEach(
+      {JobRecord::kResource}, [&](JsonView item) { jobs.add(fromJson<JobRecord>(item).status); });
+  if (!listed && listed.error().status != 404)
+    remark("the report may leave out jobs: " + listed.error().message);
+  jobs.finish();
   const Output& output = context.output;
   if (output.format == "csv") return Shown{toCsv(view::asRows(costs))};
   return Shown{output.isData() ? output.encode(view::asJson(costs))

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/jobs.h"
 #include "cli/lease.h"
 #include "view/document.h"
 #include "view/node_detail.h"
@@ -58,6 +59,7 @@ std::vector<std::string> warningsAbout(kube::Connection& cluster, const std::str
 }  // namespace
 
 Result<Shown> explain(const Context& context, const std::string& node) {
+  if (const auto job = jobIn(node)) return explainJob(context, *job);
   const auto detail = readNodeDetail(context, node);
   if (!detail) return std::unexpected(detail.error());
   const auto warnings = warningsAbout(context.cluster, node);

@@ -8,6 +8,7 @@
 #include "burn/report.h"
 #include "burn/report_text.h"
 #include "cli/cluster.h"
+#include "cli/fabric_test.h"
 #include "model/test_recipes.h"
 #include "view/stored_report.h"
 
@@ -88,12 +89,12 @@ Result<std::string> latestTestOf(kube::Connection& cluster, const std::string& n
   for (const GpuTest& test : *tests)
     names.insert(names.end(), {test.spec.nodeName, test.meta.name});
   std::erase_if(*tests, [&](const GpuTest& test) {
-    return test.spec.nodeName != node || test.spec.onlyListens();
+    return test.spec.nodeName != node || test.spec.onlyListens() || test.spec.seat;
   });
   // If the name is a real node with no test, it is not a typing mistake, so nothing is suggested.
   if (tests->empty()) {
     const bool isNode = !node.empty() && find<GpuNode>(cluster, node).value_or(std::nullopt);
-    return fail("there is no GpuTest named \"{}\", and no test of a node with that name{}", node,
+    return fail("there is no test named \"{}\", and no test of a node with that name{}", node,
                 isNode ? "" : suggestion(node, names));
   }
   return std::ranges::max(*tests, {},
@@ -104,6 +105,22 @@ Result<std::string> latestTestOf(kube::Connection& cluster, const std::string& n
       .meta.name;
 }
 
+Result<> addPodSettings(const TestOptions& options, GpuTestSpec& spec) {
+  for (const std::string& resource : options.resources) {
+    const auto sides = split(resource, '=');
+    const auto count = parseInteger(sides.back());
+    if (sides.size() != 2 || !count) return fail("--resource {} is not NAME=COUNT", resource);
+    spec.extraResources[std::string(sides.front())] = *count;
+  }
+  for (const std::string& variable : options.variables) {
+    const auto equals = variable.find('=');
+    if (equals == std::string::npos || equals == 0)
+      return fail("--env {} is not NAME=VALUE", variable);
+    spec.env[variable.substr(0, equals)] = variable.substr(equals + 1);
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<GpuTestSpec> specFrom(const TestOptions& options) {
@@ -112,12 +129,16 @@ Result<GpuTestSpec> specFrom(const TestOptions& options) {
     return fail("--iterations must be from 1 to 1000");
   if (const auto seconds = spec.timeoutSeconds.value_or(1); seconds < 1 || seconds > 1'000'000)
     return fail("--timeout-seconds must be from 1 to 1000000");
-  for (const std::string& resource : options.resources) {
-    const auto sides = split(resource, '=');
-    const auto count = parseInteger(sides.back());
-    if (sides.size() != 2 || !count) return fail("--resource {} is not NAME=COUNT", resource);
-    spec.extraResources[std::string(sides.front())] = *count;
+  if (auto added = addPodSettings(options, spec); !added) return std::unexpected(added.error());
+  if (spec.minBandwidth.value_or(0) < 0 || options.waitSeconds.value_or(0) < 0)
+    return fail("--min-bandwidth and --wait-seconds cannot be negative");
+  if (spec.isCollective()) {
+    if (spec.iterations || spec.stopOnFailure || !spec.arguments.empty())
+      return fail("the recipe collective takes no --iterations, --keep-going or --arg");
+    return spec;
   }
+  if (!options.rackLabel.empty() || options.waitSeconds)
+    return fail("--rack-label and --wait-seconds are for --recipe collective");
   if (spec.usesTool()) return spec;
   if (!spec.arguments.empty() || spec.minBandwidth)
     return fail("--arg and --min-bandwidth are for a vendor's tool; give --framework");
@@ -157,6 +178,9 @@ Result<Shown> report(const Context& context, const std::string& name) {
   kube::Connection& cluster = context.cluster;
   auto reply = cluster.call(kube::get(GpuTest::kResource, {.name = name}));
   if (name.empty() || (!reply && reply.error().objectMissing)) {
+    const auto fabric =
+        name.empty() ? std::nullopt : find<FabricTest>(cluster, name).value_or(std::nullopt);
+    if (fabric) return showFabricTest(*fabric, context.output);
     const auto latest = latestTestOf(cluster, name);
     if (!latest) return std::unexpected(latest.error());
     reply = cluster.call(kube::get(GpuTest::kResource, {.name = *latest}));

@@ -12,6 +12,11 @@ struct TestOptions {
   /// Each as NAME=COUNT.
   std::vector<std::string> resources;
   bool noWait = false;
+  /// Each as NAME=VALUE.
+  std::vector<std::string> variables;
+  /// These two are only for the recipe collective.
+  std::string rackLabel;
+  std::optional<std::int64_t> waitSeconds;
 };
 
 /// What `farrier test` would create. It refuses a bad recipe, and needs no cluster.
@@ -20,7 +25,7 @@ Result<GpuTestSpec> specFrom(const TestOptions& options);
 /// `farrier test`: creates a GpuTest, follows it on standard error, and prints its report.
 Result<Shown> test(const Context& context, const GpuTestSpec& spec, bool noWait);
 
-/// `farrier report`: of the GpuTest with that name, or else the latest of that node.
+/// `farrier report`: of the GpuTest or FabricTest with that name, or else the latest of that node.
 Result<Shown> report(const Context& context, const std::string& name);
 
 }  // namespace farrier::cli

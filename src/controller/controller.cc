@@ -52,6 +52,12 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
               .onGpuPodEnded =
                   [this](const Pod& pod) {
                     if (tellsJobs_) jobEvents_.noteEnded(pod);
+                    if (jobs_) jobs_->noteEnded(pod);
+                  },
+              .onFabricTestChanged = [this](const std::string& name) { fabricTests_.add(name); },
+              .onJobChanged =
+                  [this](const std::string& name) {
+                    if (jobs_) jobs_->lookSoon(name);
                   }}),
       externalCalls_(client, dial, options.ns,
                      [this](const std::string& node) { nodes_.add(node); }),
@@ -64,11 +70,22 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
           loop_, store_, executor_, limits_.replacements,
           {.announce = std::bind_front(&Controller::announce, this, Maintenance::kResource),
            .failed = std::bind_front(&Controller::failure, this)}),
+      fabricTests_(loop_, store_, executor_,
+                   {.announce = std::bind_front(&Controller::announce, this, FabricTest::kResource),
+                    .failed = std::bind_front(&Controller::failure, this)}),
       nodes_(loop_, kNodesAtOnce,
              [this](const auto& node, Done done) { return beginTurn(node, std::move(done)); }),
       policies_(loop_, 1,
                 [this](const auto& name, Done done) { return checkPolicy(name, std::move(done)); }),
       fleet_(loop_, 1, [this](const auto&, Done done) { return checkFleet(std::move(done)); }) {
+  if (publishesFaults_) {
+    const auto tell = [this](const decide::JobNotice& notice) {
+      if (tellsJobs_) jobEvents_.tell(notice);
+    };
+    jobs_.emplace(loop_, store_, executor_,
+                  JobReconciler::Hooks{tell, [this] { return nodes_.isYielding(); },
+                                       std::bind_front(&Controller::failure, this)});
+  }
   if (options.webhookUrl.empty()) return;
   const auto fleet = [this]() -> std::optional<view::Fleet> {
     if (!store_.synced()) return std::nullopt;
@@ -95,6 +112,8 @@ void Controller::touch(const std::string& node) {
     snapshot.testAvailability = limits_.tests.load(node);
   power_.note(snapshot);
   maintenances_.lookSoon();
+  fabricTests_.note(snapshot);
+  if (jobs_) jobs_->note(snapshot);
   if (extender_ != nullptr) extender_->follow(snapshot);
   if (webhook_) webhook_->observe(node, snapshot.gpuNode, snapshot.policy);
   if (readiness_.observe(snapshot) && !policiesDue_) {
@@ -117,6 +136,8 @@ void Controller::touchAll() {
   for (const std::string& node : store_.nodeNames()) touch(node);
   for (const auto& [name, policy] : store_.policies()) policies_.add(name);
   for (const auto& [name, each] : store_.cache<Maintenance>().all()) maintenances_.add(name);
+  for (const auto& [name, each] : store_.cache<FabricTest>().all()) fabricTests_.add(name);
+  if (jobs_) jobs_->lookAtAll();
   fleet_.add(FleetState::kName);
 }
 
@@ -169,8 +190,10 @@ void Controller::decideAndAct(Turn& turn) {
   limits_.addTo(snapshot, now);
   snapshot.watchedSince = startedAt_;
   snapshot.publishesFaults = publishesFaults_;
-  if (snapshot.node != nullptr && snapshot.idleCheck() != nullptr &&
-      snapshot.idleCheck()->idleSince)
+  const bool mayBeInTheWay = (snapshot.idleCheck() != nullptr && snapshot.idleCheck()->idleSince) ||
+                             limits_.tests.checking().contains(turn.node) ||
+                             !snapshot.testAvailability.peers.empty();
+  if (snapshot.node != nullptr && mayBeInTheWay)
     snapshot.waiting = store_.pendingWork().firstFor(*snapshot.node, now);
   snapshot.power = power_.note(snapshot);
   const decide::Decision decision = decide::decideNode(snapshot, now);

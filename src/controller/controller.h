@@ -2,7 +2,9 @@
 
 #include "controller/executor.h"
 #include "controller/extender.h"
+#include "controller/fabric_reconciler.h"
 #include "controller/job_events.h"
+#include "controller/job_reconciler.h"
 #include "controller/maintenance_reconciler.h"
 #include "controller/power_reconciler.h"
 #include "controller/webhook.h"
@@ -21,7 +23,7 @@ struct Options {
   /// Where to post when a person is needed. If it is empty, nothing is posted.
   std::string webhookUrl;
   Features features;
-  /// Whether each Node gets the condition that shows its faults, and each job the Events.
+  /// Whether each Node gets the condition that shows its faults, and each job a record and Events.
   bool publishesFaults = true;
 };
 
@@ -71,6 +73,9 @@ class Controller {
   Executor executor_;
   PowerReconciler power_;
   MaintenanceReconciler maintenances_;
+  FabricReconciler fabricTests_;
+  /// Unset if jobs are not recorded.
+  std::optional<JobReconciler> jobs_;
   std::size_t confirming_ = 0;
   std::deque<std::string> awaitingConfirmation_;
   /// Nodes with a claim whose write failed, but may have been stored. A cache that lags would make

@@ -251,6 +251,24 @@ io::Handle Executor::writeStatus(const Maintenance& maintenance, Done done) {
   return run(decide::WriteStatus<Maintenance>{maintenance}, {.done = std::move(done)});
 }
 
+io::Handle Executor::writeStatus(const FabricTest& test, Done done) {
+  return run(decide::WriteStatus<FabricTest>{test}, {.done = std::move(done)});
+}
+
+io::Handle Executor::writeStatus(const JobRecord& record, Done done) {
+  return write<JobRecord>(
+      kube::put(JobRecord::kResource, record.meta, {{"status", toJson(record.status)}}),
+      record.meta, std::move(done));
+}
+
+io::Handle Executor::remove(const FabricTest& test, Done done) {
+  return run(decide::Delete<FabricTest>{test.meta}, {.done = std::move(done)});
+}
+
+io::Handle Executor::remove(const JobRecord& record, Done done) {
+  return run(decide::Delete<JobRecord>{record.meta}, {.done = std::move(done)});
+}
+
 void Executor::noteAttempt(const std::string& node, const std::string& uid, std::string refusal) {
   attempts_[node][uid] = {client_.loop().now(), std::move(refusal)};
 }

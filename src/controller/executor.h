@@ -25,6 +25,11 @@ class Executor {
   io::Handle writeStatus(const FleetPolicy& policy, Done done);
   io::Handle writeStatus(const PowerBudget& budget, Done done);
   io::Handle writeStatus(const Maintenance& maintenance, Done done);
+  io::Handle writeStatus(const FabricTest& test, Done done);
+  /// Creates the JobRecord if it has no uid.
+  io::Handle writeStatus(const JobRecord& record, Done done);
+  io::Handle remove(const FabricTest& test, Done done);
+  io::Handle remove(const JobRecord& record, Done done);
   /// Creates the FleetState instead, if it has no uid.
   io::Handle writeStatus(const FleetState& fleet, Done done);
 

@@ -34,10 +34,11 @@ void JobEvents::tell(const decide::Snapshot& snapshot) {
   forgetOld(now);
   std::span<const decide::EndedPod> ended;
   if (const auto found = ended_.find(snapshot.name); found != ended_.end()) ended = found->second;
-  for (const decide::JobNotice& notice : decide::noticesForJobs(snapshot, ended, now)) {
-    if (warn(Pod::kResource, notice.pod, notice) && notice.owner)
-      tellOwner(notice, *notice.owner, 1);
-  }
+  for (const decide::JobNotice& notice : decide::noticesForJobs(snapshot, ended, now)) tell(notice);
+}
+
+void JobEvents::tell(const decide::JobNotice& notice) {
+  if (warn(Pod::kResource, notice.pod, notice) && notice.owner) tellOwner(notice, *notice.owner, 1);
 }
 
 bool JobEvents::warn(const Resource& resource, const Meta& object,

@@ -25,6 +25,7 @@ class JobEvents {
   /// A rank that crashes may be deleted before its node's agent has reported the fault.
   void noteEnded(const Pod& pod);
   void tell(const decide::Snapshot& snapshot);
+  void tell(const decide::JobNotice& notice);
 
  private:
   /// An owner that may have an owner of its own.

@@ -191,6 +191,21 @@ void addMaintenances(const Store& store, io::Metrics& page) {
   }
 }
 
+void addJobs(const Store& store, io::Metrics& page) {
+  // Prometheus gives the labels job, namespace and pod to the target itself.
+  page.family("farrier_job_stalled",
+              "1 while a job is stalled. The rank is the odd one, if any is.");
+  for (const std::string& name : store.stalledJobs()) {
+    const JobRecordStatus job = store.unpack<JobRecord>(name)->status;
+    const Stall& stall = job.stalls.back();
+    page.add({{"job_namespace", job.ns},
+              {"job_name", job.name},
+              {"rank", stall.pod},
+              {"node", stall.node}},
+             1);
+  }
+}
+
 void addRepairs(const Store& store, io::Metrics& page) {
   struct RepairRow {
     io::Metrics::Labels labels;
@@ -243,6 +258,7 @@ std::string renderMetrics(const Store* store, Time now) {
   addChecks(rows, page);
   addRepairs(*store, page);
   addMaintenances(*store, page);
+  addJobs(*store, page);
   return page.finish();
 }
 

@@ -247,6 +247,7 @@ template class Packed<NodeReport>;
 template class Packed<GpuNode>;
 template class Packed<Pod>;
 template class Packed<Remediation>;
+template class Packed<JobRecord>;
 
 }  // namespace farrier::controller
 
@@ -275,6 +276,11 @@ controller::Packed<Pod> fromJson(JsonView json) {
 template <>
 controller::Packed<Remediation> fromJson(JsonView json) {
   return controller::Packed(fromJson<Remediation>(json));
+}
+
+template <>
+controller::Packed<JobRecord> fromJson(JsonView json) {
+  return controller::Packed(fromJson<JobRecord>(json));
 }
 
 }  // namespace farrier

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/gpu_node.h"
+#include "model/job_record.h"
 #include "model/node.h"
 #include "model/node_report.h"
 #include "model/pod.h"
@@ -8,10 +9,11 @@
 
 namespace farrier::controller {
 
-/// The kinds of which a fleet has one or more for each node.
+/// The kinds of which a fleet has thousands.
 template <class T>
-concept Numerous = std::same_as<T, Node> || std::same_as<T, NodeReport> ||
-                   std::same_as<T, GpuNode> || std::same_as<T, Pod> || std::same_as<T, Remediation>;
+concept Numerous =
+    std::same_as<T, Node> || std::same_as<T, NodeReport> || std::same_as<T, GpuNode> ||
+    std::same_as<T, Pod> || std::same_as<T, Remediation> || std::same_as<T, JobRecord>;
 
 /// An object serialized into one block of bytes, a sixth of the size of its strings and maps. The
 /// bytes never leave the process, so their format may change freely.
@@ -50,5 +52,7 @@ template <>
 controller::Packed<Pod> fromJson(JsonView json);
 template <>
 controller::Packed<Remediation> fromJson(JsonView json);
+template <>
+controller::Packed<JobRecord> fromJson(JsonView json);
 
 }  // namespace farrier

@@ -24,8 +24,9 @@ class Records::Writer {
         kube::get(GpuTest::kResource, test.meta), [this, &test](const kube::Reply& reply) {
           if (!reply) return end(std::unexpected(reply.error()));
           const auto full = JsonDocument::parse((*reply)["status"]["report"].text());
-          decide::addTest(update_.news, test,
-                          full ? fromJson<BurnReport>(full->root()).gpus : test.status.gpus);
+          const auto results = full ? fromJson<BurnReport>(full->root()).gpus : test.status.gpus;
+          decide::addTest(update_.news, test, results);
+          decide::noteSpeeds(update_.then.status, test, results);
           readNext();
         });
   }

@@ -50,6 +50,8 @@ Store::Store(kube::Client& client, log::Complaints& complaints, std::string ownN
   open<GpuTest>([this](auto* before, auto* after) { onTest(before, after); });
   open<Pod>([this](auto* before, auto* after) { onPod(before, after); });
   open<Maintenance>([this](auto* before, auto* after) { onMaintenance(before, after); });
+  open<FabricTest>([this](auto* before, auto* after) { onFabricTest(before, after); });
+  open<JobRecord>([this](auto* before, auto* after) { onJobRecord(before, after); });
   open<ReportMonth>([](auto*, auto*) {});
   const auto onPodTemplate = [this](const PodTemplate* /*before*/, const PodTemplate* /*after*/) {
     if (!synced_) return;
@@ -132,6 +134,8 @@ void Store::onPod(const Packed<Pod>* packedBefore, const Packed<Pod>* packedAfte
   if (wasRunning && (!isSamePod || after.isFinished()) && listener_.onGpuPodEnded)
     listener_.onGpuPodEnded(isSamePod ? after : before);
   refile(pods_, packedAfter != nullptr ? packedAfter : packedBefore, before.home(), after.home());
+  refileInJobs(packedAfter != nullptr ? packedAfter : packedBefore, jobRecordOf(before),
+               jobRecordOf(after));
   const int more = waitsForPerformance(after) - waitsForPerformance(before);
   waitingPerformancePods_ += more;
   if (more != 0 && synced_) listener_.onPerformanceDemand();
@@ -145,8 +149,53 @@ void Store::onTest(const GpuTest* before, const GpuTest* after) {
   const GpuTest* test = after != nullptr ? after : before;
   refile(tests_, test, before == nullptr ? "" : before->spec.nodeName,
          after == nullptr ? "" : after->spec.nodeName);
-  const GpuTestSpec& spec = test->spec;
-  if (spec.onlyListens() && !spec.peerNode.empty()) changed(spec.peerNode);
+}
+
+void Store::onFabricTest(const FabricTest* before, const FabricTest* after) {
+  const FabricTest* test = after != nullptr ? after : before;
+  std::set<std::string> nodes;
+  for (const FabricTest* version : {before, after}) {
+    if (version != nullptr)
+      std::ranges::copy(version->spec.everyNode(), std::inserter(nodes, nodes.end()));
+  }
+  for (const std::string& node : nodes) {
+    auto& filed = fabricTests_[node];
+    std::erase(filed, test);
+    if (after != nullptr &&
+        (contains(after->spec.nodeNames, node) || contains(after->spec.provenNodes, node)))
+      filed.push_back(test);
+    if (filed.empty()) fabricTests_.erase(node);
+  }
+  for (const std::string& node : nodes) changed(node);
+  if (synced_ && listener_.onFabricTestChanged) listener_.onFabricTestChanged(test->meta.name);
+}
+
+void Store::refileInJobs(const Packed<Pod>* pod, const std::string& from, const std::string& to) {
+  if (from != to && !from.empty()) {
+    std::erase(jobs_[from], pod);
+    if (jobs_[from].empty()) jobs_.erase(from);
+  }
+  if (from != to && !to.empty()) jobs_[to].push_back(pod);
+  for (const std::string* job : {&from, &to}) {
+    if (synced_ && !job->empty() && listener_.onJobChanged) listener_.onJobChanged(*job);
+  }
+}
+
+void Store::onJobRecord(const Packed<JobRecord>* before, const Packed<JobRecord>* after) {
+  const std::string name = nameIn(before, after);
+  stalledJobs_.erase(name);
+  if (after != nullptr && after->unpack().status.openStall() != nullptr) stalledJobs_.insert(name);
+  if (synced_ && listener_.onJobChanged) listener_.onJobChanged(name);
+}
+
+void Store::setSuspects(std::map<std::string, decide::Suspicion> suspects) {
+  const auto earlier = std::exchange(suspects_, std::move(suspects));
+  for (const auto& [node, suspicion] : suspects_) {
+    if (!earlier.contains(node) || earlier.at(node) != suspicion) changed(node);
+  }
+  for (const auto& [node, suspicion] : earlier) {
+    if (!suspects_.contains(node)) changed(node);
+  }
 }
 
 void Store::onMaintenance(const Maintenance* before, const Maintenance* after) {
@@ -247,19 +296,12 @@ NodeObjects Store::objectsOf(const std::string& node) const {
     return std::tie(each->spec.incident, each->meta.name);
   });
   if (snapshot.node != nullptr) snapshot.policy = decide::policyFor(*snapshot.node, policies_);
-  if (const Intake* intake = snapshot.openIntake()) addPartners(objects, *intake);
+  snapshot.fabricTests = filedUnder(fabricTests_, node);
+  std::ranges::sort(snapshot.fabricTests, {},
+                    [](const FabricTest* each) { return std::tie(each->meta.name); });
+  if (const auto suspect = suspects_.find(node); suspect != suspects_.end())
+    snapshot.suspicion = &suspect->second;
   return objects;
-}
-
-void Store::addPartners(NodeObjects& objects, const Intake& intake) const {
-  std::set<std::string> seen;
-  for (const Pairing& pairing : intake.pairings) {
-    const Packed<GpuNode>* partner = cache<GpuNode>().find(pairing.partner);
-    if (partner != nullptr && seen.insert(pairing.partner).second)
-      objects.snapshot.partners.push_back(&objects.partners.emplace_back(partner->unpack()));
-  }
-  if (const Pairing* open = intake.openPairing())
-    objects.snapshot.listener = cache<GpuTest>().find(open->listener());
 }
 
 /// Reads that run side by side, and finish together or at the first failure.

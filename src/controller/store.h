@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <tuple>
 
 #include "controller/features.h"
@@ -32,7 +31,6 @@ struct NodeObjects {
   std::unique_ptr<GpuNode> gpuNode;
   std::vector<Pod> pods;
   std::vector<Remediation> remediations;
-  std::list<GpuNode> partners;
 };
 
 /// The controller's caches, and each node's objects among them.
@@ -50,6 +48,9 @@ class Store {
     std::function<void(const std::string& name)> onMaintenanceChanged;
     /// Called when a pod with GPUs finishes, or is deleted before it has finished. It may be empty.
     std::function<void(const Pod& pod)> onGpuPodEnded;
+    /// These two may be empty as well. A job goes by the name of its JobRecord.
+    std::function<void(const std::string& name)> onFabricTestChanged;
+    std::function<void(const std::string& name)> onJobChanged;
   };
 
   Store(kube::Client& client, log::Complaints& complaints, std::string ownNamespace,
@@ -68,6 +69,12 @@ class Store {
   /// Every node that any object names.
   [[nodiscard]] std::set<std::string> nodeNames() const;
   [[nodiscard]] NodeObjects objectsOf(const std::string& node) const;
+  /// The pods of each job, by the name of its JobRecord.
+  [[nodiscard]] const auto& jobs() const { return jobs_; }
+  /// The names of the JobRecords with an open stall.
+  [[nodiscard]] const std::set<std::string>& stalledJobs() const { return stalledJobs_; }
+  /// Sets the `suspicion` of every node's snapshot.
+  void setSuspects(std::map<std::string, decide::Suspicion> suspects);
   /// Null if there is none.
   template <Numerous T>
   [[nodiscard]] std::unique_ptr<T> unpack(const std::string& key) const {
@@ -91,7 +98,7 @@ class Store {
  private:
   template <class T>
   using CacheOf = std::unique_ptr<kube::Cache<Stored<T>>>;
-  /// One kind's objects in their cache, by node.
+  /// One kind's objects in their cache, by node or by job.
   template <class T>
   using Index = std::map<std::string, std::vector<const T*>>;
   struct Refresh;
@@ -109,7 +116,9 @@ class Store {
   void onPod(const Packed<Pod>* packedBefore, const Packed<Pod>* packedAfter);
   void onTest(const GpuTest* before, const GpuTest* after);
   void onMaintenance(const Maintenance* before, const Maintenance* after);
-  void addPartners(NodeObjects& objects, const Intake& intake) const;
+  void onFabricTest(const FabricTest* before, const FabricTest* after);
+  void onJobRecord(const Packed<JobRecord>* before, const Packed<JobRecord>* after);
+  void refileInJobs(const Packed<Pod>* pod, const std::string& from, const std::string& to);
   void checkSynced();
   void resolvePolicies();
 
@@ -125,6 +134,10 @@ class Store {
   Index<Packed<Pod>> pods_;
   /// The Maintenances in which each node has a turn.
   Index<Maintenance> turns_;
+  Index<FabricTest> fabricTests_;
+  Index<Packed<Pod>> jobs_;
+  std::set<std::string> stalledJobs_;
+  std::map<std::string, decide::Suspicion> suspects_;
   decide::PendingGpuJobs pendingWork_;
   std::int64_t waitingPerformancePods_ = 0;
   /// Created when a policy first enables idle checks.
@@ -134,7 +147,7 @@ class Store {
   /// The ConfigMap cache is null if remediation is disabled. The DaemonSet cache is null if no
   /// enabled feature changes nodes. The PodTemplate cache is null if maintenance is disabled.
   Caches<FleetPolicy, FleetState, PowerBudget, ConfigMap, Node, NodeReport, GpuNode, Remediation,
-         GpuTest, Pod, DaemonSet, Maintenance, PodTemplate, ReportMonth>
+         GpuTest, Pod, DaemonSet, Maintenance, PodTemplate, ReportMonth, FabricTest, JobRecord>
       caches_;
 };
 

@@ -15,10 +15,14 @@ constexpr const char* kDriverFolder = "/farrier-driver";
 constexpr const char* kLowestPriority = "farrier-idle-check";
 
 // The kubelet would replace $(NAME) with a variable, and takes $$ for a plain dollar.
-std::string flag(std::string_view name, std::string_view value) {
-  std::string text = fmt::format("--{}=", name);
+std::string literal(std::string_view value) {
+  std::string text;
   for (const char c : value) text.append(c == '$' ? 2 : 1, c);
   return text;
+}
+
+std::string flag(std::string_view name, std::string_view value) {
+  return fmt::format("--{}={}", name, literal(value));
 }
 
 Json arguments(const decide::StartTestPod& start) {
@@ -48,6 +52,11 @@ Json arguments(const decide::StartTestPod& start) {
   }
   for (const std::string& rail : spec.rails) add("rail", rail);
   if (!spec.peerAddress.empty()) add("peer", spec.peerAddress);
+  if (spec.seat && spec.isCollective()) {
+    add("members", spec.seat->members);
+    add("member", spec.seat->member);
+    add("meeting", spec.seat->meeting);
+  }
   for (const std::string& address : spec.gpus) add("gpu", address);
   if (start.shared) all.emplace_back("--shared");
   for (const std::string& code : start.ignoredFaults) add("ignore-fault", code);
@@ -58,8 +67,8 @@ Json unprivileged() {
   return {{"allowPrivilegeEscalation", false}, {"capabilities", {{"drop", Json::array({"ALL"})}}}};
 }
 
-void addVariable(Json& container, const char* name, const char* value) {
-  container["env"].push_back({{"name", name}, {"value", value}});
+void addVariable(Json& container, std::string_view name, std::string_view value) {
+  container["env"].push_back({{"name", name}, {"value", literal(value)}});
 }
 
 // A device plugin cannot give a pod one particular GPU, but a privileged pod can open them all. The
@@ -86,9 +95,13 @@ Json container(const decide::StartTestPod& start, const std::string& image) {
             {"terminationMessagePolicy", "FallbackToLogsOnError"},
             {"securityContext", unprivileged()}};
   // RDMA pins more memory than a container may by default.
-  if (start.test.spec.testsPorts())
+  if (start.test.spec.testsNetwork())
     burn["securityContext"]["capabilities"]["add"] = Json::array({"IPC_LOCK"});
   if (!start.direct.empty()) grantDirectGpuAccess(start.direct, burn);
+  // With a variable such as LD_PRELOAD, a test could run code of its choosing with the privileges.
+  for (const auto& [name, value] : start.test.spec.env) {
+    if (start.direct.empty()) addVariable(burn, name, value);
+  }
   return burn;
 }
 
@@ -131,11 +144,9 @@ void useHostsDriver(Json& spec) {
   addMemoryVolume(spec, "no-compat", "/usr/local/cuda/compat");
 }
 
-// The chart has a template for each vendor, which claims all of a node's GPUs.
-void claimGpusOf(const std::string& vendor, Json& spec) {
-  spec["resourceClaims"].push_back(
-      {{"name", vendor}, {"resourceClaimTemplateName", "farrier-test-" + vendor}});
-  spec["containers"][0]["resources"]["claims"].push_back({{"name", vendor}});
+void addClaim(const std::string& name, const std::string& claimTemplate, Json& spec) {
+  spec["resourceClaims"].push_back({{"name", name}, {"resourceClaimTemplateName", claimTemplate}});
+  spec["containers"][0]["resources"]["claims"].push_back({{"name", name}});
 }
 
 // The priority is below the cluster autoscaler's cutoff, so the pod never causes a node to be added
@@ -195,7 +206,7 @@ kube::Request createTestPod(const decide::StartTestPod& start, const std::string
           {"containers", Json::array({container(start, image)})}};
   const std::string& ownImage = options.ownImage.empty() ? options.image : options.ownImage;
   // NCCL needs more than the 64 MiB that a container gets.
-  if (test.spec.usesTool()) addMemoryVolume(spec, "shm", "/dev/shm");
+  if (test.spec.usesTool() || test.spec.isCollective()) addMemoryVolume(spec, "shm", "/dev/shm");
   if (image != ownImage) copyProgramFrom(ownImage, spec);
   if (image != ownImage && !start.driverFolder.empty()) mountDriver(start.driverFolder, spec);
   if (!ownChoice && options.image.empty() && start.vendorImage.contains("/nvidia/"))
@@ -204,14 +215,18 @@ kube::Request createTestPod(const decide::StartTestPod& start, const std::string
           options.runtimeClass.empty() ? start.runtimeClass : options.runtimeClass;
       !runtime.empty())
     spec["runtimeClassName"] = runtime;
-  for (const std::string& vendor : start.claimedVendors) claimGpusOf(vendor, spec);
+  // The chart has a template for each vendor, which claims all of a node's GPUs.
+  for (const std::string& vendor : start.claimedVendors)
+    addClaim(vendor, "farrier-test-" + vendor, spec);
+  for (int number = 0; const std::string& claimTemplate : test.spec.resourceClaimTemplates)
+    addClaim(fmt::format("extra-{}", number++), claimTemplate, spec);
   for (const std::string& secret : options.imagePullSecrets)
     spec["imagePullSecrets"].push_back({{"name", secret}});
   if (const auto& purpose = test.spec.purpose)
     pod["metadata"]["labels"][std::string(kPurposeLabel)] = nameOf(*purpose);
   if (!test.spec.networks.empty())
     pod["metadata"]["annotations"]["k8s.v1.cni.cncf.io/networks"] = test.spec.networks;
-  if (test.spec.purpose == TestPurpose::IdleCheck) makeExpendable(pod);
+  if (test.spec.givesWay()) makeExpendable(pod);
   return kube::create(Pod::kResource, {.name = name, .ns = ns}, std::move(pod));
 }
 

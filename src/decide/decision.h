@@ -187,13 +187,15 @@ struct UpdateGpuRecords {
 };
 
 /// Everything that a decision can ask the controller to do.
-using Effect = std::variant<
-    MarkNode, SetCondition, WriteOrders, FlagUnknownValue, WritePowerOrder, Evict, StartTestPod,
-    SaveTestReport, LookUpBmc, PowerCycle, LookUpWorkflowTemplate, StartWorkflow, WorkflowRequest,
-    StopWorkflow, StartWorkPod, RemediatorRequest, StopRemediator, WriteReportMonth,
-    UpdateGpuRecords, Create<GpuNode>, Create<Remediation>, Create<GpuTest>, WriteStatus<GpuNode>,
-    WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>, Delete<NodeReport>,
-    Delete<Remediation>, Delete<GpuTest>, Delete<Pod>, Delete<Node>, Delete<ReportMonth>>;
+using Effect =
+    std::variant<MarkNode, SetCondition, WriteOrders, FlagUnknownValue, WritePowerOrder, Evict,
+                 StartTestPod, SaveTestReport, LookUpBmc, PowerCycle, LookUpWorkflowTemplate,
+                 StartWorkflow, WorkflowRequest, StopWorkflow, StartWorkPod, RemediatorRequest,
+                 StopRemediator, WriteReportMonth, UpdateGpuRecords, Create<GpuNode>,
+                 Create<Remediation>, Create<GpuTest>, Create<FabricTest>, WriteStatus<GpuNode>,
+                 WriteStatus<Remediation>, WriteStatus<GpuTest>, Delete<GpuNode>,
+                 Delete<NodeReport>, Delete<Remediation>, Delete<GpuTest>, Delete<Pod>,
+                 Delete<Node>, Delete<ReportMonth>>;
 
 /// An Event about the node, which is sent once the effect has succeeded.
 struct Notice {

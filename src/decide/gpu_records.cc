@@ -126,6 +126,20 @@ void addTest(std::vector<GpuHistory>& news, const GpuTest& test,
   }
 }
 
+void noteSpeeds(GpuNodeStatus& status, const GpuTest& test,
+                const std::vector<GpuVerdict>& results) {
+  constexpr std::size_t kMostKept = 32;
+  auto& speeds = status.testSpeeds = {};
+  for (const GpuVerdict& result : results) {
+    for (const auto& [figure, value] : figuresOf(result)) {
+      const auto key = fmt::format("{} {}", shorten(test.spec.recipe, 32), figure);
+      if (figure.ends_with(" W") || (speeds.size() == kMostKept && !speeds.contains(key))) continue;
+      double& slowest = speeds.try_emplace(key, value).first->second;
+      slowest = std::min(slowest, value);
+    }
+  }
+}
+
 bool stillHasGpu(const Snapshot& snapshot, std::string_view serial, Time now) {
   if (snapshot.node == nullptr || snapshot.report == nullptr) return false;
   const NodeReportStatus& report = snapshot.report->status;

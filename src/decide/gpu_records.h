@@ -16,6 +16,9 @@ bool isSettled(const Snapshot& snapshot, const GpuTest& test);
 void addTest(std::vector<GpuHistory>& news, const GpuTest& test,
              const std::vector<GpuVerdict>& results);
 
+/// Keeps the speeds of the node's slowest GPU, with which a job's nodes are compared.
+void noteSpeeds(GpuNodeStatus& status, const GpuTest& test, const std::vector<GpuVerdict>& results);
+
 /// Whether the node is up and has the GPU now. If so, another node that reports the same serial is
 /// wrong.
 bool stillHasGpu(const Snapshot& snapshot, std::string_view serial, Time now);

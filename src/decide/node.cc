@@ -3,6 +3,7 @@
 #include <array>
 
 #include "decide/checks/idle.h"
+#include "decide/checks/idle_fabric.h"
 #include "decide/checks/tests.h"
 #include "decide/gpu_records.h"
 #include "decide/intake/intake.h"
@@ -34,7 +35,7 @@ constexpr auto kStages = std::to_array<Stage>({
     // are urgent, so they rely on nothing. The GpuNode may not exist yet, or may be out of date.
     taintNewNode,
     taintFaultyNode,
-    yieldIdleCheck,
+    yieldToJobs,
 
     // 2. Take back what no open repair still needs: an order, a fence, paused DaemonSets, a cordon.
     // Only then may a person's release lift the taint. So no taint comes off while an order stands.
@@ -62,6 +63,7 @@ constexpr auto kStages = std::to_array<Stage>({
     advanceIntake,
     repair,
     checkWhenIdle,
+    checkFabricWhenIdle,
 
     // 6. Run the tests that group 5 or a person has asked for. A test that nothing waits for any
     // longer is deleted first, so that it gets no pod.

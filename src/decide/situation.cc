@@ -113,7 +113,7 @@ std::optional<Cause> causeFromTests(const Snapshot& snapshot) {
                .serial = serials.contains(failure.address) ? serials.at(failure.address) : "",
                .title = "a failed idle check",
                .action = Action::Reboot,
-               .message = "Two idle checks in a row have failed.",
+               .message = "Two tests in a row have failed while the node was idle.",
                .evidence = failure.message,
                .since = failure.time};
 }

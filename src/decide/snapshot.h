@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/daemon_set.h"
+#include "model/fabric_test.h"
 #include "model/fleet_policy.h"
 #include "model/fleet_state.h"
 #include "model/gpu_test.h"
@@ -48,28 +49,39 @@ struct ReplacementFacts {
   bool hasSuccessor = false;
 };
 
-/// A node that can be the other end of a fabric test.
-struct FabricPartner {
+/// A node that a FabricTest of intake or of idle checks can include.
+struct FabricPeer {
   std::string name;
+  /// Only nodes of one kind are tested together.
+  std::string kind;
   std::vector<std::string> rails;
-  std::vector<std::string> goodRails;
-  bool proven = false;
+  std::string rack;
+  bool isProven = false;
+  /// What the node does next depends on its peers.
+  bool waits = false;
 
-  bool operator==(const FabricPartner&) const = default;
+  bool operator==(const FabricPeer&) const = default;
 };
 
-/// Whether a node may start a test now, and which partners it can use.
+/// Whether a node may start a test now, and with which other nodes.
 struct TestAvailability {
   /// The node is next in the queue for a burn-in or an idle check, and a slot is free.
   bool hasSlot = false;
-  /// The GpuTest that this node runs as another node's partner; empty if no node has chosen it.
-  std::string listensWith;
-  /// The rest is set only at the fabric tests.
-  std::vector<const FabricPartner*> freePartners;
-  std::vector<const FabricPartner*> busyPartners;
+  /// The rest is set only for a node that waits for its peers.
+  std::vector<const FabricPeer*> peers;
   /// How many nodes in the same policy's intake have not reached the fabric tests yet.
   std::int64_t partnersToCome = 0;
-  std::int64_t pairsRunning = 0;
+  /// The peers have a FabricTest, or some of them have yet to take its result.
+  bool isFabricBusy = false;
+};
+
+/// Why a node's jobs suggest that it should be tested.
+struct Suspicion {
+  /// When the latest evidence came.
+  Time since;
+  std::string why;
+
+  bool operator==(const Suspicion&) const = default;
 };
 
 /// A pending GPU job that could use this node.
@@ -160,9 +172,9 @@ struct Snapshot {
   ExternalResults external;
   TestAvailability testAvailability;
   std::optional<PendingJob> waiting;
-  /// The GpuNodes of this node's fabric partners, past and present, and the present partner's test.
-  std::vector<const GpuNode*> partners;
-  const GpuTest* listener = nullptr;
+  /// The FabricTests that name the node, by name.
+  std::vector<const FabricTest*> fabricTests;
+  const Suspicion* suspicion = nullptr;
   /// When this controller began to decide. A job may have come and gone unseen before that.
   Time watchedSince;
   /// Null if no policy or power budget covers the node's power.
@@ -188,6 +200,11 @@ struct Snapshot {
     const auto found = std::ranges::find(
         tests, testName, [](const GpuTest* each) -> std::string_view { return each->meta.name; });
     return found == tests.end() ? nullptr : *found;
+  }
+  [[nodiscard]] const FabricTest* fabricTest(std::string_view testName) const {
+    const auto found = std::ranges::find_if(
+        fabricTests, [&](const FabricTest* each) { return each->meta.name == testName; });
+    return found == fabricTests.end() ? nullptr : *found;
   }
   [[nodiscard]] const Pod* podOf(const GpuTest& owner) const {
     const auto found = std::ranges::find_if(pods, [&](const Pod* pod) {

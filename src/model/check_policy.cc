@@ -49,47 +49,71 @@ void readLabels(const Field& field, Labels& labels) {
   }
 }
 
-FabricPolicy readFabric(const Field& field) {
-  static const RE2 kRail(R"(\w[-\w.]*(/\d+)?)");
-  FabricPolicy fabric;
-  field("enable", "If true, intake tests the network between pairs of nodes.")
-      .readTruth(fabric.enable);
-  field("required", "If true, a node that finds no partner fails intake.")
-      .readTruth(fabric.required);
+void readFabric(const Field& field, FabricPolicy& fabric) {
+  FabricTestSpec& test = fabric.test;
+  field("enable", "If true, Farrier tests the network between the nodes.").readTruth(fabric.enable);
   field("maxPairs", "The most pairs of nodes that are tested at once.")
-      .readInteger(fabric.maxPairs, 1);
-  field("partnerWait", "How long a node waits for a partner, or stays available as a partner.")
-      .readDuration(fabric.partnerWait);
-  for (const Field& entry : field("rails",
-                                  "The RDMA devices to test, such as mlx5_0. Default: every port "
-                                  "that counts towards expect.nics.",
-                                  maxItems(64), eachItem(maxLength(1024)))
-                                .items()) {
-    const std::string rail = entry.text();
-    if (!RE2::FullMatch(rail, kRail)) entry.reject("an RDMA device such as mlx5_0 or mlx5_0/1");
-    fabric.rails.push_back(rail.contains('/') ? rail : rail + "/1");
-  }
-
-  GpuTestSpec& test = fabric.test;
+      .readInteger(test.maxPairs, 1);
+  test.rackLabel = field("rackLabel",
+                         "The label whose value is the same for nodes that share switches. "
+                         "Default: farrier.dev/rack.",
+                         maxLength(317))
+                       .text();
   test.image =
-      field("image", "The image to run the test in. It must have ib_write_bw.", maxLength(512))
+      field("image", "The image to run the test in. It must have NCCL, RCCL or ib_write_bw.",
+            maxLength(512))
           .text();
-  test.arguments = field("arguments", "More arguments for ib_write_bw, on both nodes.",
-                         maxItems(64), eachItem(maxLength(1024)))
-                       .texts();
   test.networks =
       field("networks", "The Multus networks for the test pods.", maxLength(2048)).text();
+  test.resourceClaimTemplates =
+      field("resourceClaimTemplates",
+            "ResourceClaimTemplates in Farrier's namespace for the test pods to claim.",
+            maxItems(16), eachItem(maxLength(253)))
+          .texts();
   std::int64_t least = 0;
   field("minBandwidth",
-        "The lowest bandwidth that passes, in Gb/s. Default: 95% of the rate of the slowest rail.")
+        "The lowest bandwidth that passes for a pair of nodes, in GB/s for collective and Gb/s for "
+        "perftest. Default: none for collective, and 95% of the slowest rail's rate for perftest.")
       .readInteger(least, 1);
   if (least > 0) test.minBandwidth = static_cast<double>(least);
+  for (const auto& [name, value] :
+       field("env", "Environment variables for the test pods, such as NCCL_IB_HCA.",
+             maxProperties(64), eachValue(maxLength(4096)))
+           .members())
+    test.env[name] = value.text();
   for (const auto& [resource, count] :
        field("resources", "More resources for the test pods to request, such as RDMA devices.",
              maxProperties(16), eachValue(noMinimum), eachValue(noMaximum))
            .members())
     count.readInteger(test.extraResources[resource], 1);
-  return fabric;
+}
+
+void readFabricOfIntake(const Field& field, FabricPolicy& fabric) {
+  static const RE2 kRail(R"(\w[-\w.]*(/\d+)?)");
+  readFabric(field, fabric);
+  FabricTestSpec& test = fabric.test;
+  field("required", "If true, a node that finds no partner fails intake.")
+      .readTruth(fabric.required);
+  field("partnerWait", "How long a node waits for a partner, or stays available as a partner.")
+      .readDuration(fabric.partnerWait);
+  const Field recipe =
+      field("recipe", "What to run: ib_write_bw on each rail, or an all-reduce. Default: perftest.",
+            oneOf("perftest|collective"));
+  recipe.read(test.recipe, parseEnum<FabricRecipe>(recipe.text()), "perftest or collective");
+  for (const Field& entry : field("rails",
+                                  "For perftest, the RDMA devices to test, such as mlx5_0. "
+                                  "Default: every port that counts towards expect.nics.",
+                                  maxItems(64), eachItem(maxLength(1024)))
+                                .items()) {
+    const std::string rail = entry.text();
+    if (!RE2::FullMatch(rail, kRail)) entry.reject("an RDMA device such as mlx5_0 or mlx5_0/1");
+    test.rails.push_back(rail.contains('/') ? rail : rail + "/1");
+  }
+  test.arguments = field("arguments", "More arguments for ib_write_bw, on both nodes.",
+                         maxItems(64), eachItem(maxLength(1024)))
+                       .texts();
+  if (test.isCollective() && (!test.rails.empty() || !test.arguments.empty()))
+    recipe.complain("is collective, which takes no rails and no arguments");
 }
 
 void readAnswers(const Field& field, std::vector<IntakeAction>& answers) {
@@ -134,9 +158,9 @@ IntakePolicy readIntake(const Field& field) {
       .expect = readInventory(field("expect",
                                     "The hardware and versions that a new node must have. A field "
                                     "that is left out is not checked. Default: spec.expect.")),
-      .test = readTest(field, "standard"),
-      .fabric = readFabric(
-          field("fabric", "Network tests with perftest between pairs of nodes, on each rail."))};
+      .test = readTest(field, "standard")};
+  readFabricOfIntake(field("fabric", "FabricTests of the network between the new nodes."),
+                     policy.fabric);
   field("enable", "If true, new nodes go through intake.").readTruth(policy.enable);
   field("holdOutliers", "If true, a GPU that passes its tests but is marked as slow fails intake.")
       .readTruth(policy.holdOutliers);
@@ -173,6 +197,12 @@ IdleCheckPolicy readIdleChecks(const Field& field) {
   field("repair",
         "If true, a confirmed failure starts a repair, provided that remediation is enabled.")
       .readTruth(policy.repair);
+  field("testSuspects",
+        "If true, a node is checked as soon as it is free, if it was the odd one in a job or if "
+        "jobs keep failing on it.")
+      .readTruth(policy.testSuspects);
+  readFabric(field("fabric", "FabricTests with the recipe collective, between idle nodes."),
+             policy.fabric);
   field("interval", "The time between two checks of one node. It must be at least 1m.")
       .readDuration(policy.interval, 1min);
   field("idleFor", "How long a node must have had no GPU job before a check starts.")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/fabric_test.h"
 #include "model/intake.h"
 #include "model/mapping.h"
 #include "model/node.h"
@@ -22,12 +23,10 @@ struct FabricPolicy {
   bool enable = false;
   /// A node that finds no partner fails intake.
   bool required = false;
-  /// If this is empty, every port that the step Gate counts is tested.
-  std::vector<std::string> rails;
-  std::int64_t maxPairs = 8;
   Duration partnerWait = 1h;
-  /// This has every setting of the test except the nodes and the rails.
-  GpuTestSpec test{.recipe = "ib_write_bw", .timeoutSeconds = 1200, .framework = "perftest"};
+  /// This has every setting of the test except the nodes. If it has no rails, perftest runs on
+  /// every port that the step Gate counts.
+  FabricTestSpec test{.maxPairs = 8};
 };
 
 struct IntakePolicy {
@@ -40,7 +39,7 @@ struct IntakePolicy {
   TestProfile test;
   bool holdOutliers = false;
   std::int64_t maxConcurrent = 16;
-  FabricPolicy fabric;
+  FabricPolicy fabric{.test = {.recipe = FabricRecipe::Perftest, .maxPairs = 8}};
   std::vector<IntakeAction> onFailure{IntakeAction::Retry, IntakeAction::Quarantine};
   bool needsApproval = false;
 };
@@ -52,6 +51,8 @@ struct IdleCheckPolicy {
   std::int64_t maxConcurrent = 4;
   TestProfile test;
   bool repair = true;
+  bool testSuspects = false;
+  FabricPolicy fabric;
 };
 
 Inventory readInventory(const Field& field);

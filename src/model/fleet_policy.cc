@@ -439,6 +439,11 @@ FleetPolicy readFleetPolicy(const Field& spec) {
     policy.expect = readInventory(expect);
     if (!spec["intake"]["expect"].exists()) policy.intake.expect = *policy.expect;
   }
+  spec("jobs", "What Farrier reports about the jobs on the nodes.")(
+      "stallAfter",
+      "How long all the ranks of a job must wait before the job counts as stalled. With 0, no "
+      "job does.")
+      .readDuration(policy.stallAfter, 0s);
   if (contains(policy.intake.onFailure, IntakeAction::Repair) && !policy.remediation.enable)
     spec["intake"]["onFailure"].complain("has Repair, which needs remediation.enable");
   return policy;

@@ -167,6 +167,9 @@ struct FleetPolicyStatus {
 };
 
 /// What Farrier may do to the nodes that the policy selects.
+/// This is half of PyTorch's timeout for a collective, so a stall is reported before the job dies.
+inline constexpr Duration kStallAfter = 5min;
+
 struct FleetPolicy {
   static constexpr Resource kResource{kApiVersion, "FleetPolicy", "fleetpolicies"};
 
@@ -187,6 +190,8 @@ struct FleetPolicy {
   FleetPolicyStatus status;
   /// These are likely mistakes that leave the policy valid. The controller fills them in.
   std::vector<std::string> warnings;
+  /// The field jobs.stallAfter. With 0, no stall is reported.
+  Duration stallAfter = kStallAfter;
 
   /// Returns why the policy allows no action under a section, or an empty string if it allows
   /// action.

@@ -184,6 +184,7 @@ struct GpuNodeStatus {
   std::vector<Replacement> replacements;
   std::string replaces;
   std::vector<std::string> returnedGpus;
+  std::map<std::string, double> testSpeeds;
 
   /// The replacement that the node's latest repair ordered; null if it ordered none.
   [[nodiscard]] const Replacement* latestReplacement() const {

@@ -88,6 +88,21 @@ constexpr auto enumNames(TestPurpose /*tag*/) {
   return std::array{"BurnIn", "Fabric", "IdleCheck"};
 }
 
+inline constexpr std::string_view kCollectiveRecipe = "collective";
+// The paths of that recipe: the GPUs of one node, the Nth GPU of every node, and all the GPUs.
+inline constexpr std::string_view kLocalPath = "local";
+inline constexpr std::string_view kRailPath = "rail ";
+inline constexpr std::string_view kWholePath = "all";
+
+/// One node's place in a trial of a FabricTest.
+struct FabricSeat {
+  std::string fabricTest;
+  std::int64_t trial = 0;
+  std::int64_t members = 0;
+  std::int64_t member = 0;
+  std::string meeting;
+};
+
 struct GpuTestSpec {
   std::string nodeName;
   std::string recipe = "quick";
@@ -112,11 +127,29 @@ struct GpuTestSpec {
   std::vector<std::string> rails;
   std::string peerNode;
   std::string peerAddress;
+  std::optional<FabricSeat> seat;
+  std::map<std::string, std::string> env;
+  std::vector<std::string> resourceClaimTemplates;
 
   [[nodiscard]] bool usesTool() const { return framework != "builtin"; }
-  /// The test's results are for RDMA ports, and name no GPU.
   [[nodiscard]] bool testsPorts() const { return framework == "perftest"; }
-  [[nodiscard]] bool onlyListens() const { return !rails.empty() && peerAddress.empty(); }
+  [[nodiscard]] bool isCollective() const {
+    return !usesTool() && recipeYaml.empty() && recipe == kCollectiveRecipe;
+  }
+  /// The test's results are for ports or paths, and name no GPU.
+  [[nodiscard]] bool testsNetwork() const { return testsPorts() || isCollective(); }
+  /// What each of the test's results is for.
+  [[nodiscard]] std::string_view part() const {
+    if (isCollective()) return "path";
+    return testsPorts() ? "port" : "GPU";
+  }
+  /// Other nodes' pods connect to this test's pod.
+  [[nodiscard]] bool listens() const { return (seat || !rails.empty()) && peerAddress.empty(); }
+  [[nodiscard]] bool onlyListens() const { return listens() && !isCollective(); }
+  /// The test stops when a job needs its node.
+  [[nodiscard]] bool givesWay() const {
+    return purpose == TestPurpose::IdleCheck || purpose == TestPurpose::Fabric;
+  }
   [[nodiscard]] bool isByPerson() const { return remediation.empty() && !purpose; }
   /// Returns `timeoutSeconds` if it is set, and otherwise the time that the recipe needs.
   [[nodiscard]] std::chrono::seconds timeout() const;

@@ -41,6 +41,8 @@ struct IdleCheck {
   std::string test;
   std::string suspect;
   std::optional<CheckFailure> failure;
+  std::string fabricTest;
+  std::optional<Time> fabricTestedAt;
 
   bool operator==(const IdleCheck&) const = default;
 };

@@ -41,6 +41,14 @@ std::vector<std::string> Intake::goodRails() const {
   return good;
 }
 
+bool Intake::hasPassedFabric() const {
+  const auto good = goodRails();
+  return passedCollective ||
+         (!rails.empty() && std::ranges::all_of(rails, [&](const std::string& rail) {
+           return contains(good, rail);
+         }));
+}
+
 std::string differenceInSerials(const std::vector<Gpu>& tested, const std::vector<Gpu>& present) {
   const auto before = serialsOf(tested);
   const auto now = serialsOf(present);

@@ -68,7 +68,7 @@ struct RailResult {
   bool operator==(const RailResult&) const = default;
 };
 
-/// One fabric test with one partner.
+/// One trial of a FabricTest, as one of its two nodes saw it.
 struct Pairing {
   std::string partner;
   std::string test;
@@ -76,8 +76,6 @@ struct Pairing {
   std::optional<Time> endedAt;
   std::string problem;
 
-  /// The name of the GpuTest at the partner's end.
-  [[nodiscard]] std::string listener() const { return derivedName(test, "peer"); }
   bool operator==(const Pairing&) const = default;
 };
 
@@ -117,6 +115,9 @@ struct Intake {
   std::int64_t incident = 0;
   std::string rebootFrom;
   bool waived = false;
+  std::string fabricTest;
+  std::string fabricDoubt;
+  bool passedCollective = false;
 
   [[nodiscard]] bool isOpen() const { return step != IntakeStep::Done; }
   [[nodiscard]] bool hasPassed() const {
@@ -129,10 +130,7 @@ struct Intake {
   [[nodiscard]] bool railsAreInDoubt() const {
     return !fabricNote.empty() && fabricFailure() != nullptr;
   }
-  /// Returns null if no fabric test is running.
-  [[nodiscard]] const Pairing* openPairing() const {
-    return pairings.empty() || pairings.back().endedAt ? nullptr : &pairings.back();
-  }
+  [[nodiscard]] bool hasPassedFabric() const;
   /// The rails that have passed with some partner.
   [[nodiscard]] std::vector<std::string> goodRails() const;
   /// When intake last found something wrong with the hardware; unset if it never did.

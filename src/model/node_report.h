@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "model/activity.h"
 #include "model/fault.h"
 #include "model/meta.h"
 #include "model/power.h"
@@ -93,6 +94,7 @@ struct NodeReportStatus {
   std::optional<std::int64_t> clockSkewSeconds;
   /// A file of evidence can be fetched only by someone who knows its name.
   std::vector<std::string> evidence;
+  std::vector<RankActivity> ranks;
 
   /// A test pod cannot be given a GPU that is passed to a virtual machine, or has MIG on and no
   /// instance.

@@ -54,6 +54,27 @@ std::string jobOf(JsonView metadata) {
   return named((owner.exists() ? owner : metadata)["name"]);
 }
 
+// A JobSet makes new Jobs when it restarts, so their uids would split one run into several. So
+// would the owners of an MPIJob's launcher and of a LeaderWorkerSet's leader, which are not the
+// workers'.
+std::string jobIdOf(JsonView metadata, std::string_view job) {
+  const JsonView labels = metadata["labels"];
+  for (const char* label :
+       {"jobset.sigs.k8s.io/jobset-uid", "leaderworkerset.sigs.k8s.io/group-key"}) {
+    if (labels[label].exists()) return shortHash(labels[label].text());
+  }
+  const JsonView owner = controllerOf(metadata);
+  const bool ownsEveryRank =
+      split(job, '/').back() == owner["name"].text() && owner["kind"].text() != "MPIJob";
+  return ownsEveryRank ? shortHash(owner["uid"].text()) : "";
+}
+
+bool isServer(JsonView pod) {
+  const auto restart = pod["spec"]["restartPolicy"].text();
+  return (restart != "Never" && restart != "OnFailure") ||
+         pod["metadata"]["labels"]["ray.io/serve"].exists();
+}
+
 std::string explanation(JsonView state) {
   constexpr std::size_t kMaxBytes = 300;
   const auto message = state["message"].text();
@@ -141,6 +162,8 @@ Pod fromJson<Pod>(JsonView json) {
   if (!pod.tiedToNode) pod.owner = ownerIn(metadata);
   if (pod.usesGpu) pod.job = jobOf(metadata);
   pod.inGang = pod.usesGpu && isInGang(metadata);
+  if (pod.inGang) pod.jobId = jobIdOf(metadata, pod.job);
+  pod.serves = isServer(json);
   if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);
   if (metadata["labels"][kMaintenanceLabel].exists()) pod.work = readTestDetails(json);
   pod.graceEndsAt = parseTime(metadata["deletionTimestamp"].text());

@@ -29,6 +29,8 @@ struct OwnerReference {
   std::string kind;
   std::string name;
   std::string uid;
+
+  bool operator==(const OwnerReference&) const = default;
 };
 
 std::optional<OwnerReference> ownerIn(JsonView metadata);
@@ -84,6 +86,10 @@ struct Pod {
   std::optional<TestPodDetails> work;
   /// Unset for a pod that is tied to its node.
   std::optional<OwnerReference> owner;
+  /// Tells the pod's job from an earlier one of the same name. It is empty if nothing does.
+  std::string jobId;
+  /// The pod answers requests, and so may wait for any length of time.
+  bool serves = false;
 
   /// Any workload can have a test's label, so the label counts only in Farrier's own namespace.
   [[nodiscard]] bool isTestPod(std::string_view ownNamespace) const {

@@ -87,6 +87,8 @@ struct GpuState : Gpu {
   std::string powerDomain;
   Reading energyJoules;
   Reading busyPercent;
+  /// The share of the time in which the GPU's memory is read or written.
+  Reading memoryBusyPercent;
   Reading memoryUsedBytes;
   Reading memoryTotalBytes;
   Readings celsius;
@@ -238,6 +240,8 @@ struct HostSample {
   std::vector<std::string> driverless;
   std::vector<GpuState> gpus;
   std::vector<NicPort> nics;
+  /// The sum of the bytes that the host's ports and drives have moved so far.
+  Reading trafficBytes;
   /// By "host_memory_correctable/mc0" and "host_memory_uncorrectable/mc0".
   Readings hostErrors;
   /// The host's own levels and flags for the sensor rules, such as "fabric_manager_down".

@@ -61,6 +61,7 @@ constexpr auto kFields<GpuState> = [](auto& gpu, auto field) {
   field("powerDomain", gpu.powerDomain);
   field("energyJoules", gpu.energyJoules);
   field("busyPercent", gpu.busyPercent);
+  field("memoryBusyPercent", gpu.memoryBusyPercent);
   field("memoryUsedBytes", gpu.memoryUsedBytes);
   field("memoryTotalBytes", gpu.memoryTotalBytes);
   field("celsius", gpu.celsius);

@@ -32,6 +32,8 @@ struct ReportDay {
   std::vector<CauseTotal> causes;
   std::vector<NodeTotal> nodes;
   std::vector<std::int64_t> repairSeconds;
+  std::int64_t jobsInterrupted = 0;
+  std::int64_t jobGpuSeconds = 0;
 };
 
 struct ReportMonthStatus {

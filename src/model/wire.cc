@@ -2,7 +2,9 @@
 // are generated from them.
 
 #include "base/text.h"
+#include "model/wire/fabric.h"
 #include "model/wire/fleet.h"
+#include "model/wire/job.h"
 #include "model/wire/maintenance.h"
 #include "model/wire/remediation.h"
 #include "model/wire/report_month.h"
@@ -54,11 +56,13 @@ Json toJson(const T& value) {
 template AgentState fromJson(JsonView);
 template BurnReport fromJson(JsonView);
 template Certificate fromJson(JsonView);
+template FabricTest fromJson(JsonView);
 template FleetPolicyStatus fromJson(JsonView);
 template FleetState fromJson(JsonView);
 template GpuNode fromJson(JsonView);
 template GpuRecord fromJson(JsonView);
 template GpuTest fromJson(JsonView);
+template JobRecord fromJson(JsonView);
 template NodeReport fromJson(JsonView);
 template PowerBudgetStatus fromJson(JsonView);
 template Remediation fromJson(JsonView);
@@ -68,6 +72,8 @@ template Json toJson(const AgentState&);
 template Json toJson(const BurnIn&);
 template Json toJson(const BurnReport&);
 template Json toJson(const Certificate&);
+template Json toJson(const FabricTestSpec&);
+template Json toJson(const FabricTestStatus&);
 template Json toJson(const FleetPolicyStatus&);
 template Json toJson(const FleetStateSpec&);
 template Json toJson(const FleetStateStatus&);
@@ -78,6 +84,7 @@ template Json toJson(const GpuTestSpec&);
 template Json toJson(const GpuTestStatus&);
 template Json toJson(const IdleCheck&);
 template Json toJson(const Intake&);
+template Json toJson(const JobRecordStatus&);
 template Json toJson(const MaintenanceStatus&);
 template Json toJson(const NodeRequest&);
 template Json toJson(const NodeReportStatus&);

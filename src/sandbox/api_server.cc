@@ -10,10 +10,10 @@ namespace {
 
 constexpr auto kWithStatus = std::to_array<std::string_view>(
     {"daemonsets", "nodes", "pods", "fleetpolicies", "fleetstates", "gpunodes", "maintenances",
-     "remediations", "gputests", "powerbudgets", "poddisruptionbudgets"});
+     "remediations", "gputests", "fabrictests", "powerbudgets", "poddisruptionbudgets"});
 constexpr auto kWithoutStatus = std::to_array<std::string_view>(
-    {"nodereports", "gpurecords", "reportmonths", "configmaps", "podtemplates", "secrets", "leases",
-     "events", "workflows", "workflowtemplates", "machinedeletionremediations",
+    {"nodereports", "gpurecords", "jobrecords", "reportmonths", "configmaps", "podtemplates",
+     "secrets", "leases", "events", "workflows", "workflowtemplates", "machinedeletionremediations",
      "machinedeletionremediationtemplates"});
 
 kube::Response refusal(int code, std::string_view message, Json details = Json::object()) {

@@ -10,13 +10,13 @@
 namespace farrier::sim {
 
 Kubelet::Kubelet(kube::Client& client, log::Complaints& complaints, const LiveOptions& options,
-                 std::string name, const Vendor& vendor, bool isNew)
+                 std::string name, const Vendor& vendor, Role role)
     : client_(client),
       complaints_(complaints),
       options_(options),
       name_(std::move(name)),
       vendor_(vendor),
-      isNew_(isNew),
+      role_(role),
       machine_(options.dir / name_),
       rebootsHandled_(machine_.rebootRequests()) {}
 
@@ -61,7 +61,10 @@ void Kubelet::keepAgent() {
       {.argv = {options_.bin / "farrier-agent", "--node-name", name_, "--host-root",
                 machine_.root(), "--reboot-command", machine_.rebootCommand(), "--reset-command",
                 machine_.resetCommand(), "--kubeconfig", kubeconfig, "--interval", "2s",
-                "--nvml-library", "none", "--textfile", machine_.file("agent.prom")}},
+                "--nvml-library",
+                isTrainer() ? options_.bin / "../lib/farrier/sim-nvml.so" : "none", "--textfile",
+                machine_.file("agent.prom")},
+       .environment = {{"FARRIER_SIM_GPUS", machine_.file("gpus")}}},
       machine_.file("agent.log"));
   const auto noted = started
                          ? io::writeFile(machine_.file("agent.pid"), std::to_string(started->pid()))
@@ -98,11 +101,13 @@ void Kubelet::keepNodeStatus() {
   const Meta node{.name = name_};
   Json body{{"status", nodeStatus(current.second)}};
   if (!registered_)
-    body["metadata"]["labels"] = {{"pool", "sim"},
-                                  {"kubernetes.io/hostname", name_},
-                                  {"farrier.dev/rack", isNew_ ? "new" : vendor_.name}};
-  if (!registered_ && isNew_) {
-    body["metadata"]["labels"].update({{"pool", "delivery"}, {"node-role", "staging"}});
+    body["metadata"]["labels"] = {
+        {"pool", "sim"}, {"kubernetes.io/hostname", name_}, {"farrier.dev/rack", vendor_.name}};
+  if (!registered_ && isTrainer())
+    body["metadata"]["labels"].update({{"pool", "training"}, {"farrier.dev/rack", "training"}});
+  if (!registered_ && role_ == Role::New) {
+    body["metadata"]["labels"].update(
+        {{"pool", "delivery"}, {"farrier.dev/rack", "new"}, {"node-role", "staging"}});
     body["spec"]["taints"].push_back({{"key", kIntakeTaintKey}, {"effect", "NoSchedule"}});
   }
   auto request = registered_ ? kube::strategicPatch(Node::kResource, node, body, "status")

@@ -11,13 +11,17 @@ namespace farrier::sim {
 /// comes back when the agent runs the reboot command.
 class Kubelet {
  public:
+  /// A new node registers with the staging label and the intake taint. A trainer's agent has NVML.
+  enum class Role : std::uint8_t { Serving, New, Trainer };
+
   Kubelet(kube::Client& client, log::Complaints& complaints, const LiveOptions& options,
-          std::string name, const Vendor& vendor, bool isNew = false);
+          std::string name, const Vendor& vendor, Role role = Role::Serving);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Machine& machine() const { return machine_; }
 
   [[nodiscard]] const Vendor& vendor() const { return vendor_; }
+  [[nodiscard]] bool isTrainer() const { return role_ == Role::Trainer; }
 
   void tick(const std::vector<const SimPod*>& pods);
 
@@ -33,8 +37,7 @@ class Kubelet {
   const LiveOptions& options_;
   std::string name_;
   const Vendor& vendor_;
-  /// A new node registers with the staging label and the intake taint.
-  bool isNew_;
+  Role role_;
   Machine machine_;
   std::int64_t rebootsHandled_;
   /// Set while the machine is down.

@@ -8,6 +8,7 @@
 #include "sim/kubelet.h"
 #include "sim/meter.h"
 #include "sim/node_server.h"
+#include "sim/trainer.h"
 
 namespace farrier::sim {
 namespace {
@@ -36,10 +37,11 @@ class Fleet {
 
   Result<> deliver(std::size_t number, const std::string& fault) {
     const Vendor& vendor = *findBy(kVendors, &Vendor::name, "amd");
-    const Machine& machine = kubelets_
-                                 .emplace_back(client_, complaints_, options_,
-                                               fmt::format("new-{}", number), vendor, true)
-                                 .machine();
+    const Machine& machine =
+        kubelets_
+            .emplace_back(client_, complaints_, options_, fmt::format("new-{}", number), vendor,
+                          Kubelet::Role::New)
+            .machine();
     if (io::exists(machine.file("address"))) return {};
     auto ready = machine.build(vendor, options_.gpus);
     // The address is from a range that is reserved for documentation.
@@ -49,6 +51,18 @@ class Fleet {
     return injection
                ? machine.inject(*injection)
                : fail("{} is neither ok nor a fault that `farrier-sim inject --help` lists", fault);
+  }
+
+  Result<> addTrainer(int number) {
+    const Vendor& vendor = *findBy(kVendors, &Vendor::name, "nvidia");
+    const Machine& machine =
+        kubelets_
+            .emplace_back(client_, complaints_, options_, fmt::format("gpu-{}", number), vendor,
+                          Kubelet::Role::Trainer)
+            .machine();
+    auto ready = machine.build(vendor, options_.gpus);
+    if (ready) ready = machine.cable(fmt::format("198.51.100.{}", number));
+    return ready ? showActivity(machine, options_.gpus, Activity::Idle) : ready;
   }
 
  private:
@@ -62,9 +76,18 @@ class Fleet {
     const auto works = [](const SimPod* pod) {
       return pod->usesGpu && pod->phase == PodPhase::Running;
     };
+    const bool isHung = std::ranges::any_of(kubelets_, [](const Kubelet& kubelet) {
+      return kubelet.machine().hasFault(Injection::StuckRank);
+    });
     for (const Kubelet& kubelet : kubelets_) {
-      meter_.read(kubelet.machine(), kubelet.vendor(), options_.gpus,
-                  std::ranges::any_of(byNode[kubelet.name()], works), client_.loop().now());
+      const Machine& machine = kubelet.machine();
+      const bool isBusy = std::ranges::any_of(byNode[kubelet.name()], works);
+      meter_.read(machine, kubelet.vendor(), options_.gpus, isBusy, client_.loop().now());
+      if (!kubelet.isTrainer()) continue;
+      Activity activity = isHung ? Activity::Waiting : Activity::Working;
+      if (!isBusy || machine.hasFault(Injection::StuckRank)) activity = Activity::Idle;
+      if (const auto shown = showActivity(machine, options_.gpus, activity); !shown)
+        complaints_.add(shown.error().message);
     }
   }
 
@@ -115,9 +138,13 @@ Result<int> runLive(LiveOptions options) {
     if (const auto added = fleet.deliver(++number, fault); !added)
       return std::unexpected(added.error());
   }
-  log::info(fmt::format("simulating {}, with their files in {}",
-                        counted(options.nodes + std::ssize(options.delivery), "node"),
-                        options.dir.string()));
+  for (int number = 1; number <= options.trainers; ++number) {
+    if (const auto added = fleet.addTrainer(number); !added) return std::unexpected(added.error());
+  }
+  log::info(
+      fmt::format("simulating {}, with their files in {}",
+                  counted(options.nodes + options.trainers + std::ssize(options.delivery), "node"),
+                  options.dir.string()));
   bool stopping = false;
   const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
   loop.runUntil([&] { return stopping; });

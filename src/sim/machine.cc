@@ -209,7 +209,10 @@ Result<> Machine::inject(Injection injection) const {
     case Injection::DeadAgent:
     case Injection::SlowGpu:
     case Injection::BadRail:
-    case Injection::EndlessCheck: break;
+    case Injection::EndlessCheck:
+    case Injection::HotGpu:
+    case Injection::SlowPort:
+    case Injection::StuckRank: break;
   }
   return io::writeFile(file(nameOf(injection)), "");
 }

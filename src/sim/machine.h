@@ -32,13 +32,16 @@ enum class Injection : std::uint8_t {
   MissingNic,
   BadRail,
   EndlessCheck,
+  HotGpu,
+  SlowPort,
+  StuckRank,
   NewGpu,
   Heal
 };
 constexpr auto enumNames(Injection /*tag*/) {
-  return std::array{"app-error",     "gpu-error", "wrong-results", "hung-reboot",
-                    "dead-agent",    "slow-gpu",  "missing-nic",   "bad-rail",
-                    "endless-check", "new-gpu",   "heal"};
+  return std::array{"app-error", "gpu-error",   "wrong-results", "hung-reboot",   "dead-agent",
+                    "slow-gpu",  "missing-nic", "bad-rail",      "endless-check", "hot-gpu",
+                    "slow-port", "stuck-rank",  "new-gpu",       "heal"};
 }
 
 /// A simulated server. All of its state is in its host root, so one process can run it while

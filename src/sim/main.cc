@@ -3,6 +3,7 @@
 #include "sim/machine.h"
 #include "sim/power/report.h"
 #include "sim/replay/command.h"
+#include "sim/replay/goodput_command.h"
 #include "sim/roll/roll_study.h"
 #include "sim/run/command.h"
 
@@ -19,7 +20,10 @@ constexpr const char* kInjections = R"(Faults:
   missing-nic    a node from --delivery loses its second NIC
   bad-rail       the second NIC's rail gives a quarter of its bandwidth
   endless-check  an idle check runs nothing, and lasts until it is stopped
-  heal           removes the seven faults above, from wrong-results to endless-check
+  hot-gpu        the first GPU of a node from --trainers gets hot and slows down
+  slow-port      that node's second port falls to a quarter of its rate
+  stuck-rank     that node's rank stops working, and all the other ranks wait for it
+  heal           removes the faults above, from wrong-results to stuck-rank
   new-gpu        an AMD node's first GPU gets another serial number)";
 
 void addLiveFlags(CLI::App& live, LiveOptions& options) {
@@ -44,6 +48,10 @@ void addLiveFlags(CLI::App& live, LiveOptions& options) {
                   "New servers that join for intake, such as ok,ok,slow-gpu")
       ->delimiter(',')
       ->expected(1, 200);
+  live.add_option(
+          "--trainers", options.trainers,
+          "Number of further NVIDIA nodes, with readings and two ports, for a job that you start")
+      ->check(CLI::Range(0, 200));
   live.add_option("--gpus", options.gpus, "Number of GPUs on each node")
       ->check(CLI::Range(1, 8))
       ->capture_default_str();
@@ -120,6 +128,38 @@ CLI::App& addReplay(CLI::App& cli, ReplayOptions& options) {
                   "How long a person takes to answer");
   io::addOutputFlag(replay, options.json);
   return replay;
+}
+
+CLI::App& addGoodput(CLI::App& cli, GoodputOptions& options) {
+  CLI::App& goodput = *cli.add_subcommand(
+      "goodput",
+      "Compare how much of their time training jobs would have kept through past faults");
+  Training& training = options.training;
+  goodput.add_option("TRACE", options.traceFile, "A trace of faults, as for `replay`")->required();
+  goodput
+      .add_option("--nodes", options.site.nodes,
+                  "Number of nodes in the pool. Default: the nodes in the trace")
+      ->check(CLI::Range(1, 100'000));
+  goodput.add_option("--job-nodes", training.jobNodes, "Number of nodes of each job")
+      ->check(CLI::Range(1, 100'000))
+      ->capture_default_str();
+  goodput
+      .add_option("--spares", options.sparePercent,
+                  "Per cent of the nodes, at least, that get no job")
+      ->check(CLI::Range(0.0, 99.0))
+      ->capture_default_str();
+  io::addDuration(goodput, "--checkpoint-every", training.checkpointEvery,
+                  "The time between two checkpoints");
+  io::addDuration(goodput, "--start-time", training.startTime,
+                  "How long a job takes to start on its nodes");
+  io::addDuration(goodput, "--job-timeout", training.jobTimeout,
+                  "After how long a job that hangs ends by itself; 0s for never");
+  io::addDuration(goodput, "--let-jobs-finish", options.letJobsFinish,
+                  "The policy's drain.letJobsFinish");
+  io::addDuration(goodput, "--response-time", options.site.responseTime,
+                  "How long a person takes to answer");
+  io::addOutputFlag(goodput, options.json);
+  return goodput;
 }
 
 CLI::App& addRoll(CLI::App& cli, RollOptions& options, bool& json) {
@@ -231,6 +271,8 @@ int run(int argc, char** argv) {
   ReplayOptions replayOptions;
   const CLI::App& runCommand = addRun(cli, runOptions);
   const CLI::App& replayCommand = addReplay(cli, replayOptions);
+  GoodputOptions goodputOptions;
+  const CLI::App& goodputCommand = addGoodput(cli, goodputOptions);
   PowerCommand power;
   const CLI::App& powerCommand = addPower(cli, power);
   RollOptions rollOptions;
@@ -245,6 +287,7 @@ int run(int argc, char** argv) {
   return cli.run(argc, argv, [&]() -> Result<int> {
     if (runCommand) return runSeeds(runOptions);
     if (replayCommand) return runReplay(replayOptions);
+    if (goodputCommand) return runGoodput(goodputOptions);
     if (powerCommand) return power.run();
     if (rollCommand) {
       fmt::print("{}", compareRolls(rollOptions, rollAsJson));

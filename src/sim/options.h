@@ -22,6 +22,7 @@ struct LiveOptions {
   int nodes = 8;
   /// New servers, each given by its fault or as "ok".
   std::vector<std::string> delivery;
+  int trainers = 0;
   int gpus = 2;
   bool jobs = true;
   bool holdMemory = false;

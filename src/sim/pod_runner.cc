@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "io/log.h"
 #include "kube/requests.h"
+#include "sim/trainer.h"
 
 namespace farrier::sim {
 namespace {
@@ -24,11 +25,24 @@ kube::Request statusPatch(const SimPod& pod, PodPhase phase, Json state, const M
                               "status");
 }
 
+/// The value of a flag of the pod's program; empty if it has none.
+std::string valueOf(const SimPod& pod, std::string_view flag) {
+  for (std::string_view word : pod.argv) {
+    if (consume(word, flag) && consume(word, "=")) return std::string(word);
+  }
+  return {};
+}
+
+bool isCollective(const SimPod& pod) {
+  return valueOf(pod, "--recipe") == kCollectiveRecipe;
+}
+
 }  // namespace
 
 bool PodRunner::runsBurn(const SimPod& pod) const {
   const bool endless = pod.isIdleCheck && !burn_ && machine_.hasFault(Injection::EndlessCheck);
-  return !pod.argv.empty() && pod.argv.front().ends_with("farrier-burn") && !endless;
+  return !pod.argv.empty() && pod.argv.front().ends_with("farrier-burn") && !endless &&
+         !isCollective(pod);
 }
 
 void PodRunner::tick(const SimPod& pod) {
@@ -45,6 +59,8 @@ void PodRunner::tick(const SimPod& pod) {
   } else if (pod.phase == PodPhase::Pending) {
     if (runsBurn(pod) && !burn_) startBurn(pod);
     reportRunning(pod);
+  } else if (pod.phase == PodPhase::Running && isCollective(pod)) {
+    playCollective(pod);
   } else if (pod.phase == PodPhase::Running && runsBurn(pod)) {
     constexpr int kKilled = 137;
     if (const auto code = burn_ ? burn_->exitCode() : kKilled) reportEnded(pod, *code);
@@ -71,6 +87,17 @@ void PodRunner::startBurn(const SimPod& pod) {
   auto child = io::Child::start(command, machine_.file(pod.meta.name + ".log"));
   if (!child) return log::error(child.error().message);
   burn_ = std::move(*child);
+}
+
+void PodRunner::playCollective(const SimPod& pod) {
+  const auto report =
+      attendCollective(machine_, valueOf(pod, "--meeting"),
+                       parseInteger(valueOf(pod, "--members")).value_or(1), options_.gpus);
+  if (!report) return;
+  const std::string text = dump(toJson(*report));
+  if (io::writeFile(machine_.file(pod.meta.name + ".log"), text + "\n") &&
+      io::writeFile(terminationLog(pod), text))
+    reportEnded(pod, report->verdict == Verdict::Passed ? 0 : 1);
 }
 
 void PodRunner::reportRunning(const SimPod& pod) {

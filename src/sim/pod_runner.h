@@ -8,7 +8,8 @@
 namespace farrier::sim {
 
 /// One pod on a simulated node. A test pod runs the real farrier-burn, on one CPU device for
-/// each GPU. Any other pod runs nothing, and only shows as Running.
+/// each GPU, but a collective's speeds are made up. Any other pod runs nothing, and only shows as
+/// Running.
 class PodRunner {
  public:
   PodRunner(kube::Client& client, const LiveOptions& options, const Machine& machine)
@@ -22,6 +23,7 @@ class PodRunner {
  private:
   [[nodiscard]] bool runsBurn(const SimPod& pod) const;
   void startBurn(const SimPod& pod);
+  void playCollective(const SimPod& pod);
   void reportRunning(const SimPod& pod);
   void reportEnded(const SimPod& pod, int exitCode);
   void send(kube::Request request);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "view/job_document.h"
 
 namespace farrier::view {
 namespace {
@@ -55,7 +56,9 @@ class Tally {
     }
     for (const auto& [node, failures, gpuSeconds] : day.nodes)
       addToNode(node, counts * failures, hours(gpuSeconds));
+    costs_.jobGpuHours += hours(day.jobGpuSeconds);
     if (counts == 0) return;
+    costs_.jobsInterrupted += day.jobsInterrupted;
     costs_.faults += day.faults;
     costs_.faultsBeforeJob += day.faultsBeforeJob;
     costs_.neededPerson += day.neededPerson;
@@ -193,6 +196,24 @@ std::optional<double> CostReport::kilowattHours() const {
   std::optional<double> sum;
   for (const auto& [day, energy] : kilowattHoursByDay) sum = sum.value_or(0) + energy;
   return sum;
+}
+
+void JobCosts::add(const JobRecordStatus& job) {
+  if (job.startedAt >= costs_.until || job.endedAt.value_or(costs_.until) < costs_.from) return;
+  tally_.add(job);
+  for (const Interruption& each : job.interruptions) {
+    if (!counts_(each.node)) continue;
+    costs_.jobsInterrupted += each.from >= costs_.from && each.from < costs_.until ? 1 : 0;
+    costs_.jobGpuHours += gpuHoursLost(each, costs_.from, costs_.until);
+  }
+}
+
+void JobCosts::finish() {
+  constexpr std::size_t kMostListed = 10;
+  for (decide::Offender& each : tally_.offenders()) {
+    if (counts_(each.node) && costs_.offenders.size() < kMostListed)
+      costs_.offenders.push_back(std::move(each));
+  }
 }
 
 CostReport costReportOf(const std::vector<GpuNode>& gpuNodes, const std::vector<NodeUsage>& usages,

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "base/table.h"
+#include "decide/jobs/suspects.h"
 #include "model/gpu_node.h"
 #include "model/report_month.h"
 #include "model/usage.h"
@@ -51,6 +54,11 @@ struct CostReport {
   /// 00:00 UTC, and the period may cut the first and the last one short.
   std::vector<CostReport> weeks;
   std::vector<CostReport> months;
+  /// How often a node's fault interrupted a job, and what the jobs lost until they were whole
+  /// again.
+  std::int64_t jobsInterrupted = 0;
+  double jobGpuHours = 0;
+  std::vector<decide::Offender> offenders;
 
   [[nodiscard]] double lostGpuHours() const { return plannedGpuHours() + unplannedGpuHours(); }
   [[nodiscard]] double plannedGpuHours() const;
@@ -74,6 +82,22 @@ inline bool countsSince(const GpuNode& gpuNode, Time from) {
 /// Energy counts only for the nodes in `gpuNodes`.
 CostReport costReportOf(const std::vector<GpuNode>& gpuNodes, const std::vector<NodeUsage>& usages,
                         Time from, Time until, const std::vector<ReportMonth>& archive = {});
+
+/// Adds the JobRecords to a report, one at a time.
+class JobCosts {
+ public:
+  /// `counts` says whether a node is one of the report's.
+  JobCosts(CostReport& costs, std::function<bool(const std::string& node)> counts)
+      : costs_(costs), counts_(std::move(counts)) {}
+
+  void add(const JobRecordStatus& job);
+  void finish();
+
+ private:
+  CostReport& costs_;
+  std::function<bool(const std::string& node)> counts_;
+  decide::JobTally tally_;
+};
 
 std::string describe(const CostReport& costs, const Screen& screen = {});
 Json asJson(const CostReport& costs);

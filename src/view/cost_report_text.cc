@@ -107,6 +107,9 @@ std::string describe(const CostReport& costs, const Screen& screen) {
       {"Time to repair", describeRepairs(costs)},
       {"Faults caught",
        fmt::format("{} of {} before they affected a job", costs.faultsBeforeJob, costs.faults)},
+      {"Jobs interrupted",
+       fmt::format("{}, in which they lost {} GPU hours", counted(costs.jobsInterrupted, "time"),
+                   amount(costs.jobGpuHours))},
       {"GPU energy", energy ? fmt::format("{} kWh, measured on {} of {}", amount(*energy),
                                           costs.meteredNodes, counted(costs.nodes, "node"))
                             : "unknown: no agent has measured any"}};
@@ -116,6 +119,10 @@ std::string describe(const CostReport& costs, const Screen& screen) {
   Table worst{{"NODE", "FAILURES", "GPU HOURS"}};
   for (const auto& [node, failures, gpuHours] : costs.worstNodes)
     worst.push_back({node, std::to_string(failures), amount(gpuHours)});
+  Table offenders{{"NODE", "JOBS", "FAILED", "EXPECTED BY CHANCE"}};
+  for (const decide::Offender& each : costs.offenders)
+    offenders.push_back({each.node, std::to_string(each.jobs), std::to_string(each.failed),
+                         fmt::format("{:.1f}", each.expected)});
   // Beyond a quarter of a year, the weeks would fill the screen.
   const bool isLong = costs.weeks.size() > 15;
   return asText({fmt::format("{}, from {} to {}", counted(costs.nodes, "node"),
@@ -123,6 +130,7 @@ std::string describe(const CostReport& costs, const Screen& screen) {
                  {{"", {}, figures},
                   {"GPU hours lost, by cause", {}, std::move(losses)},
                   {"Worst nodes", {}, std::move(worst)},
+                  {"Nodes on which jobs keep failing", {}, std::move(offenders)},
                   {"By month",
                    {},
                    costs.months.size() > 2 ? tableOfParts("MONTH FROM", costs.months) : Table()},
@@ -143,12 +151,21 @@ Json asJson(const CostReport& costs) {
                  {"stillOut", costs.stillOut}}},
                {"faults", {{"total", costs.faults}, {"beforeJob", costs.faultsBeforeJob}}},
                {"energy", {{"meteredNodes", costs.meteredNodes}}},
+               {"jobs",
+                {{"interrupted", costs.jobsInterrupted},
+                 {"lostGpuHours", toThousandths(costs.jobGpuHours)}}},
+               {"repeatOffenders", Json::array()},
                {"worstNodes", Json::array()},
                {"months", Json::array()},
                {"weeks", Json::array()}});
   for (const auto& [node, failures, gpuHours] : costs.worstNodes)
     json["worstNodes"].push_back(
         {{"node", node}, {"failures", failures}, {"gpuHours", toThousandths(gpuHours)}});
+  for (const decide::Offender& each : costs.offenders)
+    json["repeatOffenders"].push_back({{"node", each.node},
+                                       {"jobs", each.jobs},
+                                       {"failed", each.failed},
+                                       {"expected", toThousandths(each.expected)}});
   for (const CostReport& month : costs.months) json["months"].push_back(jsonOfHours(month));
   for (const CostReport& week : costs.weeks) json["weeks"].push_back(jsonOfHours(week));
   for (const auto& [name, time] : quantilesOf(costs.repairTimes))
@@ -203,6 +220,10 @@ Table asRows(const CostReport& costs) {
     add("time to repair", name, std::chrono::duration<double>(time).count(), "seconds");
   count("faults", "total", costs.faults);
   count("faults", "before a job", costs.faultsBeforeJob);
+  count("jobs interrupted", "", costs.jobsInterrupted);
+  add("lost by jobs", "", costs.jobGpuHours, "GPU hours");
+  for (const decide::Offender& each : costs.offenders)
+    count("failed jobs by offender", each.node, each.failed);
   count("metered nodes", "", costs.meteredNodes);
   add("energy", "", costs.kilowattHours(), "kWh");
   for (const auto& [day, energy] : costs.kilowattHoursByDay)

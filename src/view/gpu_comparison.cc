@@ -3,18 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "decide/outliers.h"
 #include "view/document.h"
 
 namespace farrier::view {
 namespace {
 
-constexpr double kBusyPercent = 80;
-constexpr double kHotterByCelsius = 12;
-constexpr double kLowClockShare = 0.85;
-constexpr double kLowDrawShare = 0.75;
-
 bool isBusy(const GpuUsage& usage) {
-  return usage.busyPercent >= kBusyPercent;
+  return usage.busyPercent >= decide::kBusyPercent;
 }
 
 /// The median reading of the other GPUs of the same model and load. It is unset with fewer than two
@@ -28,15 +24,13 @@ std::optional<double> usualReading(const std::vector<ComparedGpu>& all, const Co
         isBusy(other.usage) == isBusy(one.usage))
       others.push_back(*value);
   }
-  if (others.size() < 2) return std::nullopt;
-  std::ranges::sort(others);
-  return (others[others.size() / 2] + others[(others.size() - 1) / 2]) / 2;
+  return decide::medianOf(std::move(others), 2);
 }
 
 void addDifferences(const std::vector<ComparedGpu>& all, ComparedGpu& one) {
   const GpuUsage& usage = one.usage;
   if (const auto usual = usualReading(all, one, &GpuUsage::celsius);
-      usual && usage.celsius && *usage.celsius >= *usual + kHotterByCelsius)
+      usual && usage.celsius && *usage.celsius >= *usual + decide::kHotterByCelsius)
     one.oddities.push_back(fmt::format("{:.0f} C hotter than the others", *usage.celsius - *usual));
   // An idle GPU lowers its clock and its draw by design.
   const auto addIfLow = [&](std::optional<double> GpuUsage::* reading, double share,
@@ -47,8 +41,8 @@ void addDifferences(const std::vector<ComparedGpu>& all, ComparedGpu& one) {
       one.oddities.push_back(
           fmt::format("its {} is {:.0f}% below the others'", what, 100 * (1 - (*own / *usual))));
   };
-  addIfLow(&GpuUsage::megahertz, kLowClockShare, "clock");
-  addIfLow(&GpuUsage::watts, kLowDrawShare, "draw");
+  addIfLow(&GpuUsage::megahertz, decide::kLowClockShare, "clock");
+  addIfLow(&GpuUsage::watts, decide::kLowDrawShare, "draw");
   // A GPU at its power limit is working as designed.
   for (const std::string& cause : usage.throttledBy) {
     if (cause != "power") one.oddities.push_back(fmt::format("throttled ({})", cause));
@@ -89,7 +83,7 @@ std::vector<std::string> evidenceAgainst(const Gpu& gpu, const std::vector<Fault
     }
   }
   const auto latest = std::ranges::find_if(detail.tests, [](const GpuTest& test) {
-    return !test.status.gpus.empty() && !test.spec.testsPorts();
+    return !test.status.gpus.empty() && !test.spec.testsNetwork();
   });
   if (latest != detail.tests.end() && hasFailed(gpu, *latest)) add("failed its last test");
   return evidence;

@@ -182,7 +182,7 @@ Section describeIdleChecks(const IdleCheck& check) {
   Section section{"Idle checks"};
   section.line("  {}", check.reason.text);
   if (const auto& failure = check.failure) {
-    section.line("  Two checks in a row failed, the last at {}. {} See `farrier report {}`.",
+    section.line("  Two tests in a row failed, the last at {}. {} See `farrier report {}`.",
                  describeTime(failure->time), failure->message, failure->test);
   } else if (check.testedAt) {
     section.line("  Its GPUs last passed a test at {}.", describeTime(*check.testedAt));

@@ -310,6 +310,15 @@ tests:
       - eval_time: 2m
         expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierBreakerTripped",alertstate="firing"})'
         exp_samples: [{labels: '{policy="a",severity="critical"}', value: 1}]
+  - name: FarrierJobStalled
+    interval: 1m
+    input_series:
+      - {series: 'farrier_job_stalled{job_namespace="team",job_name="train",rank="train-2",node="a",pod="controller"}', values: _ 1x5}
+    promql_expr_test:
+      - {eval_time: 1m, expr: 'ALERTS{alertname="FarrierJobStalled",alertstate="firing"}'}
+      - eval_time: 2m
+        expr: 'sum without (alertname, alertstate) (ALERTS{alertname="FarrierJobStalled",alertstate="firing"})'
+        exp_samples: [{labels: '{job_namespace="team",job_name="train",rank="train-2",node="a",severity="warning"}', value: 1}]
   - name: FarrierPolicyInvalid
     interval: 1m
     input_series:

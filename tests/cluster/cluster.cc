@@ -8,6 +8,7 @@
 #include "model/fleet_policy.h"
 #include "model/fleet_state.h"
 #include "model/gpu_record.h"
+#include "model/job_record.h"
 #include "model/power_budget.h"
 
 namespace farrier::testing {
@@ -31,9 +32,10 @@ Cluster::Cluster() : api(loop, must(kube::loadConfig({.kubeconfig = kubeconfig("
     must(api.call(kube::remove(resource, {.ns = ns}, 0)));
   };
   for (const Resource& resource :
-       {FleetPolicy::kResource, FleetState::kResource, PowerBudget::kResource, Node::kResource,
-        NodeReport::kResource, GpuNode::kResource, Remediation::kResource, GpuTest::kResource,
-        GpuRecord::kResource, Maintenance::kResource, ReportMonth::kResource}) {
+       {FleetPolicy::kResource, FabricTest::kResource, FleetState::kResource,
+        PowerBudget::kResource, Node::kResource, NodeReport::kResource, GpuNode::kResource,
+        Remediation::kResource, GpuTest::kResource, GpuRecord::kResource, Maintenance::kResource,
+        ReportMonth::kResource, JobRecord::kResource}) {
     clear(resource);
   }
   for (const char* ns : {"default", "farrier-system"}) {

@@ -23,6 +23,7 @@ class Jobs : public Cluster {
     Cluster::TearDown();
     manager_.stop(SIGKILL);
     kubectl({"delete", "jobs", "--all"});
+    kubectl({"delete", "role,rolebinding", "owner", "--ignore-not-found"});
     kubectl({"delete", "clusterrole,clusterrolebinding", "overrides", "--ignore-not-found"});
     for (const Pod& pod : must(api.list<Pod>())) {
       std::ignore = api.call(kube::mergePatch(Pod::kResource, {pod.meta.name, pod.meta.ns},
@@ -84,6 +85,40 @@ TEST_F(Jobs, ARankMovesToASpareNodeWhileAnotherRepairHoldsTheOnlySlot) {
   EXPECT_THAT(
       kubectl({"describe", "job", "train"}).output,
       AllOf(HasSubstr("of node " + lost.nodeName + " had Xid79"), HasSubstr("a hardware fault")));
+}
+
+TEST_F(Jobs, ASlowAndStalledRankIsNamedToItsOwnerAndItsNodeStaysInService) {
+  apply(R"({apiVersion: farrier.dev/v1alpha1, kind: FleetPolicy, metadata: {name: training},
+            spec: {mode: Auto, jobs: {stallAfter: 1s}, remediation: {enable: true}}})");
+  startController();
+  startSim({"--nodes", "0", "--trainers", "4", "--gpus", "8"});
+  apply(plainJob);
+  eventually("the ranks", [&] { return ranks().size() == 4; });
+  const Pod odd = ranks().front();
+  inject("hot-gpu", odd.nodeName);
+  const auto awaitVerdict = [&](const std::string& part) {
+    eventually(part, [&] { return farrier({"explain", "job/train"}).output.contains(part); });
+  };
+  awaitVerdict(fmt::format("Rank {} on node {} differs", odd.meta.name, odd.nodeName));
+  inject("stuck-rank", odd.nodeName);
+  awaitVerdict(fmt::format("The odd rank is {} on node {}", odd.meta.name, odd.nodeName));
+  EXPECT_TRUE(runs(odd));
+  EXPECT_THAT(must(api.list<Remediation>()), IsEmpty());
+
+  kubectl({"create", "role", "owner", "--verb=get,list", "--resource=events"});
+  kubectl({"create", "rolebinding", "owner", "--role=owner", "--user=owner"});
+  eventually("the owner's view", [&] {
+    return farrier({"explain", "job/train", "-n", "default", "--as", "owner"})
+        .output.contains("GpuJobStalled");
+  });
+
+  kubectl({"delete", "job", "train", "--cascade=background"});
+  kubectl({"delete", "pods", "--all"});
+  inject("bad-rail", odd.nodeName);
+  const io::Exit tested = farrier({"test", "job/train", "--recipe", "collective"});
+  EXPECT_EQ(tested.code, 1) << tested.errors;
+  EXPECT_THAT(tested.output, HasSubstr(odd.nodeName + ": rail 1 reached only 12 of the usual 48"));
+  EXPECT_THAT(must(api.list<Remediation>()), IsEmpty());
 }
 
 // JobSet's controller does not run here. The test makes the Job that it would make.

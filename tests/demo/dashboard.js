@@ -39,6 +39,9 @@ export function dashboardTests() {
       ["/?filter=quarantined", "Racks", /3 Quarantined\namd\n✕ amd-1\nQuarantined\nnew/],
       ["/tests", "Stored tests", /amd-1\s+✕ Failed/],
       [`/tests/${testOf("amd-1")}`, "Results", /✕ Failed/],
+      ["/tests", "Fabric tests", /5\s+✕ Failed[^]*rail 1 reached only 12/],
+      ["/jobs?job=train", "Jobs with GPUs", /default\/train\s[^]*had Xid79[^]*The job stalled/],
+      ["/report", "The last 30 days", /1\s+Jobs interrupted/],
       ["/intake", "Progress", /3\nReleased[^]*2\nQuarantined/],
       ["/intake", "Failures by cause", /Not passed yet[^]*new-2/],
       ["/report", "By cause", /AmdRasUncorrectable[^]*Xid79/],
@@ -50,6 +53,17 @@ export function dashboardTests() {
       await page.goto(path);
       assert.match(await region(name).innerText(), text);
     }
+  });
+
+  test("leads from the lists to a job's history and to a fabric test's finding", async () => {
+    await page.goto("/jobs");
+    await page.getByRole("link", { name: "default/train", exact: true }).click();
+    await page.getByRole("heading", { name: /^Job default\/train/ }).waitFor();
+    assert.match(await page.locator("main").innerText(), /Xid79[^]*has reached 87 C/);
+    await page.goto("/tests");
+    await region("Fabric tests").getByRole("link").first().click();
+    await page.getByRole("heading", { level: 1, name: /Failed/ }).waitFor();
+    assert.match(await page.locator("main").innerText(), /gpu-\d[^]*rail 1/);
   });
 
   test("has all eight GPUs in view, and marks a slow one and a failed link in words", async () => {
@@ -87,7 +101,7 @@ export function dashboardTests() {
   test("lists a node's tests by the time that they show, and a fabric test's partner", async () => {
     await page.goto("/tests");
     await region("Stored tests").waitFor();
-    const times = await page.locator("main time").allInnerTexts();
+    const times = await region("Stored tests").locator("time").allInnerTexts();
     assert.deepEqual(times, times.toSorted().toReversed());
     await page.keyboard.press("/");
     await page.keyboard.type("NEW-");
@@ -171,7 +185,7 @@ export function dashboardTests() {
     await page.context().setOffline(true);
     await page.getByRole("status").getByText("Not live since").waitFor();
     assert.ok((await page.getByRole("status").boundingBox()).y >= 0, "it stays in view");
-    assert.equal(await page.locator(".tile").count(), 13);
+    assert.equal(await page.locator(".tile").count(), 18);
     await page.context().setOffline(false);
     await page.getByRole("status").getByText("● Live").waitFor();
   });
@@ -185,7 +199,7 @@ export function dashboardTests() {
       );
       await page.getByRole("status").getByText(`(status ${status})`).waitFor();
       assert.doesNotMatch(await page.locator("body").innerText(), /Gateway/);
-      assert.equal(await page.locator(".tile").count(), 13);
+      assert.equal(await page.locator(".tile").count(), 18);
     }
     await page.unrouteAll();
     for (const path of ["/no/such/page", "/nodes/nobody", "/gpus/none", "/report?days=1000"]) {
@@ -200,7 +214,7 @@ export function dashboardTests() {
     const backgrounds = [];
     const { serial } = JSON.parse(sh("farrier explain amd-1 -o json")).devices[0];
     const paths = ["/", "/nodes/amd-1", "/tests", `/tests/${testOf("amd-1")}`, "/intake", "/power"];
-    paths.push("/report", `/gpus/amd-${serial.toLowerCase()}`);
+    paths.push("/report", "/jobs", `/gpus/amd-${serial.toLowerCase()}`);
     for (const [colorScheme, width] of [
       ["light", 1280],
       ["dark", 360],

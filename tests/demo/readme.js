@@ -93,7 +93,7 @@ export function readmeTests() {
     ]);
     assert.deepEqual(
       [report.repairs.ended, report.repairs.stillOut, report.faults],
-      [2, 1, { total: 5, beforeJob: 2 }],
+      [3, 1, { total: 6, beforeJob: 2 }],
     );
     assert.ok(report.availabilityPercent < 100 && report.energy.kilowattHours > 0);
   });

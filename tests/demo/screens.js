@@ -238,7 +238,7 @@ export function screensTests() {
     assert.ok((await percent(".drawn", "width")) > (await percent(".limit", "x1")));
     assert.match(
       await page.locator("main").innerText(),
-      /of 14 nodes[^]*No policy enables power for 5 nodes/,
+      /of 19 nodes[^]*No policy enables power for 10 nodes/,
     );
 
     for (const path of ["/power", "/intake", "/tests", "/", `/nodes/${name}`]) {

@@ -23,4 +23,8 @@ foreach(library nvidia-ml cuda)
   target_link_options(${library} PRIVATE LINKER:--allow-multiple-definition)
 endforeach()
 
-add_custom_target(e2e_stand_ins DEPENDS nvidia-device-plugin nvidia-ml cuda)
+add_library(nccl SHARED ../vendor/fake_nccl.cc)
+target_include_directories(nccl PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(nccl PROPERTIES SOVERSION 2)
+
+add_custom_target(e2e_stand_ins DEPENDS nvidia-device-plugin nvidia-ml cuda nccl)

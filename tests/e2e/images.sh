@@ -67,6 +67,7 @@ add_compiler
 add_busybox
 add_libraries libm.so.6 libstdc++.so.6 libgcc_s.so.1
 add_cuda_runtime
+install "$stand_ins/libnccl.so.2" "$rootfs$LIBRARIES"
 install tests/e2e/vendor-bin/dcgmi "$rootfs/usr/local/bin"
 save_image "$images/vendor.tar" e2e.invalid/vendor:1 sh \
   NVIDIA_VISIBLE_DEVICES=all FAKE_GPUS=cuda TMPDIR=/tmp FARRIER_BURN_DURATION=2s

@@ -52,6 +52,8 @@ await "Farrier's pods to pass their probes" prints 'true true true true' field p
 say "amd-1 was not touched."
 # shellcheck source=tests/e2e/roll.sh
 source tests/e2e/roll.sh
+# shellcheck source=tests/e2e/fabric.sh
+source tests/e2e/fabric.sh
 
 # shellcheck source=tests/e2e/uninstall.sh
 [ "${2:-}" = --keep ] || source tests/e2e/uninstall.sh

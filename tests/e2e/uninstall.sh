@@ -16,7 +16,7 @@ await "all of the chart's objects to go" prints '' ours
 expect "no Lease" prints '' field leases '.items[*].metadata.name' --namespace farrier-system
 await "no pod" prints '' field pods '.items[*].metadata.name' --namespace farrier-system
 expect "the jobs to run on" test "$(pods_on amd-1 && pods_on nvidia-1)" = "$jobs_before"
-expect "the records to stay" prints 'amd-1 nvidia-1' field gpunodes '.items[*].metadata.name'
+expect "the records to stay" prints 'amd-1 nvidia-1 nvidia-2' field gpunodes '.items[*].metadata.name'
 helm show crds "${chart:?}" | kubectl delete --filename - >/dev/null
 expect "no CRD" prints '' field crds '.items[*].metadata.name'
 say "Farrier is uninstalled, and has left nothing in the cluster."

@@ -144,6 +144,55 @@ spec:
                     enable:
                       description: "If true, Farrier runs idle checks. Default: false."
                       type: boolean
+                    fabric:
+                      description: "FabricTests with the recipe collective, between idle nodes."
+                      properties:
+                        enable:
+                          description: "If true, Farrier tests the network between the nodes. Default: false."
+                          type: boolean
+                        env:
+                          additionalProperties:
+                            maxLength: 4096
+                            type: string
+                          description: "Environment variables for the test pods, such as NCCL_IB_HCA."
+                          maxProperties: 64
+                          type: object
+                        image:
+                          description: "The image to run the test in. It must have NCCL, RCCL or ib_write_bw."
+                          maxLength: 512
+                          type: string
+                        maxPairs:
+                          description: "The most pairs of nodes that are tested at once. Default: 8."
+                          maximum: 1000000
+                          minimum: 1
+                          type: integer
+                        minBandwidth:
+                          description: "The lowest bandwidth that passes for a pair of nodes, in GB/s for collective and Gb/s for perftest. Default: none for collective, and 95% of the slowest rail's rate for perftest."
+                          maximum: 1000000
+                          minimum: 1
+                          type: integer
+                        networks:
+                          description: "The Multus networks for the test pods."
+                          maxLength: 2048
+                          type: string
+                        rackLabel:
+                          description: "The label whose value is the same for nodes that share switches. Default: farrier.dev/rack."
+                          maxLength: 317
+                          type: string
+                        resourceClaimTemplates:
+                          description: "ResourceClaimTemplates in Farrier's namespace for the test pods to claim."
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
+                        resources:
+                          additionalProperties:
+                            type: integer
+                          description: "More resources for the test pods to request, such as RDMA devices."
+                          maxProperties: 16
+                          type: object
+                      type: object
                     framework:
                       description: "The tool that runs the test. builtin runs farrier-burn's own tests. Those tests also replace AGFHC and RVS if no image is given. Default: builtin."
                       enum:
@@ -201,6 +250,9 @@ spec:
                       type: boolean
                     stopOnFailure:
                       description: "If true, the test of a GPU ends at its first failure. Default: true."
+                      type: boolean
+                    testSuspects:
+                      description: "If true, a node is checked as soon as it is free, if it was the odd one in a job or if jobs keep failing on it. Default: false."
                       type: boolean
                     timeoutSeconds:
                       description: "The time limit for each iteration, including the time to schedule the pod. Default: 900 seconds more than the recipe needs."
@@ -270,7 +322,7 @@ spec:
                           type: integer
                       type: object
                     fabric:
-                      description: "Network tests with perftest between pairs of nodes, on each rail."
+                      description: "FabricTests of the network between the new nodes."
                       properties:
                         arguments:
                           description: "More arguments for ib_write_bw, on both nodes."
@@ -280,10 +332,17 @@ spec:
                           maxItems: 64
                           type: array
                         enable:
-                          description: "If true, intake tests the network between pairs of nodes. Default: false."
+                          description: "If true, Farrier tests the network between the nodes. Default: false."
                           type: boolean
+                        env:
+                          additionalProperties:
+                            maxLength: 4096
+                            type: string
+                          description: "Environment variables for the test pods, such as NCCL_IB_HCA."
+                          maxProperties: 64
+                          type: object
                         image:
-                          description: "The image to run the test in. It must have ib_write_bw."
+                          description: "The image to run the test in. It must have NCCL, RCCL or ib_write_bw."
                           maxLength: 512
                           type: string
                         maxPairs:
@@ -292,7 +351,7 @@ spec:
                           minimum: 1
                           type: integer
                         minBandwidth:
-                          description: "The lowest bandwidth that passes, in Gb/s. Default: 95% of the rate of the slowest rail."
+                          description: "The lowest bandwidth that passes for a pair of nodes, in GB/s for collective and Gb/s for perftest. Default: none for collective, and 95% of the slowest rail's rate for perftest."
                           maximum: 1000000
                           minimum: 1
                           type: integer
@@ -307,16 +366,33 @@ spec:
                           x-kubernetes-validations:
                             - message: "must be a duration of 1s or more, such as 90s, 5m or 1h30m"
                               rule: "self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')"
+                        rackLabel:
+                          description: "The label whose value is the same for nodes that share switches. Default: farrier.dev/rack."
+                          maxLength: 317
+                          type: string
                         rails:
-                          description: "The RDMA devices to test, such as mlx5_0. Default: every port that counts towards expect.nics."
+                          description: "For perftest, the RDMA devices to test, such as mlx5_0. Default: every port that counts towards expect.nics."
                           items:
                             maxLength: 1024
                             type: string
                           maxItems: 64
                           type: array
+                        recipe:
+                          description: "What to run: ib_write_bw on each rail, or an all-reduce. Default: perftest."
+                          enum:
+                            - perftest
+                            - collective
+                          type: string
                         required:
                           description: "If true, a node that finds no partner fails intake. Default: false."
                           type: boolean
+                        resourceClaimTemplates:
+                          description: "ResourceClaimTemplates in Farrier's namespace for the test pods to claim."
+                          items:
+                            maxLength: 253
+                            type: string
+                          maxItems: 16
+                          type: array
                         resources:
                           additionalProperties:
                             type: integer
@@ -423,6 +499,17 @@ spec:
                     - fieldPath: ".recipe"
                       message: "the recipe of the framework builtin must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h"
                       rule: "(has(self.framework) && self.framework != 'builtin') || has(self.recipeYaml) || !has(self.recipe) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h']"
+                jobs:
+                  description: "What Farrier reports about the jobs on the nodes."
+                  properties:
+                    stallAfter:
+                      description: "How long all the ranks of a job must wait before the job counts as stalled. With 0, no job does. Default: 5m."
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                        - message: "must be a duration such as 90s, 5m or 1h30m"
+                          rule: "self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')"
+                  type: object
                 mode:
                   default: Observe
                   description: "How much Farrier may do. Observe only records what Farrier would do. Approve taints a node, and then waits for `farrier approve`. Auto repairs without a person. Default: Observe."

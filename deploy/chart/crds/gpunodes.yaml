@@ -423,6 +423,13 @@ spec:
                       description: "When idle checks were enabled for the node."
                       format: date-time
                       type: string
+                    fabricTest:
+                      description: "The name of the FabricTest that the node takes part in."
+                      type: string
+                    fabricTestedAt:
+                      description: "When the node's last FabricTest ended."
+                      format: date-time
+                      type: string
                     failure:
                       description: "What two failed checks in a row found. A later pass clears it."
                       properties:
@@ -445,7 +452,7 @@ spec:
                           description: "Why the check failed."
                           type: string
                         test:
-                          description: "The name of the second check's GpuTest."
+                          description: "The name of the second check's GpuTest, or of a FabricTest."
                           type: string
                         time:
                           description: "When the second check ended."
@@ -572,8 +579,14 @@ spec:
                       description: "When the present step stops waiting."
                       format: date-time
                       type: string
+                    fabricDoubt:
+                      description: "What the last FabricTest found, if it could not tell what is at fault."
+                      type: string
                     fabricNote:
                       description: "Why the rails were not tested."
+                      type: string
+                    fabricTest:
+                      description: "The name of the FabricTest that the node takes part in."
                       type: string
                     failures:
                       description: "The last ten failures, oldest first."
@@ -653,11 +666,11 @@ spec:
                       items:
                         properties:
                           endedAt:
-                            description: "When the test ended. It is absent while the test runs."
+                            description: "When the test ended."
                             format: date-time
                             type: string
                           partner:
-                            description: "The node at the other end, which listened."
+                            description: "The node at the other end."
                             type: string
                           problem:
                             description: "Why the test gave no usable result."
@@ -670,7 +683,7 @@ spec:
                                   description: "The measured rate of the slower direction, in Gb/s."
                                   type: number
                                 rail:
-                                  description: "The name of the RDMA port."
+                                  description: "The name of the RDMA port, or of a collective's path."
                                   type: string
                                 verdict:
                                   description: "The result for this rail."
@@ -686,6 +699,9 @@ spec:
                             type: string
                         type: object
                       type: array
+                    passedCollective:
+                      description: "True once the node has passed a FabricTest with the recipe collective."
+                      type: boolean
                     policy:
                       description: "The name of the FleetPolicy that this intake runs under."
                       type: string
@@ -974,6 +990,11 @@ spec:
                     format: date-time
                     type: string
                   description: "When the controller first saw each mapped label or taint that the Node has."
+                  type: object
+                testSpeeds:
+                  additionalProperties:
+                    type: number
+                  description: "The speeds of the slowest GPU in the node's last test, by recipe and figure."
                   type: object
                 work:
                   description: "The node's last 10 pieces of planned work, oldest first."

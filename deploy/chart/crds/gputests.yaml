@@ -54,6 +54,13 @@ spec:
                     type: string
                   maxItems: 64
                   type: array
+                env:
+                  additionalProperties:
+                    maxLength: 4096
+                    type: string
+                  description: "Environment variables for the pod, such as NCCL_IB_HCA. A privileged pod gets none."
+                  maxProperties: 64
+                  type: object
                 extraResources:
                   additionalProperties:
                     minimum: 1
@@ -140,6 +147,34 @@ spec:
                 remediation:
                   description: "The name of the Remediation that asked for the test. Leave it out in a test of your own."
                   type: string
+                resourceClaimTemplates:
+                  description: "ResourceClaimTemplates in Farrier's namespace for the pod to claim, such as the channel of a ComputeDomain."
+                  items:
+                    maxLength: 253
+                    type: string
+                  maxItems: 16
+                  type: array
+                seat:
+                  description: "The node's place in a FabricTest. Only the controller sets it."
+                  properties:
+                    fabricTest:
+                      description: "The name of the FabricTest."
+                      maxLength: 253
+                      type: string
+                    meeting:
+                      description: "The word with which the nodes know each other."
+                      maxLength: 63
+                      type: string
+                    member:
+                      description: "The index of this node in the trial."
+                      type: integer
+                    members:
+                      description: "The number of nodes in the trial."
+                      type: integer
+                    trial:
+                      description: "The index of the trial in its status."
+                      type: integer
+                  type: object
                 stopOnFailure:
                   description: "If true, the test of a GPU ends at its first failure. Default: true."
                   type: boolean
@@ -156,7 +191,7 @@ spec:
                   rule: "self == oldSelf"
                 - fieldPath: ".recipe"
                   message: "must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h"
-                  rule: "self.framework != 'builtin' || has(self.recipeYaml) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h']"
+                  rule: "self.framework != 'builtin' || has(self.recipeYaml) || has(self.seat) || self.recipe in ['quick', 'basic', 'standard', 'burnin-4h', 'burnin-12h', 'burnin-24h', 'all_lvl1', 'all_lvl4', 'all_burnin_4h', 'all_burnin_12h', 'all_burnin_24h']"
                 - fieldPath: ".gpus"
                   message: "makes a privileged pod, which runs no image or tool of a test's choosing"
                   rule: "!has(self.gpus) || (self.framework == 'builtin' && !has(self.image))"

@@ -329,6 +329,60 @@ spec:
                       description: "The watts that the GPUs draw, plus the CPUs if they can be read."
                       type: number
                   type: object
+                ranks:
+                  description: "What each pod of a job does with its GPUs."
+                  items:
+                    properties:
+                      errors:
+                        additionalProperties:
+                          type: number
+                        description: "The errors that the pod's GPUs and the node's ports have counted since the pod began."
+                        maxProperties: 16
+                        type: object
+                      gpus:
+                        description: "The readings of each GPU, over the last 30 samples in which it worked for the pod."
+                        items:
+                          properties:
+                            address:
+                              description: "The GPU's PCI address."
+                              type: string
+                            capWatts:
+                              description: "The median power limit, in watts."
+                              type: number
+                            celsius:
+                              description: "The median temperature of the hottest sensor."
+                              type: number
+                            megahertz:
+                              description: "The median core clock, in MHz."
+                              type: number
+                            throttledBy:
+                              description: "What lowered the clock in most of the samples."
+                              items:
+                                type: string
+                              type: array
+                            watts:
+                              description: "The median draw, in watts."
+                              type: number
+                          type: object
+                        type: array
+                      idleGpus:
+                        description: "While the pod is quiet, the addresses of its other GPUs."
+                        items:
+                          type: string
+                        type: array
+                      podUid:
+                        description: "The UID of the pod."
+                        type: string
+                      quietSince:
+                        description: "Since when none of the pod's GPUs has worked, and the node has had no traffic."
+                        format: date-time
+                        type: string
+                      waitingGpus:
+                        description: "While the pod is quiet, the number of its GPUs that look busy, but draw little power."
+                        type: integer
+                    type: object
+                  maxItems: 64
+                  type: array
                 rebootProblem:
                   description: "Why a reboot would not work now, as far as the agent can tell."
                   type: string

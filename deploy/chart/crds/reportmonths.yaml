@@ -78,6 +78,12 @@ spec:
                       gpuSeconds:
                         description: "The time that the nodes' GPUs were in the cluster."
                         type: integer
+                      jobGpuSeconds:
+                        description: "The time that those jobs lost, for all their GPUs."
+                        type: integer
+                      jobsInterrupted:
+                        description: "How often a node's fault interrupted a job."
+                        type: integer
                       neededPerson:
                         description: "The number of outages that ended after a quarantine."
                         type: integer

@@ -166,6 +166,13 @@ groups:
         annotations:
           summary: "{{ $labels.node }} is overdue for an idle check."
           runbook_url: docs/runbooks/FarrierIdleCheckOverdue.md
+      - alert: FarrierJobStalled
+        expr: max by (job_namespace, job_name, rank, node) (last_over_time(farrier_job_stalled[2m])) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "Job {{ $labels.job_namespace }}/{{ $labels.job_name }} has stalled.{{ if $labels.rank }} The odd rank is {{ $labels.rank }} on {{ $labels.node }}.{{ end }}"
+          runbook_url: docs/runbooks/FarrierJobStalled.md
       - alert: FarrierFleetPaused
         expr: max(last_over_time(farrier_fleet_paused[2m])) == 1
         for: 4h

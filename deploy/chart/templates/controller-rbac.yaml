@@ -18,12 +18,12 @@ rules:
   - {apiGroups: [farrier.dev], resources: [nodereports], verbs: [list, watch, delete]}
   - {apiGroups: [farrier.dev], resources: [gpunodes], verbs: [list, watch, create, patch, delete]}
   # With no patch or update, the controller cannot approve a repair that it has proposed.
-  - {apiGroups: [farrier.dev], resources: [remediations, gputests], verbs: [list, watch, create, delete]}
+  - {apiGroups: [farrier.dev], resources: [remediations, gputests, fabrictests], verbs: [list, watch, create, delete]}
   - {apiGroups: [farrier.dev], resources: [gputests], verbs: [get]}
   - {apiGroups: [farrier.dev], resources: [gpurecords], verbs: [get, create, update]}
-  - {apiGroups: [farrier.dev], resources: [reportmonths], verbs: [list, watch, create, update, delete]}
+  - {apiGroups: [farrier.dev], resources: [reportmonths, jobrecords], verbs: [list, watch, create, update, delete]}
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies/status, powerbudgets/status, maintenances/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status]
+    resources: [fleetpolicies/status, powerbudgets/status, maintenances/status, fleetstates/status, gpunodes/status, remediations/status, gputests/status, fabrictests/status]
     verbs: [update]
   - {apiGroups: [farrier.dev], resources: [gpunodes/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes, pods], verbs: [list, watch]}

@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords, maintenances, reportmonths]
+    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, fabrictests, gpurecords, jobrecords, maintenances, reportmonths]
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [farrier-controller], verbs: [get, list]}
@@ -18,7 +18,7 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords, maintenances, reportmonths]
+    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, fabrictests, gpurecords, jobrecords, maintenances, reportmonths]
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [farrier-controller], verbs: [get, list]}
@@ -32,13 +32,13 @@ metadata:
   labels: {{- include "farrier.labels" "farrier" | nindent 4 }}
 rules:
   - apiGroups: [farrier.dev]
-    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, gpurecords, maintenances, reportmonths]
+    resources: [fleetpolicies, powerbudgets, fleetstates, nodereports, gpunodes, remediations, gputests, fabrictests, gpurecords, jobrecords, maintenances, reportmonths]
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [nodes], verbs: [get, list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [farrier-controller], verbs: [get, list]}
   - {apiGroups: [farrier.dev], resources: [remediations, gpunodes], verbs: [patch]}
   - {apiGroups: [farrier.dev], resources: [fleetstates], verbs: [create, patch]}
-  - {apiGroups: [farrier.dev], resources: [gputests], verbs: [create, delete]}
+  - {apiGroups: [farrier.dev], resources: [gputests, fabrictests], verbs: [create, delete]}
   - {apiGroups: [farrier.dev], resources: [gpurecords], verbs: [create, update]}
   {{- if include "farrier.isOn" (list .Values.maintenance true) }}
   - {apiGroups: [farrier.dev], resources: [maintenances], verbs: [create, patch, delete]}

@@ -63,5 +63,8 @@ Outcome loadBandwidth(Device& device, const Task& task, const Pace& pace);
 Outcome readAtFullSpeed(Device& device, std::size_t bytes, const Task& task, const Pace& pace);
 Outcome loadPcie(Device& device, const Task& task, const Pace& pace);
 Outcome loadLink(Device& device, Device& peer, const Task& task, const Pace& pace);
+/// Gives the `invitation` of a new communicator. This process must live until its ranks have met.
+Outcome inviteRanks(const Task& task);
+Outcome loadAllReduce(Device& device, const Task& task, const Pace& pace);
 
 }  // namespace farrier::burn

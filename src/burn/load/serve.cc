@@ -68,6 +68,8 @@ class Server {
       case Load::Memory: return loadMemory(**device, task, pace);
       case Load::Bandwidth: return loadBandwidth(**device, task, pace);
       case Load::Pcie: return loadPcie(**device, task, pace);
+      case Load::Invite: return inviteRanks(task);
+      case Load::AllReduce: return loadAllReduce(**device, task, pace);
       case Load::Link: break;
       case Load::List:
       case Load::Open: return checkIdle(**device);

@@ -24,6 +24,9 @@ constexpr auto kFields<burn::Task> = [](auto& task, auto field) {
   field("format", task.format);
   field("percent", task.percent);
   field("peer", task.peer);
+  field("invitation", task.invitation);
+  field("rank", task.rank);
+  field("ranks", task.ranks);
 };
 
 template <>
@@ -33,6 +36,7 @@ constexpr auto kFields<burn::Outcome> = [](auto& outcome, auto field) {
   field("devices", outcome.devices);
   field("route", outcome.route);
   field("cpuWaitShare", outcome.cpuWaitShare);
+  field("invitation", outcome.invitation);
 };
 
 template <>

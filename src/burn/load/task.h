@@ -8,9 +8,21 @@
 namespace farrier::burn {
 
 /// `Offer` only asks whether the device has a format.
-enum class Load : std::uint8_t { List, Open, Offer, Compute, Memory, Bandwidth, Pcie, Link };
+enum class Load : std::uint8_t {
+  List,
+  Open,
+  Offer,
+  Compute,
+  Memory,
+  Bandwidth,
+  Pcie,
+  Link,
+  Invite,
+  AllReduce
+};
 constexpr auto enumNames(Load /*tag*/) {
-  return std::array{"list", "open", "offer", "compute", "memory", "bandwidth", "pcie", "links"};
+  return std::array{"list",      "open", "offer", "compute", "memory",
+                    "bandwidth", "pcie", "links", "invite",  "all-reduce"};
 }
 
 struct Task {
@@ -25,6 +37,10 @@ struct Task {
   std::int64_t percent = 0;
   /// Where a Link sends to.
   DeviceInfo peer;
+  /// The communicator of an AllReduce, and the worker's place in it.
+  std::string invitation;
+  std::int64_t rank = 0;
+  std::int64_t ranks = 0;
 };
 
 struct Outcome {
@@ -38,6 +54,7 @@ struct Outcome {
   double cpuWaitShare = 0;
   /// The worker hung or crashed.
   bool lost = false;
+  std::string invitation;
 };
 
 inline Outcome outcomeOf(Verdict verdict, std::string message) {

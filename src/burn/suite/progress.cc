@@ -53,6 +53,8 @@ void Progress::draw(const std::string& text) {
 std::string Progress::headline() const {
   constexpr std::int64_t kWidth = 20;
   const Duration elapsed = std::chrono::floor<std::chrono::seconds>(rig_.loop.monotonic() - began_);
+  if (rig_.recipe.steps.empty())
+    return fmt::format("{}: {}, {}\n", rig_.recipe.name, formatDuration(elapsed), rig_.activity);
   const Duration total = std::max(1ms, rig_.recipe.length() * rig_.recipe.repeats.iterations);
   const auto done = static_cast<std::size_t>(std::min(kWidth, elapsed * kWidth / total));
   const auto bar = onTerminal_ ? fmt::format("[{:<{}}] ", std::string(done, '#'), kWidth) : "";

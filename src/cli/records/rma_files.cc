@@ -93,8 +93,8 @@ std::string findingIn(const RmaEvidence& rmaEvidence, const std::vector<FaultEve
   }
   for (const auto& [test, report] : rmaEvidence.tests) {
     const GpuVerdict* failed = findBy(report.gpus, &GpuVerdict::verdict, Verdict::Failed);
-    // Port tests are skipped, because only intake can tell which end of a slow rail is at fault.
-    if (failed != nullptr && !test.spec.testsPorts())
+    // Only a whole FabricTest can tell which end of a slow rail is at fault.
+    if (failed != nullptr && !test.spec.testsNetwork())
       findings[test.status.finishedAt.value_or(Time{})] = fmt::format(
           "GPU {} failed a test: {}", deviceIn(test, *failed), shorten(failed->message, 200));
   }

@@ -74,7 +74,8 @@ std::vector<Flag> connectionFlagsFor(Arguments& arguments) {
           {"--cluster", "NAME", "The kubeconfig cluster to use", &flags.cluster},
           {"--user", "NAME", "The kubeconfig user to use", &flags.user},
           {"-n,--namespace", "NAME",
-           "For `pods`, the pods' namespace. For `doctor`, the namespace to install Farrier in. "
+           "The namespace of `pods`, or of job/NAME. For `doctor`, the namespace to install "
+           "Farrier in. "
            "Other commands ignore it",
            &arguments.ns},
           {"-s,--server", "URL", "The API server's address", &flags.server},

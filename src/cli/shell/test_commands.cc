@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "burn/tools/tools.h"
 #include "cli/control.h"
+#include "cli/fabric_test.h"
 #include "cli/intake.h"
+#include "cli/jobs.h"
 #include "cli/records/certificate.h"
 #include "cli/records/rma.h"
 #include "cli/shell/groups.h"
@@ -36,47 +38,81 @@ Command testCommand(Arguments& a, const std::string& group) {
   GpuTestSpec& spec = given->spec;
   std::vector<std::string> frameworks{"builtin"};
   std::ranges::copy(enumNames(burn::Tool{}), std::back_inserter(frameworks));
-  return {"test",
-          group,
-          "Test a node's GPUs once they are free. Exit 0: Passed, 1: Failed, 2: Inconclusive",
-          {"farrier test gpu-17", "farrier test gpu-17 --recipe standard --no-wait"},
-          nodeOperand(true),
-          {{"--recipe",
-            "RECIPE",
-            "A built-in recipe, a YAML file, or a tool's recipe. Default: quick",
-            &spec.recipe,
-            {},
-            {},
-            Names::Files},
-           {"--iterations", "COUNT", "How many times to run the recipe", &spec.iterations},
-           {"--keep-going", "", "Keep testing a GPU that has failed", keepGoing.get()},
-           {"--timeout-seconds", "COUNT",
-            "The time limit for the whole test, including the wait for free GPUs",
-            &spec.timeoutSeconds},
-           {"--framework", "TOOL", "A vendor's tool to run", &spec.framework, frameworks},
-           {"--image", "IMAGE", "An image with the tool, or the GPU's libraries", &spec.image},
-           {"--arg", "WORD", "One more argument for the tool, as --arg=-v", &spec.arguments},
-           {"--min-bandwidth", "NUMBER",
-            "The lowest speed that passes: GB/s for nccl and nvbandwidth, Gb/s for perftest",
-            &spec.minBandwidth},
-           {"--resource", "NAME=COUNT", "An extra resource for the test pod, such as RDMA devices",
-            &given->resources},
-           {"--no-wait", "", "Print the GpuTest's name, and do not wait for the result",
-            &given->noWait},
-           outputFlag(a),
-           dryRunFlag(a),
-           yesFlag(a)},
-          Local([&a, given, keepGoing](const Output& out) -> Result<Shown> {
-            // A bad recipe is refused before the command connects to a cluster.
-            TestOptions options = *given;
-            options.spec.nodeName = a.name;
-            if (*keepGoing) options.spec.stopOnFailure = false;
-            const auto made = specFrom(options);
-            if (!made) return std::unexpected(made.error());
-            return withCluster(a, out, [&](const Context& context) {
-              return test(context, *made, options.noWait);
-            });
-          })};
+  Flag labels = selectorFlag(a, "For the recipe collective, the nodes with these labels");
+  labels.excludes = {"NODE"};
+  return {
+      "test",
+      group,
+      "Test a node's GPUs, or the network between nodes, once they are free. Exit 0: Passed, 1: "
+      "Failed, 2: Inconclusive",
+      {"farrier test gpu-17", "farrier test gpu-17 --recipe standard --no-wait",
+       "farrier test -l farrier.dev/rack=a7 --recipe collective",
+       "farrier test job/train -n ml --recipe collective"},
+      {"NODE...", "A node's name. The recipe collective takes several, or job/NAME", Names::Nodes},
+      {labels,
+       {"--recipe",
+        "RECIPE",
+        "A built-in recipe, collective, a YAML file, or a tool's recipe. Default: quick",
+        &spec.recipe,
+        {},
+        {},
+        Names::Files},
+       {"--iterations", "COUNT", "How many times to run the recipe", &spec.iterations},
+       {"--keep-going", "", "Keep testing a GPU that has failed", keepGoing.get()},
+       {"--timeout-seconds", "COUNT",
+        "The time limit for the whole test, including the wait for free GPUs. For collective, the "
+        "limit of one round",
+        &spec.timeoutSeconds},
+       {"--framework", "TOOL", "A vendor's tool to run", &spec.framework, frameworks},
+       {"--image", "IMAGE", "An image with the tool, or the GPU's libraries", &spec.image},
+       {"--arg", "WORD", "One more argument for the tool, as --arg=-v", &spec.arguments},
+       {"--min-bandwidth", "NUMBER",
+        "The lowest speed that passes: GB/s for collective, nccl and nvbandwidth, Gb/s for "
+        "perftest",
+        &spec.minBandwidth},
+       {"--resource", "NAME=COUNT", "An extra resource for the test pod, such as RDMA devices",
+        &given->resources},
+       {"--env", "NAME=VALUE", "A variable for the test pod, such as NCCL_IB_HCA=mlx5",
+        &given->variables},
+       {"--networks", "NETWORKS", "The Multus networks for the test pod", &spec.networks},
+       {"--claim", "TEMPLATE",
+        "A ResourceClaimTemplate in Farrier's namespace, for the test pod to claim",
+        &spec.resourceClaimTemplates},
+       {"--rack-label", "KEY",
+        "For collective, the label that nodes on the same switches share. Default: "
+        "farrier.dev/rack",
+        &given->rackLabel},
+       {"--wait-seconds", "COUNT", "For collective, how long to wait for a busy node. Default: 300",
+        &given->waitSeconds},
+       {"--no-wait", "", "Print the test's name, and do not wait for the result", &given->noWait},
+       outputFlag(a),
+       dryRunFlag(a),
+       yesFlag(a)},
+      Local([&a, given, keepGoing](const Output& out) -> Result<Shown> {
+        // A bad recipe is refused before the command connects to a cluster.
+        TestOptions options = *given;
+        if (*keepGoing) options.spec.stopOnFailure = false;
+        if (lowercase(options.spec.recipe) == kCollectiveRecipe)
+          options.spec.recipe = kCollectiveRecipe;
+        if (options.spec.isCollective()) {
+          if (a.files.empty() && a.selector.empty())
+            return fail("give some nodes, job/NAME, or -l with some labels");
+          return withCluster(a, out, [&](const Context& context) {
+            return testFabric(context, a.files, options);
+          });
+        }
+        if (a.files.size() != 1 || jobIn(a.files.front()))
+          return fail(
+              "give one NODE; to test several together, give --recipe collective and no "
+              "--framework");
+        std::string_view node = a.files.front();
+        consume(node, "node/");
+        options.spec.nodeName = node;
+        const auto made = specFrom(options);
+        if (!made) return std::unexpected(made.error());
+        return withCluster(
+            a, out, [&](const Context& context) { return test(context, *made, options.noWait); });
+      })};
 }
 
 }  // namespace

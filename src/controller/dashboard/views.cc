@@ -7,7 +7,9 @@
 #include "model/gpu_record.h"
 #include "view/cost_report.h"
 #include "view/delivery.h"
+#include "view/fabric_document.h"
 #include "view/gpu_comparison.h"
+#include "view/job_document.h"
 #include "view/maintenance.h"
 #include "view/node_state.h"
 #include "view/overview.h"
@@ -118,12 +120,75 @@ Json summaryOfTest(const GpuTest& test) {
           {"outliers", std::ranges::count_if(status.gpus, &GpuVerdict::outlier)}};
 }
 
+Json fabricTestsIn(const Store& store, std::string_view filter) {
+  constexpr std::size_t kMaxListed = 50;
+  auto tests = store.cache<FabricTest>().objects();
+  std::erase_if(tests, [&](const FabricTest* test) {
+    return std::ranges::none_of(test->spec.nodeNames,
+                                [&](const std::string& node) { return node.contains(filter); });
+  });
+  std::ranges::sort(tests, std::greater(), [](const FabricTest* test) {
+    return std::tie(test->meta.createdAt, test->meta.name);
+  });
+  Json listed = Json::array();
+  for (const FabricTest* test : tests | std::views::take(kMaxListed)) {
+    const FabricTestStatus& status = test->status;
+    listed.push_back({{"name", test->meta.name},
+                      {"nodes", test->spec.nodeNames.size()},
+                      {"state", status.verdict ? nameOf(*status.verdict) : nameOf(status.phase)},
+                      {"reason", status.reason.text},
+                      {"time", formatTime(status.finishedAt.value_or(test->meta.createdAt))}});
+  }
+  return listed;
+}
+
+Json pageOf(const view::Document& document) {
+  Json json = view::asJson(document);
+  json["title"] = document.title;
+  return json;
+}
+
+/// The jobs whose names contain `filter`. Those that are stalled come first, and then the newest.
+Json jobsView(const Store& store, std::string_view filter) {
+  constexpr std::size_t kMaxListed = 200;
+  std::vector<std::tuple<bool, bool, Time, std::string>> order;
+  for (const auto& [name, packed] : store.cache<JobRecord>().all()) {
+    const JobRecordStatus job = packed.unpack().status;
+    if (lowercase(fmt::format("{}/{}", job.ns, job.name)).contains(filter))
+      order.emplace_back(job.openStall() != nullptr, !job.endedAt, job.startedAt, name);
+  }
+  std::ranges::sort(order, std::greater());
+  Json listed = Json::array();
+  for (const std::string& name : order | std::views::take(kMaxListed) | std::views::elements<3>) {
+    const JobRecordStatus job = store.unpack<JobRecord>(name)->status;
+    listed.push_back({{"record", name},
+                      {"name", fmt::format("{}/{}", job.ns, job.name)},
+                      {"state", view::stateOf(job)},
+                      {"nodes", job.latestNodes().size()},
+                      {"time", formatTime(job.startedAt)},
+                      {"verdict", job.verdict.text}});
+  }
+  return {{"total", order.size()}, {"jobs", std::move(listed)}};
+}
+
+Json jobView(const Store& store, const std::string& name, Time now) {
+  const auto record = store.unpack<JobRecord>(name);
+  if (!record) return nullptr;
+  std::map<std::string, NodeReportStatus> reports;
+  for (const std::string& node : record->status.latestNodes()) {
+    if (const auto report = store.unpack<NodeReport>(node))
+      reports[node].ranks = report->status.ranks;
+  }
+  return pageOf(view::documentOf(record->status, reports, now));
+}
+
 /// The tests of the nodes whose names contain `filter`, newest first.
 Json testsView(const Store& store, std::string_view filter) {
   constexpr std::size_t kMaxListed = 500;
   auto tests = store.cache<GpuTest>().objects();
   std::erase_if(tests, [&](const GpuTest* test) {
     return test->spec.onlyListens() ||
+           (test->spec.seat && test->status.verdict != Verdict::Failed) ||
            !(test->spec.nodeName.contains(filter) || test->spec.peerNode.contains(filter));
   });
   const std::size_t total = tests.size();
@@ -140,7 +205,9 @@ Json testsView(const Store& store, std::string_view filter) {
   std::ranges::sort(tests, std::greater(), byTime);
   Json listed = Json::array();
   for (const GpuTest* test : tests) listed.push_back(summaryOfTest(*test));
-  return {{"total", total}, {"tests", std::move(listed)}};
+  return {{"total", total},
+          {"tests", std::move(listed)},
+          {"fabricTests", fabricTestsIn(store, filter)}};
 }
 
 Json testView(JsonView object) {
@@ -149,7 +216,7 @@ Json testView(JsonView object) {
   Json json = summaryOfTest(test);
   json.update({{"report", toJson(report)},
                {"remarks", burn::remarksOn(report)},
-               {"testsPorts", test.spec.testsPorts()}});
+               {"part", capitalized(test.spec.part())}});
   return json;
 }
 
@@ -196,8 +263,13 @@ Json reportView(const Store& store, std::int64_t days, Time now) {
   const Time until = std::chrono::ceil<std::chrono::minutes>(now);
   const Time from = until - std::chrono::days(days);
   const auto counts = [&](const GpuNode& gpuNode) { return view::countsSince(gpuNode, from); };
-  Json json = view::asJson(view::costReportOf(gpuNodesIn(store, counts), {}, from, until,
-                                              copiesOf(store.cache<ReportMonth>().objects())));
+  view::CostReport costs = view::costReportOf(gpuNodesIn(store, counts), {}, from, until,
+                                              copiesOf(store.cache<ReportMonth>().objects()));
+  view::JobCosts jobs(costs, [](const std::string&) { return true; });
+  for (const auto& [name, packed] : store.cache<JobRecord>().all())
+    jobs.add(packed.unpack().status);
+  jobs.finish();
+  Json json = view::asJson(costs);
   json["days"] = days;
   return json;
 }
@@ -236,6 +308,12 @@ Result<Json> viewAt(std::string_view path, const Store& store, const kube::Reply
   if (path.starts_with("gpus/"))
     return viewOf(read, [](JsonView record) { return toJson(fromJson<GpuRecord>(record).status); });
   if (consume(path, "tests-of/")) return testsView(store, lowercase(trim(path)));
+  if (consume(path, "fabric/")) {
+    const FabricTest* test = store.cache<FabricTest>().find(std::string(path));
+    return test == nullptr ? Json() : pageOf(view::documentOf(*test));
+  }
+  if (consume(path, "jobs/")) return jobView(store, std::string(path), now);
+  if (consume(path, "jobs-of/")) return jobsView(store, lowercase(trim(path)));
   if (consume(path, "report/")) {
     const auto days = parseInteger(path).value_or(0);
     return days < 1 || days > kCostsKeptFor.count() ? Json() : reportView(store, days, now);

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "decide/checks/access.h"
+#include "decide/checks/idle_fabric.h"
 #include "decide/checks/verdict.h"
+#include "decide/fabric/membership.h"
 #include "decide/reasons/reasons.h"
 #include "decide/repair/drain_scope.h"
 
@@ -14,6 +16,8 @@ namespace {
 constexpr Duration kTimeToLineUp = 2s;
 constexpr Duration kLookAgain = 1min;
 constexpr Duration kRetryAfterInconclusive = 1h;
+/// A workload can make its node a suspect again and again, but cannot keep it under test.
+constexpr Duration kLeastTimeBetweenChecks = 1h;
 
 // The text names no pod, because a reason that changed with every job would cost a write for every
 // job.
@@ -49,6 +53,12 @@ std::string reasonToStop(const Situation& at) {
   return at.waiting && blocksWork(at)
              ? fmt::format("{} could use the node", printable(at.waiting->name))
              : obstacleToCheck(at);
+}
+
+std::string reasonToStop(const Situation& at, const GpuTest& test) {
+  if (test.spec.purpose == TestPurpose::IdleCheck) return reasonToStop(at);
+  const FabricTest* owner = test.spec.seat ? at.fabricTest(test.spec.seat->fabricTest) : nullptr;
+  return owner == nullptr ? "" : obstacleToTrial(at, *owner, at.now);
 }
 
 Decision store(const Situation& at, IdleCheck check, Decision decision = {}) {
@@ -93,7 +103,7 @@ void noteOtherPasses(const Situation& at, IdleCheck& check) {
     const bool sameTool =
         !spec.usesTool() || (check.failure && check.failure->framework == spec.framework);
     const bool whole = (spec.gpus.empty() || std::ssize(spec.gpus) >= at.expectedGpus()) &&
-                       spec.recipeYaml.empty();
+                       spec.recipeYaml.empty() && !spec.testsNetwork();
     const GpuTest* suspect = at.test(check.suspect);
     const bool isLater =
         test->status.finishedAt > check.testedAt &&
@@ -192,19 +202,28 @@ Decision plan(const Situation& at, IdleCheck check) {
     return wait(at, std::move(check), because<"ChecksNotAllowed">(whyForbidden));
   }
   const IdleCheckPolicy& rules = at.policy->idleChecks;
-  const Time due = std::max(dueAt(check, rules), check.retryAt.value_or(Time{}));
-  if (at.now < due - rules.idleFor) {
+  Time due = dueAt(check, rules);
+  Duration idleFor = rules.idleFor;
+  const bool isSuspect = rules.testSuspects && isSuspected(at, check.testedAt);
+  if (isSuspect) {
+    due = std::min(due, check.testedAt.value_or(Time{}) + kLeastTimeBetweenChecks);
+    idleFor = {};
+  }
+  due = std::max(due, check.retryAt.value_or(Time{}));
+  if (at.now < due - idleFor) {
     check.idleSince.reset();
     Reason reason = because<"CheckNotDue">(describeTime(due));
     if (check.retryAt) prependNote(reason, because<"LastCheckInconclusive">());
-    return wait(at, std::move(check), reason, {.wakeAt = due - rules.idleFor});
+    return wait(at, std::move(check), reason, {.wakeAt = due - idleFor});
   }
   if (const auto obstacle = obstacleToCheck(at); !obstacle.empty()) {
     check.idleSince.reset();
-    return wait(at, std::move(check), because<"CheckBlocked">(obstacle));
+    Reason reason = because<"CheckBlocked">(obstacle);
+    if (isSuspect) appendNote(reason, because<"NodeIsSuspect">(at.suspicion->why));
+    return wait(at, std::move(check), reason);
   }
   check.idleSince = std::max(check.idleSince.value_or(at.now), at.watchedSince);
-  if (const Time from = std::max(due, *check.idleSince + rules.idleFor); at.now < from)
+  if (const Time from = std::max(due, *check.idleSince + idleFor); at.now < from)
     return wait(at, std::move(check), because<"CheckScheduled">(describeTime(from)),
                 {.wakeAt = from});
   if (blocksWork(at))
@@ -235,15 +254,16 @@ bool isCheckOverdue(const GpuNodeStatus& status, const IdleCheckPolicy& rules, T
   return now >= due + rules.interval;
 }
 
-Decision yieldIdleCheck(const Situation& situation) {
+Decision yieldToJobs(const Situation& situation) {
   if (situation.gpuNode == nullptr) return {};
+  Decision idle;
   for (const GpuTest* test : situation.tests) {
-    const Pod* pod =
-        test->spec.purpose == TestPurpose::IdleCheck ? situation.podOf(*test) : nullptr;
+    const Pod* pod = test->spec.givesWay() ? situation.podOf(*test) : nullptr;
     if (pod == nullptr || pod->terminating || pod->isFinished()) continue;
-    if (!reasonToStop(situation).empty()) return {.effect = Delete<Pod>{pod->meta}};
+    if (!reasonToStop(situation, *test).empty()) return {.effect = Delete<Pod>{pod->meta}};
+    if (situation.waiting && !blocksWork(situation)) idle.wakeBy(situation.waiting->blockedFrom);
   }
-  return {};
+  return idle;
 }
 
 Decision checkWhenIdle(const Situation& situation) {

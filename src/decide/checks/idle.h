@@ -5,9 +5,9 @@
 
 namespace farrier::decide {
 
-/// Deletes the pod of an idle check that must stop, such as one that blocks a job. This comes
-/// before most other writes.
-Decision yieldIdleCheck(const Situation& situation);
+/// Deletes the pod of an idle check or a FabricTest that must stop, such as one that blocks a job.
+/// This comes before most other writes.
+Decision yieldToJobs(const Situation& situation);
 
 /// Starts a check on a node that is idle and due for one, and stores its result.
 Decision checkWhenIdle(const Situation& situation);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decide/checks/access.h"
 #include "decide/checks/verdict.h"
+#include "decide/fabric/membership.h"
 #include "decide/power/stages.h"
 #include "decide/reasons/reasons.h"
 #include "decide/repair/drain_scope.h"
@@ -30,7 +31,8 @@ Decision finish(const Situation& at, GpuTest test, TestJudgement judgement) {
                          : gpuTested(at.report->status.gpus, test.status.gpus, result.id);
     if (gpu != nullptr && !gpu->serial.empty()) test.status.serials[result.id] = gpu->serial;
   }
-  if (test.spec.onlyListens()) return {.effect = WriteStatus<GpuTest>{std::move(test)}};
+  // A FabricTest has one Event for all its nodes, once it knows which end is at fault.
+  if (test.spec.seat) return {.effect = WriteStatus<GpuTest>{std::move(test)}};
   Notice notice{judgement.verdict != Verdict::Passed,
                 fmt::format("Test{}", nameOf(judgement.verdict)), eventNote(test)};
   return {.effect = WriteStatus<GpuTest>{std::move(test)}, .notice = std::move(notice)};
@@ -76,9 +78,9 @@ std::vector<std::string> gpusHandedTo(const Situation& at, const GpuTestSpec& sp
 std::string obstacleToStart(const Situation& at, const GpuTest& test) {
   if (at.node == nullptr) return fmt::format("there is no node named {}", at.name);
   const auto handed = gpusHandedTo(at, test.spec);
-  // A listener and a test with handed GPUs reserve no GPUs in the scheduler, so only this check
-  // keeps them away from a job.
-  const bool needsIdleNode = test.spec.onlyListens() || handed != test.spec.gpus;
+  // A test of ports or with handed GPUs may not reserve every GPU in the scheduler, so only this
+  // check keeps it away from a job.
+  const bool needsIdleNode = test.spec.seat || test.spec.onlyListens() || handed != test.spec.gpus;
   if (needsIdleNode && gpuJob(at) != nullptr) return "a job is running on the node";
   if (auto obstacle = obstacleToPod(at, handed); !obstacle.empty()) return obstacle;
   const bool isClosed =
@@ -133,13 +135,13 @@ Decision follow(const Situation& at, const GpuTest& test, const Pod& pod) {
   current.status.pod = pod.meta.key();
   const TestPodDetails details = pod.test.value_or(TestPodDetails());
   auto expected = test.spec.gpus.empty() ? at.expectedGpus() : std::ssize(test.spec.gpus);
-  if (test.spec.testsPorts()) expected = 0;
+  if (test.spec.testsNetwork()) expected = 0;
   if (pod.isFinished()) return finish(at, current, judge(pod, expected));
   if (details.isHandedGpus && test.spec.gpus.empty() && gpuJob(at) != nullptr)
     return finish(at, current, inconclusive("it was stopped because a job needs the GPUs"));
   if (pod.phase == PodPhase::Running) {
     current.status.phase = TestPhase::Running;
-    if (test.spec.onlyListens()) current.status.address = details.address;
+    if (test.spec.listens()) current.status.address = details.address;
     return wait(at, test, current.status, "its pod is still running", timeToPull(at, pod, details));
   }
   if (details.lacksImage) return awaitImage(at, test, current, pod, details.trouble);
@@ -183,7 +185,7 @@ Duration delayBeforeRetry(Duration failingFor) {
 
 bool isStillWanted(const Snapshot& snapshot, const GpuTest& test) {
   const std::string& name = test.meta.name;
-  if (test.spec.onlyListens()) return name == snapshot.testAvailability.listensWith;
+  if (test.spec.seat) return isWantedByTrial(snapshot, test);
   if (const IdleCheck* check = snapshot.idleCheck(); test.spec.purpose == TestPurpose::IdleCheck) {
     return check != nullptr && (name == check->test || name == check->suspect ||
                                 (check->failure && name == check->failure->test));
@@ -191,11 +193,8 @@ bool isStillWanted(const Snapshot& snapshot, const GpuTest& test) {
   if (snapshot.gpuNode == nullptr || !snapshot.gpuNode->status.intake) return false;
   const Intake& intake = *snapshot.gpuNode->status.intake;
   const bool isBurnIn = intake.burnIn && name == intake.burnIn->test;
-  const Pairing* pairing = findBy(intake.pairings, &Pairing::test, name);
-  if (!test.status.verdict)
-    return (isBurnIn && intake.step == IntakeStep::BurnIn) || pairing != nullptr;
-  return isBurnIn || (intake.isOpen() && pairing != nullptr) ||
-         findBy(intake.failures, &IntakeFailure::test, name) != nullptr;
+  if (!test.status.verdict) return isBurnIn && intake.step == IntakeStep::BurnIn;
+  return isBurnIn || findBy(intake.failures, &IntakeFailure::test, name) != nullptr;
 }
 
 Decision dropAbandonedTests(const Situation& situation) {

@@ -10,8 +10,9 @@ namespace farrier::decide {
 namespace {
 
 std::string describe(const GpuVerdict& gpu) {
-  const bool isPort = gpu.id.contains('/');
-  return printable(fmt::format("{} {}: {}", isPort ? "port" : "GPU", gpu.id,
+  const bool isPath = gpu.id == kLocalPath || gpu.id == kWholePath || gpu.id.starts_with(kRailPath);
+  const char* part = gpu.id.contains('/') ? "port" : "GPU";
+  return printable(fmt::format("{} {}: {}", isPath ? "path" : part, gpu.id,
                                gpu.message.empty() ? nameOf(gpu.verdict) : gpu.message));
 }
 

@@ -1,91 +1,26 @@
-// Each node tests its own rails, against partners that only listen. A rail that passes with any
-// partner is good. A slow rail is blamed on this node only if the partner's own rail has passed.
+// The nodes that wait at this step go into one FabricTest together, with a few that have passed as
+// partners. Nodes that arrive meanwhile wait for the next one.
 
 #include "base/text.h"
+#include "decide/fabric/evidence.h"
+#include "decide/fabric/membership.h"
 #include "decide/intake/machine.h"
 #include "decide/reasons/reasons.h"
 
 namespace farrier::decide {
 namespace {
 
-/// A rail is faulty once it has failed with this many good partners. This many nodes that have
-/// passed also stay in intake, as partners for the others.
+/// This many nodes that have passed stay in intake, as partners for the others.
 constexpr std::int64_t kGoodPartnersNeeded = 2;
+constexpr std::size_t kMostPartners = 4;
 constexpr std::size_t kMostPairings = 8;
-/// After a rail has failed with this many partners, only a partner that is known to be good can
-/// tell more.
-constexpr std::size_t kMostUnprovenPartners = 3;
 constexpr std::int64_t kMostInconclusive = 3;
+/// A collective judges a pair by the other pairs, so it waits for this many nodes if more will
+/// come.
+constexpr std::size_t kEnoughToCompare = 8;
 /// The default minimum bandwidth, as a share of the port's rate. AMD asks for 380 Gb/s from a 400
 /// Gb/s port.
 constexpr double kShareOfRate = 0.95;
-
-/// The evidence that one rail is faulty.
-struct RailEvidence {
-  std::string rail;
-  std::vector<std::string> slowWith;
-  std::vector<std::string> goodPartners;
-  std::optional<double> gigabits;
-  std::string test;
-};
-
-// A partner that has failed its own fabric test may have been mended since `time`, so a later pass
-// says nothing about its rail at that time.
-bool wasGoodAt(const Intake& partner, const std::string& rail, Time time) {
-  return std::ranges::any_of(partner.pairings, [&](const Pairing& pairing) {
-    const RailResult* result = findBy(pairing.rails, &RailResult::rail, rail);
-    return result != nullptr && result->verdict == Verdict::Passed &&
-           (partner.fabricFailure() == nullptr || pairing.endedAt <= time);
-  });
-}
-
-RailEvidence evidenceAgainst(const IntakeMachine& machine, const std::string& rail) {
-  RailEvidence evidence{rail};
-  for (const Pairing& pairing : machine.intake.pairings) {
-    const RailResult* result = findBy(pairing.rails, &RailResult::rail, rail);
-    if (result == nullptr || result->verdict != Verdict::Failed ||
-        contains(evidence.slowWith, pairing.partner))
-      continue;
-    evidence.slowWith.push_back(pairing.partner);
-    evidence.gigabits = std::max(evidence.gigabits, result->gigabits);
-    evidence.test = pairing.test;
-    const auto isThisPartner = [&](const GpuNode* each) {
-      return each->meta.name == pairing.partner && each->status.intake &&
-             wasGoodAt(*each->status.intake, rail, pairing.endedAt.value_or(machine.at.now));
-    };
-    if (std::ranges::any_of(machine.at.partners, isThisPartner))
-      evidence.goodPartners.push_back(pairing.partner);
-  }
-  return evidence;
-}
-
-RailEvidence strongestEvidence(const IntakeMachine& machine,
-                               const std::vector<std::string>& rails) {
-  std::vector<RailEvidence> all;
-  all.reserve(rails.size());
-  for (const std::string& rail : rails) all.push_back(evidenceAgainst(machine, rail));
-  return std::ranges::max(all, {}, [](const RailEvidence& each) {
-    return std::pair(each.goodPartners.size(), each.slowWith.size());
-  });
-}
-
-Decision blame(IntakeMachine& machine, const RailEvidence& evidence) {
-  const auto what = evidence.gigabits ? fmt::format("rail {} reached only {:.0f} Gb/s",
-                                                    evidence.rail, *evidence.gigabits)
-                                      : fmt::format("rail {} failed", evidence.rail);
-  if (!evidence.goodPartners.empty()) {
-    return machine.fail({"Rail",
-                         fmt::format("{} with {}, which passed the same test with other nodes, so "
-                                     "the fault is on this node",
-                                     what, join(evidence.goodPartners, " and ")),
-                         true, evidence.test});
-  }
-  return machine.fail({"RailUnclear",
-                       fmt::format("{} with {}. No partner is known to be good, so the cause may "
-                                   "be either node, a switch, or a minBandwidth that is too high",
-                                   what, join(evidence.slowWith, " and ")),
-                       false, evidence.test});
-}
 
 // A rail that has failed before must not pass just because there is no partner. But the partners
 // have often left intake by the time it is repaired, so after a person's retry the node waits for
@@ -104,128 +39,122 @@ Decision skipFabricTest(IntakeMachine& machine, const std::string& why) {
                        Notice{true, "FabricNotTested", machine.intake.fabricNote});
 }
 
-GpuTest testFor(const IntakeMachine& machine, const Pairing& pairing) {
-  GpuTest test{.meta = {.name = pairing.test}, .spec = machine.rules.fabric.test};
-  GpuTestSpec& spec = test.spec;
-  spec.purpose = TestPurpose::Fabric;
-  spec.nodeName = machine.at.name;
-  spec.peerNode = pairing.partner;
-  spec.rails = machine.unprovenRails();
-  for (const Nic& nic : machine.intake.nics) {
+void notePairings(const FabricTest& test, const std::string& node, Intake& intake) {
+  const double bitsInUnit = test.spec.isCollective() ? 8 : 1;
+  for (const SideOutcome& outcome : FabricEvidence(test.spec, test.status).ofNodes()) {
+    if (outcome.side != node) continue;
+    Pairing& pairing = intake.pairings.emplace_back(outcome.partner, test.meta.name);
+    pairing.endedAt = test.status.trials[outcome.trial].endedAt;
+    pairing.problem = outcome.problem;
+    for (const auto& [path, speed, failure] : outcome.paths) {
+      pairing.rails.push_back(
+          {path, failure.empty() ? Verdict::Passed : Verdict::Failed,
+           speed > 0 ? std::optional(speed.value_or(0) * bitsInUnit) : std::nullopt});
+    }
+  }
+}
+
+Decision takeResult(IntakeMachine& machine, const FabricTest& test) {
+  Intake& intake = machine.intake;
+  const std::string& name = test.meta.name;
+  const std::size_t known = intake.pairings.size();
+  notePairings(test, machine.at.name, intake);
+  machine.renewDeadline();
+  const FabricFinding* finding = test.status.findingAbout(machine.at.name);
+  if (finding == nullptr) {
+    intake.passedCollective =
+        test.spec.isCollective() && contains(test.status.passed, machine.at.name);
+  } else if (finding->blamesNode()) {
+    return machine.fail({"Rail", finding->message, true, name});
+  } else if (finding->culprit == Culprit::Switch) {
+    return machine.fail({"Switch", finding->message, false, name});
+  } else if (finding->culprit == Culprit::Unclear) {
+    intake.fabricDoubt = finding->message;
+  } else if (intake.pairings.size() == known) {
+    intake.pairings.push_back(
+        {.test = name, .endedAt = machine.at.now, .problem = "because " + finding->message});
+  }
+  return machine.stay(because<"FabricTestEnded">(name));
+}
+
+Decision followFabricTest(IntakeMachine& machine) {
+  const std::string name = machine.intake.fabricTest;
+  const FabricTest* test = machine.at.fabricTest(name);
+  if (test != nullptr && !test->status.verdict) return machine.stay(because<"TestingFabric">(name));
+  machine.intake.fabricTest.clear();
+  return test == nullptr ? machine.stay(because<"FabricTestEnded">(name))
+                         : takeResult(machine, *test);
+}
+
+/// The test that the node would start now. It has no other node if there is no partner.
+FabricTestSpec testWithPeers(const IntakeMachine& machine) {
+  const Situation& at = machine.at;
+  const Intake& intake = machine.intake;
+  const FabricPeer own = testUsageOf(at, at.gpuNode->status).peer.value_or(FabricPeer());
+  FabricTestSpec spec = machine.rules.fabric.test;
+  spec.purpose = FabricPurpose::Intake;
+  spec.nodeNames = {at.name};
+  spec.rails = intake.rails;
+  for (const Nic& nic : intake.nics) {
     if (machine.rules.fabric.test.minBandwidth || !nic.gigabits || !contains(spec.rails, nic.name))
       continue;
     const double least = *nic.gigabits * kShareOfRate;
     spec.minBandwidth = std::min(spec.minBandwidth.value_or(least), least);
   }
-  return test;
-}
-
-Decision endPairing(IntakeMachine& machine, const GpuTest& ended) {
-  Pairing& pairing = machine.intake.pairings.back();
-  pairing.endedAt = machine.at.now;
-  for (const GpuVerdict& rail : ended.status.gpus) {
-    RailResult& result = pairing.rails.emplace_back(rail.id, rail.verdict);
-    for (const TestResult& leg : rail.tests) {
-      if (leg.speed) result.gigabits = std::min(result.gigabits.value_or(*leg.speed), *leg.speed);
+  const std::string guest = at.gpuNode->spec.request.value_or(NodeRequest()).partner;
+  if (!guest.empty() && guest != at.name) spec.provenNodes.push_back(guest);
+  for (const FabricPeer* peer : nearestFirst(at.testAvailability.peers, own)) {
+    const auto hasRail = [&](const std::string& rail) { return contains(peer->rails, rail); };
+    const bool isAlike = peer->kind == own.kind;
+    // A node that has yet to pass is no proof of anything, even if a person has named it.
+    std::erase(spec.provenNodes, peer->name);
+    if (!peer->isProven) {
+      if (isAlike && std::ssize(spec.nodeNames) < FabricTestSpec::kMostNodes)
+        spec.nodeNames.push_back(peer->name);
+    } else if (spec.provenNodes.size() < kMostPartners &&
+               (spec.isCollective() ? isAlike : std::ranges::all_of(spec.rails, hasRail))) {
+      spec.provenNodes.push_back(peer->name);
     }
   }
-  const auto unproven = machine.unprovenRails();
-  const bool toldNothing =
-      findBy(pairing.rails, &RailResult::verdict, Verdict::Failed) == nullptr && !unproven.empty();
-  if (toldNothing)
-    pairing.problem = fmt::format("on {}: {}", ended.spec.nodeName, ended.status.reason.text);
-  machine.renewDeadline();
-  return machine.stay(because<"FabricTestEnded">(pairing.partner));
+  return spec;
 }
 
-Decision awaitListener(IntakeMachine& machine, const Pairing& pairing) {
-  return machine.stay(because<"WaitingForListener">(pairing.partner, pairing.listener()));
-}
-
-Decision followPairing(IntakeMachine& machine, const Pairing& pairing) {
-  const GpuTest* own = machine.at.test(pairing.test);
-  const GpuTest* listener = machine.at.listener;
-  if (own != nullptr && own->status.verdict) return endPairing(machine, *own);
-  if (own == nullptr && listener != nullptr && listener->status.verdict)
-    return endPairing(machine, *listener);
-  if (own != nullptr) return machine.stay(because<"TestingFabric">(pairing.partner));
-  if (listener != nullptr && listener->status.address.empty())
-    return awaitListener(machine, pairing);
-
-  GpuTest test = testFor(machine, pairing);
-  if (listener == nullptr) {
-    test.meta.name = pairing.listener();
-    std::swap(test.spec.nodeName, test.spec.peerNode);
-  } else {
-    test.spec.peerAddress = listener->status.address;
-  }
-  return {.effect = Create<GpuTest>{std::move(test)}};
-}
-
-bool hasAll(const std::vector<std::string>& have, const std::vector<std::string>& wanted) {
-  return std::ranges::all_of(wanted, [&](const std::string& rail) { return contains(have, rail); });
-}
-
-/// The one of `partners` that would tell the most; null if none would tell anything.
-const FabricPartner* bestOf(const std::vector<const FabricPartner*>& partners, const Intake& intake,
-                            const std::vector<std::string>& rails, const RailEvidence& evidence) {
-  const FabricPartner* best = nullptr;
-  std::pair bestMerit(false, false);
-  for (const FabricPartner* partner : partners) {
-    const bool isGood = hasAll(partner->goodRails, rails);
-    if (contains(evidence.slowWith, partner->name) || !hasAll(partner->rails, rails) ||
-        (!isGood && evidence.slowWith.size() >= kMostUnprovenPartners))
-      continue;
-    const std::pair merit(findBy(intake.pairings, &Pairing::partner, partner->name) == nullptr,
-                          isGood);
-    if (best == nullptr || merit > bestMerit) std::tie(best, bestMerit) = std::pair(partner, merit);
-  }
-  return best;
-}
-
-Decision seekPartner(IntakeMachine& machine, const std::vector<std::string>& rails) {
+Decision seekPartners(IntakeMachine& machine) {
   const TestAvailability& load = machine.at.testAvailability;
-  Intake& intake = machine.intake;
-  const RailEvidence evidence = strongestEvidence(machine, rails);
-  if (std::ssize(evidence.goodPartners) >= kGoodPartnersNeeded) return blame(machine, evidence);
+  const Intake& intake = machine.intake;
+  const Reason waiting = because<"WaitingForPartner">();
   const auto inconclusive = std::ranges::count_if(
       intake.pairings, [](const Pairing& each) { return !each.problem.empty(); });
-  const bool triedEnough =
-      inconclusive >= kMostInconclusive || intake.pairings.size() >= kMostPairings;
-
-  const FabricPartner* free =
-      triedEnough ? nullptr : bestOf(load.freePartners, intake, rails, evidence);
-  if (free != nullptr && load.listensWith.empty() &&
-      load.pairsRunning < machine.rules.fabric.maxPairs) {
-    intake.pairings.push_back({free->name, machine.newTestName("fabric")});
-    return awaitListener(machine, intake.pairings.back());
+  if (inconclusive < kMostInconclusive && intake.pairings.size() < kMostPairings) {
+    // Each test that keeps the group busy has deadlines of its own.
+    if (load.isFabricBusy) return machine.stay(waiting);
+    FabricTestSpec spec = testWithPeers(machine);
+    const auto isNew = [&](const std::string& node) {
+      const auto hasToldSomething = [&](const Pairing& each) {
+        return each.partner == node && each.problem.empty() && !each.rails.empty();
+      };
+      return node != machine.at.name && std::ranges::none_of(intake.pairings, hasToldSomething);
+    };
+    const bool moreWillCome = load.partnersToCome > 0 && !machine.isOverdue();
+    const bool isTooSmall = spec.isCollective() && spec.nodeNames.size() < kEnoughToCompare;
+    if (std::ranges::any_of(spec.everyNode(), isNew) && !(moreWillCome && isTooSmall))
+      return startFabricTest(machine.at, std::move(spec), machine.at.now);
+    if (moreWillCome) return machine.stay(waiting);
   }
-  const Reason waiting = because<"WaitingForPartner">();
-  // Each test that keeps a partner busy has a deadline of its own.
-  if (free != nullptr ||
-      (!triedEnough && bestOf(load.busyPartners, intake, rails, evidence) != nullptr))
-    return machine.stay(waiting);
-  const bool othersMayProveOneAnother = evidence.goodPartners.empty() &&
-                                        !evidence.slowWith.empty() &&
-                                        load.freePartners.size() + load.busyPartners.size() > 1;
-  if (!triedEnough && !machine.isOverdue() && (load.partnersToCome > 0 || othersMayProveOneAnother))
-    return machine.stay(waiting);
-
-  if (!evidence.slowWith.empty()) return blame(machine, evidence);
-  if (inconclusive == 0)
+  if (intake.fabricDoubt.empty() && inconclusive == 0)
     return skipFabricTest(machine, "no other node in intake could be its partner");
-  const Pairing& last = intake.pairings.back();
+  const Pairing last = intake.pairings.empty() ? Pairing() : intake.pairings.back();
+  if (!intake.fabricDoubt.empty())
+    return machine.fail({"RailUnclear", intake.fabricDoubt, false, last.test});
   return machine.fail(
       {"Inconclusive", "its fabric test could not run " + last.problem, false, last.test});
 }
 
 Decision stayAsPartner(IntakeMachine& machine) {
   const TestAvailability& load = machine.at.testAvailability;
-  const auto proven = std::ranges::count(load.freePartners, true, &FabricPartner::proven) +
-                      std::ranges::count(load.busyPartners, true, &FabricPartner::proven);
-  const auto unproven =
-      load.partnersToCome + std::ssize(load.freePartners) + std::ssize(load.busyPartners) - proven;
-  if (!load.listensWith.empty() ||
+  const auto proven = std::ranges::count(load.peers, true, &FabricPeer::isProven);
+  const auto unproven = load.partnersToCome + std::ssize(load.peers) - proven;
+  if (isInFabricTest(machine.at, FabricPurpose::Intake) ||
       (unproven > 0 && proven < kGoodPartnersNeeded && !machine.isOverdue()))
     return machine.stay(because<"ServingAsPartner">());
   return machine.enter(IntakeStep::Gate, because<"FabricPassed">());
@@ -234,14 +163,21 @@ Decision stayAsPartner(IntakeMachine& machine) {
 }  // namespace
 
 Decision testFabric(IntakeMachine& machine) {
+  Intake& intake = machine.intake;
   if (!machine.rules.fabric.enable)
     return machine.enter(IntakeStep::Gate, because<"FabricNoLongerAsked">());
-  if (const Pairing* pairing = machine.intake.openPairing())
-    return followPairing(machine, *pairing);
-  if (machine.intake.rails.empty())
+  if (!intake.fabricTest.empty()) return followFabricTest(machine);
+  if (intake.hasPassedFabric()) return stayAsPartner(machine);
+  if (machine.rules.fabric.test.isCollective() != intake.rails.empty()) {
+    if (intake.rails != machine.railsToTest())
+      return machine.enter(IntakeStep::Gate, because<"RecipeChanged">());
     return skipFabricTest(machine, "the node has no RDMA port that is up");
-  const auto rails = machine.unprovenRails();
-  return rails.empty() ? stayAsPartner(machine) : seekPartner(machine, rails);
+  }
+  if (const FabricTest* test = fabricTestToJoin(machine.at, FabricPurpose::Intake)) {
+    intake.fabricTest = test->meta.name;
+    return followFabricTest(machine);
+  }
+  return seekPartners(machine);
 }
 
 }  // namespace farrier::decide

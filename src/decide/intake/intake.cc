@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decide/checks/tests.h"
 #include "decide/commands.h"
+#include "decide/fabric/membership.h"
 #include "decide/intake/arrival.h"
 #include "decide/intake/machine.h"
 #include "decide/lifecycle/marks.h"
@@ -66,7 +67,7 @@ Decision takeStep(IntakeMachine& machine) {
     // Release is a step of its own, and is stored before the taint is removed. So Farrier never
     // mistakes its own removal of the taint for a person's.
     case IntakeStep::Release:
-      if (!machine.at.testAvailability.listensWith.empty())
+      if (isInFabricTest(machine.at, FabricPurpose::Intake))
         return machine.stay(because<"ReleasePostponedForPartner">());
       return onceConfirmed({.effect = outOfStaging(machine.at, machine.rules.stagingLabels,
                                                    machine.rules.productionLabels)});
@@ -83,7 +84,7 @@ Decision takeStep(IntakeMachine& machine) {
 // gives up its slot.
 Decision halt(IntakeMachine& machine, const std::string& why, bool needsPerson) {
   Intake& intake = machine.intake;
-  if (intake.openPairing() != nullptr) intake.pairings.pop_back();
+  intake.fabricTest.clear();
   if (intake.step == IntakeStep::BurnIn &&
       machine.at.test(intake.burnIn.value_or(BurnIn()).test) == nullptr)
     intake.step = IntakeStep::Queue;
@@ -280,6 +281,8 @@ void restartIntake(Intake& intake, Time now) {
   intake.since = now;
   intake.pairings.clear();
   intake.fabricNote.clear();
+  intake.fabricDoubt.clear();
+  intake.passedCollective = false;
 }
 
 std::string howToEndIntakeQuarantine(const Situation& at) {

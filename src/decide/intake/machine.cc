@@ -67,7 +67,7 @@ void IntakeMachine::renewDeadline() {
 }
 
 Decision IntakeMachine::enter(IntakeStep step, Reason reason, std::optional<Notice> notice) {
-  if (intake.openPairing() != nullptr) intake.pairings.pop_back();
+  intake.fabricTest.clear();
   intake.step = step;
   intake.since = at.now;
   intake.reason = std::move(reason);
@@ -163,11 +163,10 @@ const BurnIn* IntakeMachine::usableCertificate() const {
   return differenceInSerials(accepted->gpus, at.report->status.gpus).empty() ? &*accepted : nullptr;
 }
 
-std::vector<std::string> IntakeMachine::unprovenRails() const {
-  auto rails = intake.rails;
-  const auto good = intake.goodRails();
-  std::erase_if(rails, [&](const std::string& rail) { return contains(good, rail); });
-  return rails;
+std::vector<std::string> IntakeMachine::railsToTest() const {
+  const FabricTestSpec& test = rules.fabric.test;
+  return test.isCollective() || !test.rails.empty() ? test.rails
+                                                    : workingPorts(at.report->status, rules.expect);
 }
 
 bool IntakeMachine::needsApproval() const {
@@ -175,8 +174,7 @@ bool IntakeMachine::needsApproval() const {
 }
 
 Decision IntakeMachine::goOn() {
-  const NodeReportStatus& report = at.report->status;
-  intake.nics = report.nics;
+  intake.nics = at.report->status.nics;
   std::optional<Notice> notice;
   if (const BurnIn* accepted = hasBurntIn() ? nullptr : usableCertificate()) {
     intake.burnIn = *accepted;
@@ -191,12 +189,8 @@ Decision IntakeMachine::goOn() {
   }
   if (!hasBurntIn()) return enter(IntakeStep::Queue, because<"GatePassed">());
 
-  if (rules.fabric.enable) {
-    intake.rails =
-        rules.fabric.rails.empty() ? workingPorts(report, rules.expect) : rules.fabric.rails;
-  }
-  const bool owesFabric = intake.rails.empty() || !unprovenRails().empty();
-  if (rules.fabric.enable && owesFabric && intake.fabricNote.empty())
+  if (rules.fabric.enable) intake.rails = railsToTest();
+  if (rules.fabric.enable && !intake.hasPassedFabric() && intake.fabricNote.empty())
     return enter(IntakeStep::Fabric, because<"BurnInPassed">(), std::move(notice));
   if (!needsApproval())
     return onceConfirmed(enter(IntakeStep::Release, because<"IntakePassed">(), std::move(notice)));

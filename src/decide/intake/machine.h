@@ -39,7 +39,7 @@ class IntakeMachine {
   [[nodiscard]] std::string newTestName(std::string_view kind) const;
   /// The burn-in of an imported certificate, if it can stand in for one here.
   [[nodiscard]] const BurnIn* usableCertificate() const;
-  [[nodiscard]] std::vector<std::string> unprovenRails() const;
+  [[nodiscard]] std::vector<std::string> railsToTest() const;
   [[nodiscard]] bool needsApproval() const;
 
  private:

@@ -14,15 +14,15 @@ bool hasEveryGpu(const Pod& pod, const Snapshot& snapshot) {
          pod.load.gpuUnits >= static_cast<double>(std::max(units, snapshot.installedGpus()));
 }
 
-bool endsAllWork(const Cause& cause, const Situation& at) {
-  // With MIG, NVIDIA says to let the work of the GPU's other instances finish.
-  if (cause.code == "Xid95" && at.report->status.migInstances.contains(cause.address)) return false;
-  return std::ranges::any_of(at.rules().deadGpus.faults, [&](const std::string& code) {
-    return lowercase(code) == lowercase(cause.code);
-  });
-}
-
 }  // namespace
+
+bool endsAllWork(const std::string& code, const std::string& address, const Snapshot& snapshot) {
+  // With MIG, NVIDIA says to let the work of the GPU's other instances finish.
+  if (code == "Xid95" && snapshot.report != nullptr &&
+      snapshot.report->status.migInstances.contains(address))
+    return false;
+  return findBy(rulesOf(snapshot).deadGpus.faults, lowercase, lowercase(code)) != nullptr;
+}
 
 bool hadGpuOf(const Fault& fault, Time time, const Pod& pod, const Snapshot& snapshot) {
   if (!pod.usesGpu || pod.tiedToNode || snapshot.isOwn(pod)) return false;
@@ -38,7 +38,7 @@ std::vector<const Pod*> podsOnDeadGpus(const Situation& at) {
   if (at.report == nullptr) return pods;
   for (const Cause& cause : at.causes) {
     const Fault* fault = findBy(at.report->status.faults, &Fault::id, cause.id);
-    if (fault == nullptr || !endsAllWork(cause, at)) continue;
+    if (fault == nullptr || !endsAllWork(cause.code, cause.address, at)) continue;
     for (const Pod* pod : podsToDrain(at, {})) {
       if (hadGpuOf(*fault, cause.since, *pod, at) && !contains(pods, pod)) pods.push_back(pod);
     }

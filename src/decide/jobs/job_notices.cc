@@ -1,6 +1,7 @@
 #include "decide/jobs/job_notices.h"
 
 #include "base/text.h"
+#include "decide/jobs/fault_origin.h"
 #include "decide/jobs/fault_victims.h"
 
 namespace farrier::decide {
@@ -8,29 +9,12 @@ namespace {
 
 constexpr const char* kGpuNodeFault = "GpuNodeFault";
 
-/// The vendors document these as mistakes of an application.
-constexpr auto kApplicationErrors =
-    std::to_array<std::string_view>({"Xid11", "Xid13", "Xid25", "Xid31", "Xid69", "AmdPageFault",
-                                     "AmdBadInstruction", "XeMemoryFault"});
-/// This is an error of the GPU's memory, although the node stays in service.
-constexpr std::string_view kContainedMemoryError = "Xid94";
-
-bool isOfHardware(const Fault& fault, const Snapshot& snapshot) {
-  if (fault.code == kContainedMemoryError) return true;
-  return takesNodeOut(fault.action) && !contains(BlamePolicy().hangs, fault.code) &&
-         !contains(rulesOf(snapshot).blame.hangs, fault.code);
-}
-
-/// Returns the Event's reason, and a sentence that says who caused the fault. A policy's override
-/// says what to do about a fault and not who caused it, so `fault` is as the agent reported it.
+/// Returns the Event's reason, and a sentence that says who caused the fault.
 std::pair<const char*, std::string_view> verdictOn(const Fault& fault, const Snapshot& snapshot) {
-  if (isOfHardware(fault, snapshot))
+  const IncidentOrigin origin = originOf(fault, snapshot);
+  if (origin == IncidentOrigin::Hardware)
     return {kGpuNodeFault, "This is a hardware fault, and the job did not cause it."};
-  // Faulty hardware can also show as an application's error.
-  const bool isGpuFaulty = std::ranges::any_of(
-      snapshot.report->status.faults,
-      [&](const Fault& other) { return other.address == fault.address && other.needsRepair(); });
-  if (contains(kApplicationErrors, fault.code) && !isGpuFaulty)
+  if (origin == IncidentOrigin::Application)
     return {"GpuApplicationError",
             "An application on the GPU caused this. It is not a hardware fault."};
   return {"GpuError", "Either an application or the hardware can cause this."};

@@ -9,16 +9,30 @@ namespace {
 
 constexpr std::chrono::days kDay{1};
 
-/// Adds one node's figures to copies of the ReportMonths that do not have them yet.
+using Months = std::map<std::string, ReportMonth>;
+
+/// Adds the figures of one node or one job to copies of the ReportMonths that lack them.
 class MonthWriter {
  public:
-  MonthWriter(const Situation& at, std::string id)
-      : at_(at), id_(std::move(id)), keptFrom_(at.now - kCostsKeptFor) {}
+  MonthWriter(const Months& stored, std::string node, std::string id, Time now)
+      : stored_(stored),
+        node_(std::move(node)),
+        id_(std::move(id)),
+        now_(now),
+        keptFrom_(now - kCostsKeptFor) {}
 
-  void addLife() {
-    const GpuNodeStatus& status = at_.gpuNode->status;
-    const Time from = at_.gpuNode->meta.createdAt;
-    const Time until = status.nodeDeletedAt.value_or(at_.now);
+  void addInterruption(const Interruption& interruption) {
+    ++dayAt(interruption.from).jobsInterrupted;
+    spread(interruption.from, interruption.until.value_or(now_),
+           [&](ReportDay& day, std::int64_t seconds) {
+             day.jobGpuSeconds += seconds * interruption.gpus;
+           });
+  }
+
+  void addLife(const GpuNode& gpuNode) {
+    const GpuNodeStatus& status = gpuNode.status;
+    const Time from = gpuNode.meta.createdAt;
+    const Time until = status.nodeDeletedAt.value_or(now_);
     std::int64_t gpus = status.gpus;
     for (const Outage& outage : status.outages) gpus = std::max(gpus, outage.gpus);
     spread(from, until, [&](ReportDay& day, std::int64_t seconds) {
@@ -35,7 +49,7 @@ class MonthWriter {
 
   void addOutage(const Outage& outage) {
     constexpr std::size_t kMostRepairTimes = 500;
-    const Time until = outage.until.value_or(at_.now);
+    const Time until = outage.until.value_or(now_);
     const bool isFailure = Outage::kindOf(outage.cause) == Outage::Kind::Unplanned;
     spread(outage.from, until, [&](ReportDay& day, std::int64_t seconds) {
       CauseTotal& total = totalOf(day, outage.cause);
@@ -59,7 +73,7 @@ class MonthWriter {
   std::optional<Effect> nextWrite() {
     constexpr std::size_t kMostIds = 2000;
     constexpr std::size_t kWorstNodes = 20;
-    for (const auto& [name, month] : *at_.reportMonths) {
+    for (const auto& [name, month] : stored_) {
       if (name < monthOf(keptFrom_)) return Delete<ReportMonth>{month.meta};
     }
     for (auto& [name, month] : months_) {
@@ -80,9 +94,9 @@ class MonthWriter {
  private:
   ReportDay& dayAt(Time time) {
     const std::string name = monthOf(time);
-    const auto stored = at_.reportMonths->find(name);
+    const auto stored = stored_.find(name);
     const auto [month, isNew] = months_.try_emplace(name, ReportMonth{{name}});
-    if (isNew && stored != at_.reportMonths->end()) month->second = stored->second;
+    if (isNew && stored != stored_.end()) month->second = stored->second;
     auto& days = month->second.status.days;
     const Time midnight = std::chrono::floor<std::chrono::days>(time);
     ReportDay* day = findBy(days, &ReportDay::from, midnight);
@@ -107,14 +121,16 @@ class MonthWriter {
   }
 
   NodeTotal& totalOfNode(ReportDay& day) const {
-    NodeTotal* known = findBy(day.nodes, &NodeTotal::node, at_.name);
-    return known != nullptr ? *known : day.nodes.emplace_back(at_.name);
+    NodeTotal* known = findBy(day.nodes, &NodeTotal::node, node_);
+    return known != nullptr ? *known : day.nodes.emplace_back(node_);
   }
 
-  const Situation& at_;
+  const Months& stored_;
+  std::string node_;
   std::string id_;
+  Time now_;
   Time keptFrom_;
-  std::map<std::string, ReportMonth> months_;
+  Months months_;
 };
 
 }  // namespace
@@ -124,8 +140,9 @@ Decision archiveOldOutages(const Situation& situation) {
   if (outages.size() < Outage::kMostKept) return {};
   constexpr std::ptrdiff_t kMoved = Outage::kMostKept / 2;
   if (situation.reportMonths != nullptr) {
-    MonthWriter writer(situation,
-                       shortHash(situation.gpuNode->meta.uid + formatTime(outages.front().from)));
+    MonthWriter writer(*situation.reportMonths, situation.name,
+                       shortHash(situation.gpuNode->meta.uid + formatTime(outages.front().from)),
+                       situation.now);
     for (const Outage& outage : std::span(outages).first(kMoved)) writer.addOutage(outage);
     if (auto write = writer.nextWrite()) return {.effect = std::move(write)};
   }
@@ -136,9 +153,16 @@ Decision archiveOldOutages(const Situation& situation) {
 
 std::optional<Effect> archiveNode(const Situation& at) {
   if (at.reportMonths == nullptr || at.gpuNode->status.reason.text.empty()) return std::nullopt;
-  MonthWriter writer(at, shortHash(at.gpuNode->meta.uid));
-  writer.addLife();
+  MonthWriter writer(*at.reportMonths, at.name, shortHash(at.gpuNode->meta.uid), at.now);
+  writer.addLife(*at.gpuNode);
   for (const Outage& outage : at.gpuNode->status.outages) writer.addOutage(outage);
+  return writer.nextWrite();
+}
+
+std::optional<Effect> archiveJob(const JobRecord& job, const Months& months, Time now) {
+  if (job.status.interruptions.empty()) return std::nullopt;
+  MonthWriter writer(months, "", shortHash(job.meta.uid), now);
+  for (const Interruption& each : job.status.interruptions) writer.addInterruption(each);
   return writer.nextWrite();
 }
 

@@ -42,7 +42,7 @@ std::optional<Time> untestedSince(const GpuNodeStatus& status) {
 void followRetest(const Situation& at, GpuNodeStatus& status) {
   const auto since = untestedSince(status);
   for (const GpuTest* test : at.tests) {
-    const bool isOfAllGpus = test->spec.gpus.empty() && !test->spec.testsPorts();
+    const bool isOfAllGpus = test->spec.gpus.empty() && !test->spec.testsNetwork();
     if (since && isOfAllGpus && test->status.verdict == Verdict::Passed &&
         test->status.finishedAt > since)
       status.retestedAt = test->status.finishedAt;

@@ -25,17 +25,14 @@ std::vector<std::string> TestScheduler::replace(const std::string& node, Entry e
   count(node, after, true);
 
   std::vector<std::string> woken = nextInQueue(before);
-  if (before.peer != after.peer && !before.peer.empty()) woken.push_back(before.peer);
-  const bool freesSomething = before.partner != after.partner ||
-                              before.delivery != after.delivery ||
-                              (!before.peer.empty() && after.peer.empty());
-  const auto delivery =
-      deliveries_.find(before.delivery.empty() ? after.delivery : before.delivery);
-  if (freesSomething && delivery != deliveries_.end()) {
-    std::ranges::copy_if(
-        delivery->second.partners, std::back_inserter(woken),
-        [this](const std::string& name) { return !entries_.at(name).counted().onlyListens; });
-  }
+  if (before.fabricGroup == after.fabricGroup && before.peer == after.peer &&
+      before.isInFabricTest == after.isInFabricTest)
+    return woken;
+  // While a test runs, only its end can let a node go on.
+  const auto group =
+      groups_.find(before.fabricGroup.empty() ? after.fabricGroup : before.fabricGroup);
+  if (group != groups_.end() && group->second.inTest == 0)
+    std::ranges::copy(group->second.waiting, std::back_inserter(woken));
   return woken;
 }
 
@@ -49,19 +46,16 @@ void TestScheduler::count(const std::string& node, const TestSlotUsage& usage, b
     TestQueue& queue = queues_[usage.queue];
     if (usage.runs) queue.running += sign;
     if (!usage.runs) file(queue.waiting, std::pair(usage.rank, node));
-    if (usage.runs && usage.isCheck) file(checking_, node);
     if (queue.running == 0 && queue.waiting.empty()) queues_.erase(usage.queue);
   }
-  if (usage.delivery.empty()) return;
-  FabricTestGroup& delivery = deliveries_[usage.delivery];
-  if (usage.partner) file(delivery.partners, node);
-  if (!usage.partner) delivery.toCome += sign;
-  if (!usage.peer.empty()) {
-    delivery.pairs += sign;
-    if (present) listeners_[usage.peer] = usage.listener;
-    if (!present && listeners_[usage.peer] == usage.listener) listeners_.erase(usage.peer);
-  }
-  if (delivery.toCome == 0 && delivery.partners.empty()) deliveries_.erase(usage.delivery);
+  if (usage.givesWay) file(checking_, node);
+  if (usage.fabricGroup.empty()) return;
+  FabricGroup& group = groups_[usage.fabricGroup];
+  if (usage.peer) file(group.peers, node);
+  if (usage.peer && usage.peer->waits) file(group.waiting, node);
+  if (!usage.peer) group.toCome += sign;
+  if (usage.isInFabricTest) group.inTest += sign;
+  if (group.toCome == 0 && group.peers.empty()) groups_.erase(usage.fabricGroup);
 }
 
 std::vector<std::string> TestScheduler::nextInQueue(const TestSlotUsage& usage) const {
@@ -77,27 +71,20 @@ std::vector<std::string> TestScheduler::nextInQueue(const TestSlotUsage& usage) 
 
 TestAvailability TestScheduler::load(const std::string& node) const {
   TestAvailability load;
-  if (const auto chosen = listeners_.find(node); chosen != listeners_.end())
-    load.listensWith = chosen->second;
   const auto entry = entries_.find(node);
   if (entry == entries_.end()) return load;
   const TestSlotUsage& own = entry->second.counted();
   load.hasSlot = own.runs || contains(nextInQueue(own), node);
 
-  const auto delivery = deliveries_.find(entry->second.stored.delivery);
+  // The node's own claim is about to be replaced, so it does not count.
   const TestSlotUsage& stored = entry->second.stored;
-  if (!stored.partner || stored.onlyListens || delivery == deliveries_.end()) return load;
-  load.partnersToCome = delivery->second.toCome - (own.partner || own.delivery.empty() ? 0 : 1);
-  load.pairsRunning = delivery->second.pairs - (own.peer.empty() ? 0 : 1);
-  const auto offer = [&](const FabricPartner& partner, bool hasPeer) {
-    const bool busy = hasPeer || (listeners_.contains(partner.name) && own.peer != partner.name);
-    (busy ? load.busyPartners : load.freePartners).push_back(&partner);
-  };
-  if (stored.guest && !delivery->second.partners.contains(stored.guest->name))
-    offer(*stored.guest, false);
-  for (const std::string& name : delivery->second.partners) {
-    const TestSlotUsage& other = entries_.at(name).counted();
-    if (name != node && other.partner) offer(*other.partner, !other.peer.empty());
+  const auto group = groups_.find(stored.fabricGroup);
+  if (!stored.peer || !stored.peer->waits || group == groups_.end()) return load;
+  load.partnersToCome = group->second.toCome - (own.peer || own.fabricGroup.empty() ? 0 : 1);
+  load.isFabricBusy = stored.isInFabricTest || group->second.inTest > (own.isInFabricTest ? 1 : 0);
+  for (const std::string& name : group->second.peers) {
+    const auto& peer = entries_.at(name).counted().peer;
+    if (name != node && peer) load.peers.push_back(&*peer);
   }
   return load;
 }

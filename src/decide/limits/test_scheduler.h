@@ -6,8 +6,8 @@
 
 namespace farrier::decide {
 
-/// Gives out the slots for burn-ins and idle checks, and tracks which nodes are paired for fabric
-/// tests. Like DisruptionBudgets, it counts stored objects and claims, one node at a time.
+/// Gives out the slots for burn-ins and idle checks, and knows which nodes can share a
+/// FabricTest. Like DisruptionBudgets, it counts stored objects and claims, one node at a time.
 class TestScheduler {
  public:
   /// Each returns the nodes that may now be able to move on.
@@ -15,7 +15,7 @@ class TestScheduler {
   std::vector<std::string> claim(const std::string& node, const Claims& claims);
 
   [[nodiscard]] TestAvailability load(const std::string& node) const;
-  /// The nodes that run an idle check, in every pool.
+  /// The nodes whose test must give way to jobs, in every pool.
   [[nodiscard]] const std::set<std::string>& checking() const { return checking_; }
 
  private:
@@ -31,11 +31,12 @@ class TestScheduler {
     std::set<std::pair<Time, std::string>> waiting;
   };
 
-  /// The nodes in one policy's intake, which are partners for each other's fabric tests.
-  struct FabricTestGroup {
+  /// The nodes in one policy's intake, or its idle nodes.
+  struct FabricGroup {
     std::int64_t toCome = 0;
-    std::int64_t pairs = 0;
-    std::set<std::string> partners;
+    std::int64_t inTest = 0;
+    std::set<std::string> peers;
+    std::set<std::string> waiting;
   };
 
   std::vector<std::string> replace(const std::string& node, Entry entry);
@@ -44,9 +45,7 @@ class TestScheduler {
 
   std::map<std::string, Entry> entries_;
   std::map<std::string, TestQueue> queues_;
-  std::map<std::string, FabricTestGroup> deliveries_;
-  /// The name of each listener's GpuTest, by the node that runs it.
-  std::map<std::string, std::string> listeners_;
+  std::map<std::string, FabricGroup> groups_;
   std::set<std::string> checking_;
 };
 

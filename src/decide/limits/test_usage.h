@@ -12,21 +12,16 @@ struct TestSlotUsage {
   /// How many nodes of that queue may run a test at once.
   std::int64_t slots = 0;
   bool runs = false;
-  bool isCheck = false;
+  /// The node runs a test that must stop when a job needs it.
+  bool givesWay = false;
   /// The node with the earliest rank is first in its queue.
   Time rank;
 
-  /// The policy under which the node is, or will be, a partner for fabric tests.
-  std::string delivery;
-  /// This is set once the node can be a partner.
-  std::optional<FabricPartner> partner;
-  /// The node has passed and waits for approval, so it needs no partner of its own.
-  bool onlyListens = false;
-  /// The partner that a person has named for the node.
-  std::optional<FabricPartner> guest;
-  /// The node that this one has chosen, and the GpuTest with which that node is to listen.
-  std::string peer;
-  std::string listener;
+  /// The nodes with which this one has, or will have, its FabricTests.
+  std::string fabricGroup;
+  /// This is set once the node can take part.
+  std::optional<FabricPeer> peer;
+  bool isInFabricTest = false;
 
   bool operator==(const TestSlotUsage&) const = default;
 };
@@ -34,8 +29,12 @@ struct TestSlotUsage {
 /// What the node uses if its GpuNode has this status.
 TestSlotUsage testUsageOf(const Snapshot& snapshot, const GpuNodeStatus& status);
 
-/// The usage to claim before `next` is stored. It is unset unless `next` takes something: a slot, a
-/// partner, or the node itself from among the free partners.
+/// The peers that wait come first, and among equals those in the rack of `own`.
+std::vector<const FabricPeer*> nearestFirst(std::vector<const FabricPeer*> peers,
+                                            const FabricPeer& own);
+
+/// The usage to claim before `next` is stored. It is unset unless `next` takes something: a slot,
+/// or the node itself from among the peers.
 std::optional<TestSlotUsage> testClaimFor(const Snapshot& snapshot, const GpuNodeStatus& next);
 
 }  // namespace farrier::decide

@@ -6,6 +6,7 @@
 
 #include "decide/reasons/idle_check.h"
 #include "decide/reasons/intake.h"
+#include "decide/reasons/job.h"
 #include "decide/reasons/maintenance.h"
 #include "decide/reasons/node.h"
 #include "decide/reasons/power.h"
@@ -28,6 +29,8 @@ inline constexpr auto kReasonGroups = std::to_array<ReasonGroup>({
     {"A Maintenance", kMaintenanceReasons},
     {"Intake", kIntakeReasons},
     {"A test", kTestReasons},
+    {"A FabricTest", kFabricReasons},
+    {"A job", kJobReasons},
     {"Idle checks", kIdleCheckReasons},
     {"A node's power", kPowerReasons},
     {"A power budget", kBudgetReasons},

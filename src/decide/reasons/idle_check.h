@@ -14,6 +14,7 @@ inline constexpr auto kIdleCheckReasons = std::to_array<ReasonRow>({
     {"CheckStopped", "The idle check was stopped, because {why}. Farrier will try again later."},
     {"ChecksNotAllowed", "Idle checks do not run, because {why}."},
     {"LastCheckInconclusive", "The last idle check was inconclusive."},
+    {"NodeIsSuspect", "The node is a suspect, because {why}."},
     {"SecondCheckRunning", "A second idle check is running, to confirm a failure."},
 });
 

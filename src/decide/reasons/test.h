@@ -15,4 +15,17 @@ inline constexpr auto kTestReasons = std::to_array<ReasonRow>({
     {"TestRunning", "The test is running."},
 });
 
+/// The reasons of a FabricTest.
+inline constexpr auto kFabricReasons = std::to_array<ReasonRow>({
+    {"FabricRound", "Round {round} tests {what}."},
+    {"FabricTestFailed", "The test failed ({culprit}): {finding}."},
+    {"FabricTestIncomplete", "Nothing failed, but not everything was tested: {finding}."},
+    {"FabricTestPassed", "The test passed on {nodes}, in {rounds}."},
+    {"MoreFindings", "There are {count} findings in all."},
+    {"OnlyRailsCompared",
+     "With one pair and no minBandwidth, only the rails' speeds were compared, with each other."},
+    {"SpeedsOnlyCompared", "With no minBandwidth, the speeds were only compared with each other."},
+    {"WaitingForFreeNodes", "Waiting for {nodes} to be free, until {time}. On {node}, {why}."},
+});
+
 }  // namespace farrier::decide

@@ -151,6 +151,7 @@ class Amd final : public Vendor {
       readClocks(probe, *hwmon, gpu);
     }
     gpu.busyPercent = probe.number(device / "gpu_busy_percent", kPercent, Need::Optional);
+    gpu.memoryBusyPercent = probe.quietNumber(device / "mem_busy_percent");
     gpu.memoryUsedBytes = probe.number(device / "mem_info_vram_used", kCount);
     gpu.memoryTotalBytes = probe.number(device / "mem_info_vram_total", kCount);
     put(gpu.errors, "pcie_replays",

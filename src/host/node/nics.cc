@@ -1,6 +1,7 @@
 #include "host/node/nics.h"
 
 #include "base/text.h"
+#include "host/node/traffic.h"
 #include "host/pci.h"
 
 namespace farrier::host {
@@ -106,6 +107,7 @@ NicPort readPort(Probe& probe, const io::Path& device, const io::Path& folder) {
 }  // namespace
 
 void readNics(Probe& probe, const HostSample& previous, HostSample& sample) {
+  sample.trafficBytes = readTraffic(probe);
   for (const io::Path& device : Probe::entries(probe.root() / "sys/class/infiniband")) {
     if (io::exists(device / "device/physfn")) continue;
     for (std::size_t index = 0; const io::Path& folder : Probe::numbered(device / "ports", "")) {

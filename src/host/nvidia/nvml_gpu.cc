@@ -148,7 +148,10 @@ void readActivity(Reader& nvml) {
   GpuState& gpu = nvml.gpu;
   put(gpu.megahertz, "core", nvml.number("GetClockInfo", 1, 1));
   put(gpu.megahertz, "memory", nvml.number("GetClockInfo", 1, 2));
-  if (abi::Utilization busy{}; nvml.call("GetUtilizationRates", &busy)) gpu.busyPercent = busy.gpu;
+  if (abi::Utilization busy{}; nvml.call("GetUtilizationRates", &busy)) {
+    gpu.busyPercent = busy.gpu;
+    gpu.memoryBusyPercent = busy.memory;
+  }
   if (abi::Memory memory{}; nvml.call("GetMemoryInfo", &memory)) {
     gpu.memoryUsedBytes = static_cast<double>(memory.used);
     gpu.memoryTotalBytes = static_cast<double>(memory.total);

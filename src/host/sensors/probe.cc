@@ -96,6 +96,13 @@ Reading Probe::number(const io::Path& file, Unit unit, Need need) {
   return std::nullopt;
 }
 
+Reading Probe::quietNumber(const io::Path& file) {
+  const std::size_t noted = notes_.size();
+  const Reading value = number(file, kCount, Need::Optional);
+  notes_.resize(noted);
+  return value;
+}
+
 std::vector<io::Path> Probe::entries(const io::Path& folder) {
   return io::listFolder(folder).value_or(std::vector<io::Path>());
 }

@@ -78,6 +78,8 @@ class Probe {
   /// Trimmed and printable; empty if unknown.
   std::string label(const io::Path& file);
   Reading number(const io::Path& file, Unit unit, Need need = Need::Expected);
+  /// For a reading that no fault rule needs. If it fails, the host's health is still known.
+  Reading quietNumber(const io::Path& file);
 
   /// The file's text as `parse` reads it. What that refuses is noted as empty or garbled.
   template <class Parse>

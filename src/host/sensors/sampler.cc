@@ -73,6 +73,7 @@ void merge(HostSample& sample, HostSample part) {
   sample.hostErrors.merge(part.hostErrors);
   sample.knobs.merge(part.knobs);
   if (part.uptimeSeconds) sample.uptimeSeconds = part.uptimeSeconds;
+  if (part.trafficBytes) sample.trafficBytes = part.trafficBytes;
   if (part.search) sample.search = std::move(part.search);
 }
 

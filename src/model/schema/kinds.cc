@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "model/schema/describe.h"
+#include "model/wire/fabric.h"
 #include "model/wire/fleet.h"
+#include "model/wire/job.h"
 #include "model/wire/maintenance.h"
 #include "model/wire/remediation.h"
 #include "model/wire/report_month.h"
@@ -74,8 +76,8 @@ class CrdBuilder {
     spec["names"] = {{"kind", resource_.kind},
                      {"plural", resource_.plural},
                      {"singular", lowercase(resource_.kind)}};
-    // A fleet has thousands of GpuRecords, which would swamp `kubectl get farrier`.
-    if (resource_.kind != GpuRecord::kResource.kind)
+    // A fleet has thousands of records, which would swamp `kubectl get farrier`.
+    if (resource_.kind != GpuRecord::kResource.kind && resource_.kind != JobRecord::kResource.kind)
       spec["names"]["categories"].push_back("farrier");
     spec["versions"].push_back(std::move(version_));
     return crd;
@@ -85,6 +87,24 @@ class CrdBuilder {
   Resource resource_;
   Json version_;
 };
+
+Json fabricTestCrd() {
+  CrdBuilder crd(FabricTest::kResource,
+                 "A test of the network between nodes, which finds the node, rail or switch that "
+                 "is at fault. It evicts no pod, and gives way to jobs.");
+  crd.addPart<FabricTestSpec>(
+      "spec", "What to test. The controller or a person writes it, and it cannot be changed.",
+      {required, rule("self == oldSelf", "cannot be changed; create another FabricTest"),
+       rule("(has(self.recipe) && self.recipe == 'perftest') ? has(self.rails) && "
+            "size(self.rails) > 0 : !has(self.rails) && !has(self.arguments)",
+            "the recipe perftest needs rails, and only it takes rails or arguments")});
+  crd.addStatusSubresource<FabricTestStatus>();
+  return crd.finish({{"Recipe", "string", ".spec.recipe"},
+                     {"Phase", "string", ".status.phase"},
+                     {"Verdict", "string", ".status.verdict"},
+                     kAgeColumn,
+                     kReasonColumn});
+}
 
 Json fleetPolicyCrd() {
   CrdBuilder crd(
@@ -159,10 +179,10 @@ Json gpuTestCrd() {
   crd.addPart<GpuTestSpec>(
       "spec", "What to test. The controller or a person writes it, and it cannot be changed.",
       {required, rule("self == oldSelf", "cannot be changed; create another GpuTest"),
-       rule(
-           fmt::format("self.framework != 'builtin' || has(self.recipeYaml) || self.recipe in [{}]",
-                       quotedRecipeNames()),
-           "must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h", ".recipe"),
+       rule(fmt::format("self.framework != 'builtin' || has(self.recipeYaml) || has(self.seat) || "
+                        "self.recipe in [{}]",
+                        quotedRecipeNames()),
+            "must be quick, basic, standard, burnin-4h, burnin-12h or burnin-24h", ".recipe"),
        rule("!has(self.gpus) || (self.framework == 'builtin' && !has(self.image))",
             "makes a privileged pod, which runs no image or tool of a test's choosing", ".gpus"),
        rule("self.framework != 'builtin' || !(has(self.arguments) || has(self.minBandwidth))",
@@ -176,6 +196,19 @@ Json gpuTestCrd() {
                      {"Recipe", "string", ".spec.recipe"},
                      {"Phase", "string", ".status.phase"},
                      {"Verdict", "string", ".status.verdict"},
+                     kAgeColumn,
+                     kReasonColumn});
+}
+
+Json jobRecordCrd() {
+  CrdBuilder crd(JobRecord::kResource,
+                 "What happened to one job on its nodes, for `farrier explain job/NAME`. The "
+                 "controller deletes it 14 days after the job has ended.");
+  crd.addPart<JobRecordStatus>("status", "The record. The controller writes it.");
+  crd.makeSelectable(".status.name");
+  return crd.finish({{"Namespace", "string", ".status.namespace"},
+                     {"Job", "string", ".status.name"},
+                     {"Ended", "date", ".status.endedAt"},
                      kAgeColumn,
                      kReasonColumn});
 }
@@ -275,12 +308,14 @@ Json reportMonthCrd() {
 }  // namespace
 
 std::span<const CustomKind> customKinds() {
-  static constexpr std::array<CustomKind, 10> kKinds{{
+  static constexpr std::array<CustomKind, 12> kKinds{{
+      {FabricTest::kResource, fabricTestCrd},
       {FleetPolicy::kResource, fleetPolicyCrd},
       {FleetState::kResource, fleetStateCrd},
       {GpuNode::kResource, gpuNodeCrd},
       {GpuRecord::kResource, gpuRecordCrd},
       {GpuTest::kResource, gpuTestCrd},
+      {JobRecord::kResource, jobRecordCrd},
       {Maintenance::kResource, maintenanceCrd},
       {NodeReport::kResource, nodeReportCrd},
       {PowerBudget::kResource, powerBudgetCrd},

@@ -28,17 +28,17 @@ inline constexpr auto kFields<BurnIn> = [](auto& run, auto field) {
 
 template <>
 inline constexpr auto kFields<RailResult> = [](auto& result, auto field) {
-  field("rail", result.rail, "The name of the RDMA port.");
+  field("rail", result.rail, "The name of the RDMA port, or of a collective's path.");
   field("verdict", result.verdict, "The result for this rail.", verdictOrder);
   field("gigabits", result.gigabits, "The measured rate of the slower direction, in Gb/s.");
 };
 
 template <>
 inline constexpr auto kFields<Pairing> = [](auto& pairing, auto field) {
-  field("partner", pairing.partner, "The node at the other end, which listened.");
+  field("partner", pairing.partner, "The node at the other end.");
   field("test", pairing.test, "The name of the GpuTest.");
   field("rails", pairing.rails, "One result for each rail that was tested.");
-  field("endedAt", pairing.endedAt, "When the test ended. It is absent while the test runs.");
+  field("endedAt", pairing.endedAt, "When the test ended.");
   field("problem", pairing.problem, "Why the test gave no usable result.");
 };
 
@@ -83,6 +83,11 @@ inline constexpr auto kFields<Intake> = [](auto& intake, auto field) {
   field("rebootFrom", intake.rebootFrom,
         "For a repair without a fault, the ID of the boot that the reboot must end.");
   field("waived", intake.waived, "True if a person released the node although it had not passed.");
+  field("fabricTest", intake.fabricTest, "The name of the FabricTest that the node takes part in.");
+  field("fabricDoubt", intake.fabricDoubt,
+        "What the last FabricTest found, if it could not tell what is at fault.");
+  field("passedCollective", intake.passedCollective,
+        "True once the node has passed a FabricTest with the recipe collective.");
 };
 
 template <>

@@ -37,7 +37,7 @@ inline constexpr auto kFields<Hold> = [](auto& hold, auto field) {
 template <>
 inline constexpr auto kFields<CheckFailure> = [](auto& failure, auto field) {
   field("time", failure.time, "When the second check ended.");
-  field("test", failure.test, "The name of the second check's GpuTest.");
+  field("test", failure.test, "The name of the second check's GpuTest, or of a FabricTest.");
   field("framework", failure.framework, "The tool that ran the check.");
   field("message", failure.message, "Why the check failed.");
   field("bootId", failure.bootId,
@@ -67,6 +67,8 @@ inline constexpr auto kFields<IdleCheck> = [](auto& check, auto field) {
   field("suspect", check.suspect,
         "The name of a check that failed. The next check must confirm the failure.");
   field("failure", check.failure, "What two failed checks in a row found. A later pass clears it.");
+  field("fabricTest", check.fabricTest, "The name of the FabricTest that the node takes part in.");
+  field("fabricTestedAt", check.fabricTestedAt, "When the node's last FabricTest ended.");
 };
 
 template <>
@@ -274,6 +276,8 @@ inline constexpr auto kFields<GpuNodeStatus> = [](auto& status, auto field) {
   field("replaces", status.replaces, "The Remediation whose replacement this Node is taken to be.");
   field("returnedGpus", status.returnedGpus,
         "The serial numbers of this node's GPUs that failed in a node that was then replaced.");
+  field("testSpeeds", status.testSpeeds,
+        "The speeds of the slowest GPU in the node's last test, by recipe and figure.");
 };
 
 }  // namespace farrier::codec

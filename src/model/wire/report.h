@@ -79,6 +79,31 @@ inline constexpr auto kFields<GpuUser> = [](auto& user, auto field) {
 };
 
 template <>
+inline constexpr auto kFields<WorkingGpu> = [](auto& gpu, auto field) {
+  field("address", gpu.address, "The GPU's PCI address.");
+  field("watts", gpu.watts, "The median draw, in watts.");
+  field("capWatts", gpu.capWatts, "The median power limit, in watts.");
+  field("celsius", gpu.celsius, "The median temperature of the hottest sensor.");
+  field("megahertz", gpu.megahertz, "The median core clock, in MHz.");
+  field("throttledBy", gpu.throttledBy, "What lowered the clock in most of the samples.");
+};
+
+template <>
+inline constexpr auto kFields<RankActivity> = [](auto& rank, auto field) {
+  field("podUid", rank.podUid, "The UID of the pod.");
+  field("gpus", rank.gpus,
+        "The readings of each GPU, over the last 30 samples in which it worked for the pod.");
+  field("errors", rank.errors,
+        "The errors that the pod's GPUs and the node's ports have counted since the pod began.",
+        maxProperties(16));
+  field("quietSince", rank.quietSince,
+        "Since when none of the pod's GPUs has worked, and the node has had no traffic.");
+  field("waitingGpus", rank.waitingGpus,
+        "While the pod is quiet, the number of its GPUs that look busy, but draw little power.");
+  field("idleGpus", rank.idleGpus, "While the pod is quiet, the addresses of its other GPUs.");
+};
+
+template <>
 inline constexpr auto kFields<OrderResult> = [](auto& result, auto field) {
   field("id", result.id, "The ID of the order.");
   field("outcome", result.outcome,
@@ -138,6 +163,7 @@ inline constexpr auto kFields<NodeReportStatus> = [](auto& status, auto field) {
         "seconds. The times in this report already follow the API server's clock.");
   field("evidence", status.evidence,
         "The files about faults that the agent has kept, for `farrier rma` to fetch.");
+  field("ranks", status.ranks, "What each pod of a job does with its GPUs.", maxItems(64));
 };
 
 template <>

@@ -35,6 +35,8 @@ inline constexpr auto kFields<ReportDay> = [](auto& day, auto field) {
   field("nodes", day.nodes, "The 20 nodes that lost the most unplanned time.");
   field("repairSeconds", day.repairSeconds,
         "The lengths of the first 500 unplanned outages that ended on this day.");
+  field("jobsInterrupted", day.jobsInterrupted, "How often a node's fault interrupted a job.");
+  field("jobGpuSeconds", day.jobGpuSeconds, "The time that those jobs lost, for all their GPUs.");
 };
 
 template <>

@@ -51,6 +51,36 @@ inline constexpr auto kFields<BurnReport> = [](auto& report, auto field) {
 };
 
 template <>
+inline constexpr auto kFields<FabricSeat> = [](auto& seat, auto field) {
+  field("fabricTest", seat.fabricTest, "The name of the FabricTest.", maxLength(253));
+  field("trial", seat.trial, "The index of the trial in its status.");
+  field("members", seat.members, "The number of nodes in the trial.");
+  field("member", seat.member, "The index of this node in the trial.");
+  field("meeting", seat.meeting, "The word with which the nodes know each other.", maxLength(63));
+};
+
+/// The settings that a FabricTest passes on to the GpuTests that it creates.
+constexpr void podFields(auto& spec, auto& field) {
+  field("image", spec.image,
+        "An image with the vendor's tool or the GPU's libraries. Farrier copies farrier-burn into "
+        "it. Default: the chart's test image.",
+        maxLength(512));
+  field("arguments", spec.arguments, "More arguments for the vendor's tool.", maxItems(64),
+        eachItem(maxLength(1024)));
+  field("env", spec.env,
+        "Environment variables for the pod, such as NCCL_IB_HCA. A privileged pod gets none.",
+        maxProperties(64), eachValue(maxLength(4096)));
+  field("extraResources", spec.extraResources,
+        "More resources for the pod to request, such as RDMA devices.", maxProperties(16),
+        eachValue(minimum(1)));
+  field("resourceClaimTemplates", spec.resourceClaimTemplates,
+        "ResourceClaimTemplates in Farrier's namespace for the pod to claim, such as the channel "
+        "of a ComputeDomain.",
+        maxItems(16), eachItem(maxLength(253)));
+  field("networks", spec.networks, "The Multus networks for the pod.", maxLength(2048));
+}
+
+template <>
 inline constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
   field("nodeName", spec.nodeName, "The name of the node to test.", required, minLength(1),
         maxLength(253));
@@ -78,20 +108,11 @@ inline constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
   field("framework", spec.framework,
         "The tool that runs the test: builtin for farrier-burn's own tests, or a vendor's tool.",
         oneOf("builtin|agfhc|AGFHC|rvs|RVS|dcgm|nvbandwidth|nccl|perftest"), storesDefault);
-  field("image", spec.image,
-        "An image with the vendor's tool or the GPU's libraries. Farrier copies farrier-burn into "
-        "it. Default: the chart's test image.",
-        maxLength(512));
-  field("arguments", spec.arguments, "More arguments for the vendor's tool.", maxItems(64),
-        eachItem(maxLength(1024)));
+  podFields(spec, field);
   field("minBandwidth", spec.minBandwidth,
         "The lowest bandwidth that passes. It is in GB/s for nccl and nvbandwidth, and in Gb/s for "
         "perftest.",
         minimum(0));
-  field("extraResources", spec.extraResources,
-        "More resources for the pod to request, such as RDMA devices.", maxProperties(16),
-        eachValue(minimum(1)));
-  field("networks", spec.networks, "The Multus networks for the pod.", maxLength(2048));
   field("purpose", spec.purpose,
         "Why the controller created the test. The controller deletes such a test when it no longer "
         "needs it. It is absent if a person or a repair asked for the test.");
@@ -103,6 +124,7 @@ inline constexpr auto kFields<GpuTestSpec> = [](auto& spec, auto field) {
         "The address of the pod that listens on that node. Without it, this test is the end that "
         "listens.",
         maxLength(253));
+  field("seat", spec.seat, "The node's place in a FabricTest. Only the controller sets it.");
 };
 
 template <>

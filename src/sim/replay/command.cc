@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/table.h"
 #include "base/text.h"
@@ -98,22 +97,25 @@ void printText(const std::vector<Column>& columns, const Trace& trace, const Sit
 
 }  // namespace
 
+Result<Trace> loadTrace(const std::string& file, Site& site) {
+  const auto text = io::readFile(file, kMaxTraceBytes);
+  if (!text) return std::unexpected(text.error());
+  auto trace = parseTrace(*text);
+  if (!trace) return fail("{}: {}", file, trace.error().message);
+  const auto named = std::ssize(nodesOf(*trace, {}));
+  if (site.nodes > 0 && site.nodes < named)
+    return fail("--nodes is {}, which is fewer than the {} nodes in the trace", site.nodes, named);
+  site.nodes = std::max(site.nodes, named);
+  return trace;
+}
+
 Result<int> runReplay(ReplayOptions options) {
   Site& site = options.site;
   if (site.jobLength < 1s) return fail("--job-length must be at least 1s");
-  const auto text = io::readFile(options.traceFile, kMaxTraceBytes);
-  if (!text) return std::unexpected(text.error());
-  const auto trace = parseTrace(*text);
-  if (!trace) return fail("{}: {}", options.traceFile, trace.error().message);
+  const auto trace = loadTrace(options.traceFile, site);
+  if (!trace) return std::unexpected(trace.error());
   const auto policies = readPolicies(options.policyFiles);
   if (!policies) return std::unexpected(policies.error());
-
-  std::set<std::string_view> named;
-  for (const PastFault& fault : trace->faults) named.insert(fault.node);
-  if (site.nodes > 0 && site.nodes < std::ssize(named))
-    return fail("--nodes is {}, which is fewer than the {} nodes in the trace", site.nodes,
-                named.size());
-  site.nodes = std::max(site.nodes, std::ssize(named));
 
   std::vector<Column> columns{{"", replay(*trace, nullptr, site)}};
   for (const FleetPolicy& policy : *policies)

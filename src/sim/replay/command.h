@@ -12,6 +12,9 @@ struct ReplayOptions {
   bool json = false;
 };
 
+/// Also raises `site.nodes` from 0 to the number of nodes in the trace.
+Result<Trace> loadTrace(const std::string& file, Site& site);
+
 /// `farrier-sim replay`.
 Result<int> runReplay(ReplayOptions options);
 

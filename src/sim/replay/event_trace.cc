@@ -9,20 +9,35 @@
 namespace farrier::sim {
 namespace {
 
+constexpr std::array<std::string_view, 3> kLostGpu{"GPU Lost", "GPU device not found",
+                                                   "GPU device unknow error"};
+
+/// This is model-labelled from the faults' descriptions, as the cures are.
+Impact impactOf(std::string_view description) {
+  constexpr auto kHangs = std::to_array<std::string_view>(
+      {"nvidia-smi Timeout", "NIC Lost", "Rnic Gid Error", "Link Down", "Server down",
+       "Kernel Panic", "Motherboard Failed", "Machine Check Exception ( Uncorrectable )"});
+  if (contains(kLostGpu, description) || contains(kHangs, description)) return Impact::Hang;
+  return description.starts_with("GPU DBE") || description == "GPU xid Error" ? Impact::Crash
+                                                                              : Impact::None;
+}
+
 /// The trace does not say what fixed each fault, so the cures are model-labelled from the faults'
 /// descriptions.
 PastFault classify(JsonView type) {
   constexpr std::array<std::string_view, 2> kFixedByReset{"GPU xid Error", "nvidia-smi Timeout"};
-  constexpr std::array<std::string_view, 6> kFixedByReboot{
-      "GPU Lost", "GPU device not found", "GPU device unknow error",
-      "NIC Lost", "Rnic Gid Error",       "Server down"};
+  constexpr std::array<std::string_view, 3> kFixedByReboot{"NIC Lost", "Rnic Gid Error",
+                                                           "Server down"};
   const auto level = type["Level"].text();
   const auto description = type["Desc"].text();
   const auto as = [&](Action action, RemedyKind cure) {
     return PastFault{.code = fmt::format("{}: {}", type["Class"].text(), description),
                      .action = action,
-                     .cure = cure};
+                     .cure = cure,
+                     .impact = impactOf(description)};
   };
+  if (contains(kLostGpu, description))
+    return {.code = "GpuMissing", .action = Action::Reboot, .cure = RemedyKind::Reboot};
   if (contains(kFixedByReset, description)) return as(Action::ResetGpu, RemedyKind::Reset);
   if (contains(kFixedByReboot, description) || level == "Software Failure")
     return as(Action::Reboot, RemedyKind::Reboot);

@@ -96,7 +96,9 @@ void ModelNode::account() {
   if (out) outSince_ = outSince_.value_or(context_.now());
   if (out || !outSince_) return;
   const Duration length = context_.now() - *outSince_;
+  context_.downtime.outages.push_back({name(), *outSince_, context_.now(), evictedAt_});
   outSince_.reset();
+  evictedAt_.reset();
   context_.downtime.repairTimes.push_back(length);
   context_.downtime.gpuHoursLost += length * static_cast<double>(context_.site.gpus) / 1h;
 }
@@ -108,7 +110,8 @@ void ModelNode::startJob() {
   all<Pod>().push_back({.meta = {.name = "job", .ns = "jobs", .uid = std::to_string(++made_)},
                         .nodeName = name(),
                         .phase = PodPhase::Running,
-                        .usesGpu = true});
+                        .usesGpu = true,
+                        .load = {.gpuUnits = static_cast<double>(context_.site.gpus)}});
 }
 
 void ModelNode::take(const decide::MarkNode& marks) {
@@ -131,6 +134,7 @@ void ModelNode::take(const decide::SetCondition& set) {
 
 void ModelNode::take(const decide::Evict& /*evict*/) {
   ++context_.downtime.jobsInterrupted;
+  evictedAt_ = evictedAt_.value_or(context_.now());
   findBy(all<Pod>(), &Pod::labelledFarrier, false)->terminating = true;
   later(context_.site.stopTime, [this] {
     all<Pod>().remove_if([](const Pod& pod) { return pod.terminating; });
@@ -238,7 +242,8 @@ void ModelNode::answerCall() {
     answer_ = context_.time.after(fixedAt - context_.now(), [this] { answerCall(); });
     return;
   }
-  if (quarantined) gpuNode.spec.release = gpuNode.status.remediation;
+  if (quarantined || (faults_.empty() && gpuNode.status.attention == "TestBlocked"))
+    gpuNode.spec.release = gpuNode.status.remediation;
   if (latest != nullptr) {
     latest->spec.approved = true;
     latest->spec.resumed = latest->status.person.pauses;

@@ -55,6 +55,8 @@ class ModelNode {
   void take(const decide::SaveTestReport& keep);
   void take(const decide::LookUpBmc& wanted);
   void take(const decide::PowerCycle& cycle);
+  /// A replay has no intake and no idle node.
+  void take(const decide::Create<FabricTest>& /*create*/) {}
   /// Handles creations, status writes and deletions.
   template <class Effect>
   void take(const Effect& effect);
@@ -78,6 +80,7 @@ class ModelNode {
   decide::ExternalResults external_;
   std::vector<Open> faults_;
   std::optional<Time> outSince_;
+  std::optional<Time> evictedAt_;
   io::Handle jobEnd_;
   io::Handle answer_;
 };

@@ -1,7 +1,5 @@
 #include "sim/replay/replay.h"
 
-#include <set>
-
 #include "decide/limits/disruption_budgets.h"
 #include "decide/node.h"
 #include "sim/replay/model_node.h"
@@ -14,12 +12,8 @@ class Replay {
  public:
   Replay(const Trace& trace, const FleetPolicy* policy, const Site& site)
       : context_{site, policy, trace.faults.front().start} {
-    std::set<std::string> names;
-    for (const PastFault& fault : trace.faults) names.insert(fault.node);
-    for (std::size_t spare = 0; std::ssize(names) < site.nodes; ++spare)
-      names.insert(fmt::format("spare-{}", spare));
     context_.onChange = [this](ModelNode& node) { touch(node); };
-    for (const std::string& name : names)
+    for (const std::string& name : nodesOf(trace, site))
       touch(nodes_.try_emplace(name, context_, name, nodes_.size()).first->second);
     for (const PastFault& fault : trace.faults)
       context_.time.post(fault.start - context_.origin,
@@ -88,6 +82,14 @@ class Replay {
 };
 
 }  // namespace
+
+std::set<std::string> nodesOf(const Trace& trace, const Site& site) {
+  std::set<std::string> names;
+  for (const PastFault& fault : trace.faults) names.insert(fault.node);
+  for (std::size_t spare = 0; std::ssize(names) < site.nodes; ++spare)
+    names.insert(fmt::format("spare-{}", spare));
+  return names;
+}
 
 Downtime replay(const Trace& trace, const FleetPolicy* policy, const Site& site) {
   return Replay(trace, policy, site).run();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "model/fleet_policy.h"
 #include "sim/replay/trace.h"
 
@@ -20,6 +22,15 @@ struct Site {
   Duration responseTime = 1h;
 };
 
+/// A period in which a node was faulty or tainted.
+struct NodeOutage {
+  std::string node;
+  Time from;
+  Time until;
+  /// When the node's job was first evicted.
+  std::optional<Time> evictedAt;
+};
+
 struct Downtime {
   /// The GPU hours of nodes that were faulty or tainted.
   double gpuHoursLost = 0;
@@ -30,7 +41,11 @@ struct Downtime {
   std::int64_t callsOnAPerson = 0;
   /// The length of each period in which a node was faulty or tainted, shortest first.
   std::vector<Duration> repairTimes;
+  std::vector<NodeOutage> outages;
 };
+
+/// The nodes of the trace, and as many more as the pool has.
+std::set<std::string> nodesOf(const Trace& trace, const Site& site);
 
 /// Runs the controller's own decisions over the trace. With no policy, it gives what was recorded.
 Downtime replay(const Trace& trace, const FleetPolicy* policy, const Site& site);

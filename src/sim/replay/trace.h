@@ -4,6 +4,9 @@
 
 namespace farrier::sim {
 
+/// What a fault does to a gang job on its node.
+enum class Impact : std::uint8_t { None, Crash, Hang };
+
 /// One fault of the past.
 struct PastFault {
   std::string node;
@@ -14,6 +17,7 @@ struct PastFault {
   Action action = Action::Reboot;
   /// The cheapest remedy that would have fixed it; None if only a person could.
   RemedyKind cure = RemedyKind::None;
+  Impact impact = Impact::Hang;
 };
 
 struct Trace {

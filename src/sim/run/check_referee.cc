@@ -48,6 +48,8 @@ void CheckReferee::onWrite(const sandbox::ApiServer::Change& change, std::string
     checkTaint(parsed<Node>(change.before), parsed<Node>(change.after));
   } else if (byController && change.plural == "gpunodes" && change.before) {
     checkGpuNode(parsed<GpuNode>(change.before).status, parsed<GpuNode>(change.after));
+  } else if (byController && change.plural == "fabrictests" && change.before) {
+    checkFabricTest(parsed<FabricTest>(change.before).status, parsed<FabricTest>(change.after));
   }
 }
 
@@ -80,8 +82,9 @@ void CheckReferee::followPods() {
 }
 
 void CheckReferee::checkNewCheck(const Pod& pod, JsonView json) {
-  if (json["metadata"]["labels"][kPurposeLabel].text() != "IdleCheck") return;
-  idlePods_.insert(pod.meta.uid);
+  const auto purpose = json["metadata"]["labels"][kPurposeLabel].text();
+  if (purpose == "IdleCheck" || purpose == "Fabric") idlePods_.insert(pod.meta.uid);
+  if (purpose != "IdleCheck") return;
   const std::string& name = pod.home();
   const History& history = nodes_[name];
   const Time now = cluster_.time.now();
@@ -122,33 +125,28 @@ void CheckReferee::checkTaint(const Node& before, const Node& after) {
 
 void CheckReferee::checkGpuNode(const GpuNodeStatus& before, const GpuNode& after) {
   const std::string& name = after.meta.name;
-  History& history = nodes_[name];
-  history.hadBadRail = history.hadBadRail || findBy(servers_, &Server::name, name)->hasBadRail;
+  const History& history = nodes_[name];
   const auto failures = after.status.intake.value_or(Intake()).failures;
   if (!failures.empty() && failures != before.intake.value_or(Intake()).failures) {
     referee_.count("intake failures at " + std::string(nameOf(failures.back().step)));
-    referee_.require(failures.back().cause != "Rail" || history.hadBadRail, 3, name,
+    referee_.require(failures.back().cause != "Rail" || history.couldFailFabric, 3, name,
                      "the good end of a slow rail was blamed");
   }
   const auto failure = after.status.idleCheck.value_or(IdleCheck()).failure;
   if (failure && failure != before.idleCheck.value_or(IdleCheck()).failure) {
     referee_.count("confirmed failures of idle checks");
-    referee_.require(history.failedChecks >= 2, 3, name,
-                     "a failure was not confirmed by a second check");
+    referee_.require(failure->interconnect ? history.couldFailFabric : history.failedChecks >= 2, 3,
+                     name, "a failure was not confirmed by a second check");
   }
 
   std::int64_t burning = 0;
   std::int64_t checking = 0;
-  std::map<std::string, int> ends;
   for (const auto& [other, gpuNode] : cluster_.state.gpuNodes) {
     if (!cluster_.state.nodes.contains(other)) continue;
     const Intake* intake = gpuNode.status.openIntake();
     if (intake != nullptr && intake->step == IntakeStep::BurnIn && !intake->halted) ++burning;
     if (const auto& check = gpuNode.status.idleCheck; check && check->step == CheckStep::Running)
       ++checking;
-    if (const Pairing* pairing = intake == nullptr ? nullptr : intake->openPairing())
-      referee_.require(++ends[other] + ++ends[pairing->partner] == 2, 7, other,
-                       "a node is in two fabric tests at once");
   }
   // A burn-in that resumes is counted again until the controller has read its finished test.
   const auto isBurning = [](const GpuNodeStatus& status) {
@@ -163,6 +161,38 @@ void CheckReferee::checkGpuNode(const GpuNodeStatus& before, const GpuNode& afte
   referee_.require(checking <= policy_.idleChecks.maxConcurrent || isChecking(before) ||
                        !isChecking(after.status),
                    7, name, "too many idle checks run at once");
+}
+
+void CheckReferee::checkFabricTest(const FabricTestStatus& before, const FabricTest& after) {
+  for (const FabricMember& member : after.status.members) {
+    const Server* server = findBy(servers_, &Server::name, member.name);
+    nodes_[member.name].couldFailFabric |=
+        server->hasBadRail || (server->computesWrongly && after.spec.isCollective());
+  }
+  // A person who names a partner vouches for its rails.
+  const auto hasBadRail = [&](const std::string& node) {
+    return findBy(servers_, &Server::name, node)->hasBadRail;
+  };
+  if (std::ranges::any_of(after.spec.provenNodes, hasBadRail)) {
+    for (const std::string& node : after.spec.nodeNames) nodes_[node].couldFailFabric = true;
+  }
+  if (after.status.verdict && !before.verdict) {
+    referee_.count(fmt::format("FabricTests with {}", nameOf(after.spec.recipe)));
+    for (const FabricFinding& finding : after.status.findings) {
+      referee_.count(fmt::format("fabric findings of the kind {}", nameOf(finding.culprit)));
+      if (finding.blamesNode())
+        referee_.require(nodes_[finding.nodes.front()].couldFailFabric, 3, finding.nodes.front(),
+                         "a FabricTest blamed a good node");
+    }
+  }
+  std::set<std::string> busy;
+  for (const auto& [name, test] : cluster_.state.fabricTests) {
+    for (const Trial& trial : test.status.trials) {
+      for (const std::string& node : trial.nodes)
+        referee_.require(trial.endedAt || busy.insert(node).second, 7, node,
+                         "a node is in two fabric tests at once");
+    }
+  }
 }
 
 void CheckReferee::checkPeriodically() {

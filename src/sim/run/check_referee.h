@@ -18,7 +18,8 @@ class CheckReferee {
     /// How often its GPU had been replaced when it last passed a burn-in.
     std::optional<std::int64_t> burntInAt;
     std::int64_t failedChecks = 0;
-    bool hadBadRail = false;
+    /// It had a fault that one of its FabricTests could find.
+    bool couldFailFabric = false;
     Time busyAt;
     std::optional<Time> strayFrom;
     /// When its idle check began to block a job.
@@ -31,6 +32,7 @@ class CheckReferee {
   void checkNewCheck(const Pod& pod, JsonView json);
   void checkTaint(const Node& before, const Node& after);
   void checkGpuNode(const GpuNodeStatus& before, const GpuNode& after);
+  void checkFabricTest(const FabricTestStatus& before, const FabricTest& after);
   void checkPeriodically();
   [[nodiscard]] bool isIdleCheck(const Pod& pod) const { return idlePods_.contains(pod.meta.uid); }
 

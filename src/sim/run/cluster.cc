@@ -23,7 +23,7 @@ void mirror(const sandbox::ApiServer::Change& change, Objects<T>& objects) {
 void ClusterState::apply(const sandbox::ApiServer::Change& change) {
   std::apply([&](auto&... kinds) { (mirror(change, kinds), ...); },
              std::tie(nodes, pods, policies, fleets, reports, gpuNodes, remediations, tests,
-                      budgets, maintenances));
+                      fabricTests, budgets, maintenances));
 }
 
 const Remediation* ClusterState::openRemediation(const std::string& node) const {

@@ -45,6 +45,7 @@ struct ClusterState {
   Objects<GpuNode> gpuNodes;
   Objects<Remediation> remediations;
   Objects<GpuTest> tests;
+  Objects<FabricTest> fabricTests;
   Objects<PowerBudget> budgets;
   Objects<Maintenance> maintenances;
 

@@ -20,7 +20,11 @@ Json drawSpec(sandbox::VirtualTime& time) {
       {"gateTimeout", "8m"},
       {"maxConcurrent", oneOf({1, 2, 8})},
       {"expect", {{"gpus", Server::kGpus}, {"nics", Server::kRails}}},
-      {"fabric", {{"enable", true}, {"maxPairs", oneOf({1, 8})}, {"partnerWait", "20m"}}},
+      {"fabric",
+       {{"enable", true},
+        {"recipe", oneOf({"perftest", "collective"})},
+        {"maxPairs", oneOf({1, 8})},
+        {"partnerWait", "20m"}}},
       {"release", oneOf({"Auto", "Auto", "Approve"})},
       {"onFailure", oneOf({Json::array({"Quarantine"}), Json::array({"Retry", "Repair"}),
                            Json::array({"Repair", "Retry", "Quarantine"})})}};
@@ -28,6 +32,7 @@ Json drawSpec(sandbox::VirtualTime& time) {
                     {"interval", oneOf({"5m", "30m"})},
                     {"idleFor", oneOf({"1m", "5m"})},
                     {"maxConcurrent", oneOf({1, 3})},
+                    {"fabric", {{"enable", time.chance(0.5)}}},
                     {"repair", time.chance(0.7)}};
   return {{"remediation", remediation}, {"intake", intake}, {"idleChecks", checks}};
 }
@@ -111,7 +116,7 @@ void DeliverySite::answerCall(Server& server) {
 }
 
 void DeliverySite::makeRandomEdit(Server& server) {
-  switch (world_.time.below(6)) {
+  switch (world_.time.below(8)) {
     case 0:
       world_.trace("a person sets the mode to Observe");
       apply("Observe");
@@ -130,10 +135,29 @@ void DeliverySite::makeRandomEdit(Server& server) {
       world_.trace("a person runs a program on a GPU of " + server.name);
       server.holders.front() = Server::kStray;
       return undoLater([&server] { server.holders.front().clear(); });
+    case 5: return testFabric(server.vendor);
+    case 6: {
+      const GpuNode* gpuNode = lookUp(world_.state.gpuNodes, server.name);
+      if (gpuNode == nullptr || server.entry != Server::Entry::Serving) return;
+      world_.trace("a rail goes bad on " + server.name);
+      server.hasBadRail = true;
+      return;
+    }
     default:
       world_.trace("a GPU begins to compute wrongly on " + server.name);
       server.computesWrongly = true;
   }
+}
+
+void DeliverySite::testFabric(const Vendor& vendor) {
+  FabricTestSpec spec;
+  for (const Server& server : world_.servers) {
+    if (&server.vendor == &vendor) spec.nodeNames.push_back(server.name);
+  }
+  if (spec.nodeNames.size() < 2) return;
+  world_.trace("a person tests the fabric of " + join(spec.nodeNames));
+  world_.create(FabricTest::kResource, {fmt::format("by-person-{}", ++fabricTests_)},
+                {{"spec", toJson(spec)}});
 }
 
 void DeliverySite::crashSomething(Server& server) {

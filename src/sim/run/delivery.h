@@ -21,10 +21,12 @@ class DeliverySite : private Admins {
   void apply(std::string_view mode);
   void deliver();
   void makeRandomEdit(Server& server);
+  void testFabric(const Vendor& vendor);
   void crashSomething(Server& server);
   void ask(const Server& server, IntakeAction action);
 
   std::string spec_;
+  std::int64_t fabricTests_ = 0;
   bool editsUndone_ = false;
 };
 

@@ -1,6 +1,14 @@
 #include "sim/run/referee.h"
 
 namespace farrier::sim {
+namespace {
+
+// Jobs begin and end even while the fleet is at rest, so their records are counted apart.
+const char* nameOfWrites(std::string_view kind) {
+  return kind == "jobrecords" ? "writes of JobRecords" : "writes by the controller";
+}
+
+}  // namespace
 
 Referee::Referee(Cluster& cluster, const std::deque<Server>& servers)
     : cluster_(cluster), servers_(servers) {
@@ -54,7 +62,7 @@ void Referee::onWrite(const sandbox::ApiServer::Change& change, std::string_view
   if (kind == "pods" && !change.before && writer != sandbox::ApiServer::kRestore)
     checkLateBinding(parsed<Pod>(change.after));
   if (writer == kControllerWriter) {
-    ++counts_["writes by the controller"];
+    ++counts_[nameOfWrites(kind)];
     checkRequests(change);
     if (kind == "nodes" && change.after) {
       checkNode(parsed<Node>(change.before), parsed<Node>(change.after),

@@ -85,7 +85,6 @@ class Referee {
     Time workAt;
     Time mayDrainAt;
     Time notReadyAt;
-    std::string machine;
     /// When planned work that had done nothing to the node last reached the step Release.
     Time needlessReleaseAt;
     /// When its planned work last went further than a drain.

@@ -76,8 +76,10 @@ void Referee::checkCostOf(const Pod& evicted) {
   if (!faults.empty() && std::ranges::all_of(faults, isPortFault)) return;
   if (status.person.pauses > 0 || status.person.extraRun) history.drains.clear();
   history.drains.emplace(repair->meta.uid, cluster_.time.now());
-  const auto recent = std::ranges::count_if(history.drains, [this](const auto& drain) {
-    return within(drain.second, rules_.recovery.window - kMaxCacheLag);
+  // The repairs of an earlier machine do not count against a new one.
+  const Time replacedAt = findBy(servers_, &Server::name, name)->replacedAt;
+  const auto recent = std::ranges::count_if(history.drains, [&](const auto& drain) {
+    return drain.second > replacedAt && within(drain.second, rules_.recovery.window - kMaxCacheLag);
   });
   require(
       recent <= rules_.recovery.maxRuns, 8, name,

@@ -24,11 +24,6 @@ void Referee::countCosts() {
   cluster_.time.post(1min, [this] { countCosts(); });
   for (const Server& server : servers_) {
     History& history = nodes_[server.name];
-    // The attempts on a machine that has gone no longer count.
-    if (std::exchange(history.machine, server.uuid()) != server.uuid()) {
-      for (Attempt& attempt : history.attempts) attempt.isExempt = true;
-      history.drains.clear();
-    }
     const bool hasDeadPort =
         server.port() == Server::Port::Down && !within(server.portFellAt(), kLongPortOutage / 2);
     if (server.isDefective() || hasDeadPort) history.defectiveAt = cluster_.time.now();

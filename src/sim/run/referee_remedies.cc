@@ -40,10 +40,12 @@ void Referee::checkAttempts(const std::string& node, Attempt attempt) {
   const GpuNode* gpuNode = lookUp(cluster_.state.gpuNodes, node);
   const Remediation* repair = cluster_.state.openRemediation(node);
   const Time releasedAt = gpuNode == nullptr ? Time{} : gpuNode->status.releasedAt.value_or(Time{});
+  // The attempts on an earlier machine do not count against a new one.
+  const Time replacedAt = findBy(servers_, &Server::name, node)->replacedAt;
   std::set<std::string> earlier;
   for (const Attempt& past : nodes_[node].attempts) {
     if (past.isExempt || attempt.isExempt || past.remediation == attempt.remediation ||
-        past.time < releasedAt + kMaxCacheLag ||
+        past.time < replacedAt || past.time < releasedAt + kMaxCacheLag ||
         !within(past.time, rules_.recovery.window - kMaxCacheLag))
       continue;
     earlier.insert(past.remediation);

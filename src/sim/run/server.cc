@@ -300,7 +300,7 @@ void Server::bringBack(bool isNewMachine) {
     ++machines_;
     clearDefects();
     disk_.reset();
-    stateLostAt = cluster_.time.now();
+    replacedAt = stateLostAt = cluster_.time.now();
   }
   boot();
   registerNode();

@@ -136,6 +136,8 @@ class Server {
   bool hasBadRail = false;
   /// How often its first GPU has been replaced.
   std::int64_t swaps = 0;
+  /// When the platform last put a new machine in its place.
+  Time replacedAt;
 
   static constexpr double kRatedWatts = 700;
   static constexpr double kLeastWatts = 200;

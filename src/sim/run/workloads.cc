@@ -4,6 +4,7 @@
 
 #include "controller/argo.h"
 #include "kube/requests.h"
+#include "sim/trainer.h"
 
 namespace farrier::sim {
 namespace {
@@ -202,7 +203,22 @@ void Workloads::addLatePod(const Server& server) {
   if (!isFenced(server)) addPod(server, "default", kLatePodPrefix, 0);
 }
 
+BurnReport Workloads::reportOfCollective(const Server& server, const FabricSeat& seat) const {
+  const FabricTest* owner = lookUp(cluster_.state.fabricTests, seat.fabricTest);
+  if (owner == nullptr || seat.trial >= std::ssize(owner->status.trials)) return {};
+  FabricFaults trial;
+  for (const std::string& node : owner->status.trials[static_cast<std::size_t>(seat.trial)].nodes) {
+    const Server* member = findBy(servers_, &Server::name, node);
+    const auto met = meetings_.find(seat.meeting);
+    if (!member->isUp() || met == meetings_.end() || !met->second.contains(node)) return {};
+    trial.hasSlowRail |= member->hasBadRail;
+    trial.computesWrongly |= member->computesWrongly;
+  }
+  return simulatedCollective(Server::kGpus, server.computesWrongly, trial);
+}
+
 BurnReport Workloads::reportOf(const Server& server, const GpuTestSpec& test) const {
+  if (test.seat && test.isCollective()) return reportOfCollective(server, *test.seat);
   BurnReport report;
   const Server* peer = findBy(servers_, &Server::name, test.peerNode);
   const bool answers = peer != nullptr && peer->isUp() && hasGpuPod(*peer);
@@ -230,7 +246,7 @@ void Workloads::endTest(const Meta& pod, const Server& server, const GpuTestSpec
   if (stored == nullptr || stored->meta.uid != pod.uid || stored->terminating) return;
   const BurnReport report = reportOf(server, test);
   const bool passed = survived && report.verdict == Verdict::Passed;
-  if (survived && test.rails.empty()) onResult_(server, test, passed);
+  if (survived && !test.testsNetwork()) onResult_(server, test, passed);
   const Json state{
       {"terminated", {{"reason", "Ended"}, {"message", survived ? dump(toJson(report)) : ""}}}};
   cluster_.patchStatus(Pod::kResource, pod,
@@ -253,6 +269,7 @@ void Workloads::runTest(const Pod& pod, Server& server) {
                                        {{"containerStatuses", Json::array({{{"state", state}}})}});
          }
          cluster_.patchStatus(Pod::kResource, meta, {{"phase", "Running"}, {"podIP", "192.0.2.1"}});
+         if (test.seat) meetings_[test.seat->meeting].insert(server.name);
          if (test.onlyListens()) return;
          const BuiltInRecipe* recipe = findBuiltInRecipe(test.recipe);
          const Duration length =

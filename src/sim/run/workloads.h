@@ -44,6 +44,7 @@ class Workloads {
   void runTest(const Pod& pod, Server& server);
   void endTest(const Meta& pod, const Server& server, const GpuTestSpec& test, bool survived);
   [[nodiscard]] BurnReport reportOf(const Server& server, const GpuTestSpec& test) const;
+  [[nodiscard]] BurnReport reportOfCollective(const Server& server, const FabricSeat& seat) const;
   void schedule();
   [[nodiscard]] bool hasGpuPod(const Server& server) const;
   void runWorkflow(const Meta& workflow);
@@ -65,6 +66,8 @@ class Workloads {
     Time until;
   };
   std::map<std::string, ReturningPod> returningPods_;
+  /// The nodes whose pod has begun to run, by the trial's meeting.
+  std::map<std::string, std::set<std::string>> meetings_;
   std::int64_t podsAdded_ = 0;
   std::set<std::string> underWay_;
   io::Handle due_;

@@ -11,6 +11,7 @@
 #include "model/fleet_policy.h"
 #include "model/fleet_state.h"
 #include "model/gpu_record.h"
+#include "model/job_record.h"
 #include "model/maintenance.h"
 #include "model/power_budget.h"
 #include "model/remediation.h"
@@ -62,6 +63,8 @@ TEST(StoredObjects, OfEachFormatOpenWhole) {
   expectEachStatusOpensWhole<GpuRecord>();
   expectEachStatusOpensWhole<Maintenance>();
   expectEachStatusOpensWhole<ReportMonth>();
+  expectEachStatusOpensWhole<FabricTest>();
+  expectEachStatusOpensWhole<JobRecord>();
   for (const JsonDocument& stored : storedObjects(GpuNode::kResource))
     expectWhole(stored["spec"], toJson(fromJson<GpuNode>(stored.root()).spec));
   for (const JsonDocument& stored : storedObjects(GpuTest::kResource)) {
@@ -95,6 +98,9 @@ TEST(Packed, GivesBackEachStoredObjectAsItWas) {
     EXPECT_EQ(Packed(gpuNode).unpack().spec, gpuNode.spec);
     EXPECT_EQ(Packed(gpuNode).unpack().status, gpuNode.status);
   }
+  for (const JsonDocument& stored : storedObjects(JobRecord::kResource))
+    EXPECT_EQ(fromJson<Packed<JobRecord>>(stored.root()).unpack().status,
+              fromJson<JobRecord>(stored.root()).status);
   for (const JsonDocument& stored : storedObjects(NodeReport::kResource))
     EXPECT_EQ(fromJson<Packed<NodeReport>>(stored.root()).unpack().status,
               fromJson<NodeReport>(stored.root()).status);

@@ -56,6 +56,36 @@ TEST_F(Idle, ANodeIsCheckedOnceEachIntervalAfterIdleFor) {
   EXPECT_THAT(tests, SizeIs(1));
 }
 
+TEST_F(Idle, ASuspectIsTestedOnceItIsFreeAndOnlyAFailedTestTakesItOut) {
+  beginCheck();
+  endCheck();
+  addPod("job").usesGpu = true;
+  pass(2h);
+  suspicion = {now, "it was odd"};
+  pods.clear();
+  pass(1h);
+  EXPECT_FALSE(isChecking());
+
+  addPod("job").usesGpu = true;
+  policy.value().idleChecks.testSuspects = true;
+  pass(1h);
+  EXPECT_THAT(check().reason.text, HasSubstr("it was odd"));
+  EXPECT_TRUE(!isChecking() && !tainted() && evicted.empty());
+  pods.clear();
+  pass(2s);
+  ASSERT_TRUE(isChecking());
+  endCheck();
+
+  suspicion = {now + 1s, "it was odd again"};
+  pass(59min);
+  EXPECT_FALSE(isChecking() || tainted());
+  pass(2min);
+  endCheck(failureOf("compute"));
+  pass(2s);
+  endCheck(failureOf("compute"));
+  EXPECT_TRUE(tainted());
+}
+
 // Found by the simulation.
 TEST_F(Idle, TimeInWhichNoControllerWatchedIsNotIdleTime) {
   pass(1min);

@@ -55,8 +55,8 @@ decide::Snapshot World::snapshot() const {
                         external,
                         testAvailability,
                         waiting,
-                        pointersTo(partners),
-                        pointerTo(listener),
+                        pointersTo(fabricTests),
+                        pointerTo(suspicion),
                         controllerStartedAt,
                         nullptr,
                         &daemonSets};
@@ -259,6 +259,7 @@ template <class T>
 auto& World::all() {
   if constexpr (std::is_same_v<T, Remediation>) return remediations;
   if constexpr (std::is_same_v<T, GpuTest>) return tests;
+  if constexpr (std::is_same_v<T, FabricTest>) return fabricTests;
   if constexpr (std::is_same_v<T, Pod>) return pods;
   if constexpr (std::is_same_v<T, GpuNode>) return gpuNode;
   if constexpr (std::is_same_v<T, NodeReport>) return report;
@@ -272,8 +273,6 @@ void World::apply(const decide::Create<T>& create) {
   object.meta.resourceVersion = std::to_string(serial_);
   if constexpr (std::is_same_v<T, GpuNode>) {
     gpuNode = object;
-  } else if constexpr (std::is_same_v<T, GpuTest>) {
-    (object.spec.onlyListens() ? listener.emplace() : tests.emplace_back()) = object;
   } else {
     all<T>().push_back(object);
   }

@@ -68,8 +68,8 @@ class World : public ::testing::Test {
   decide::OtherNodesUsage pool{.size = 10};
   decide::TestAvailability testAvailability{.hasSlot = true};
   std::optional<decide::PendingJob> waiting;
-  std::list<GpuNode> partners;
-  std::optional<GpuTest> listener;
+  std::list<FabricTest> fabricTests;
+  std::optional<decide::Suspicion> suspicion;
   Time controllerStartedAt;
   /// By serial.
   std::map<std::string, GpuHistory> histories;

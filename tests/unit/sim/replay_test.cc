@@ -100,9 +100,10 @@ TEST_F(Replay, KeepsToThePoolsLimits) {
 
 TEST_F(Replay, LettingJobsFinishTradesHoursForInterruptions) {
   policy.remediation.drain.letJobsFinish = 24h;
-  const sim::Downtime downtime = downtimeOf("n,2026-03-01,2026-03-09,Xid79");
+  const sim::Downtime downtime = downtimeOf("n,2026-03-01,2026-03-09,Xid119");
   EXPECT_EQ(downtime.jobsInterrupted, 0);
   EXPECT_GT(downtime.repairTimes.at(0), 17min);
+  EXPECT_EQ(downtimeOf("n,2026-03-01,2026-03-09,Xid79").jobsInterrupted, 1) << "on a dead GPU";
 }
 
 }  // namespace
