@@ -5,7 +5,6 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/lease.h"
-#include "kube/events.h"
 #include "model/selector.h"
 #include "view/job_document.h"
 
@@ -53,11 +52,13 @@ Result<Shown> showEventsOf(const Context& context, const std::string& name,
     return fail("{}. To see Farrier's Events on the job instead, give its namespace with -n",
                 refusal);
   std::multimap<std::string, std::pair<std::string, std::string>> events;
-  const auto listed = context.cluster.forEach({kube::kEvent, "", context.ns}, [&](JsonView event) {
-    if (event["reportingController"].text() == "farrier.dev/controller" &&
-        event["regarding"]["name"].text() == name)
+  // `kubectl describe` reads Events from this group, so an owner is most likely to have that right.
+  constexpr Resource kCoreEvent{"v1", "Event", "events"};
+  const auto listed = context.cluster.forEach({kCoreEvent, "", context.ns}, [&](JsonView event) {
+    if (event["reportingComponent"].text() == "farrier.dev/controller" &&
+        event["involvedObject"]["name"].text() == name)
       events.insert(
-          {event["eventTime"].string(), {event["reason"].string(), event["note"].string()}});
+          {event["eventTime"].string(), {event["reason"].string(), event["message"].string()}});
   });
   if (!listed) return fail("{}", listed.error().message);
   Table table{{"TIME", "REASON", "NOTE"}};
