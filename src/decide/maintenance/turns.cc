@@ -36,6 +36,10 @@ Turns::Load Turns::loadOf(const Candidate& candidate) const {
   return std::ranges::any_of(candidate.jobs, hasRestarted) ? Load::RunsRestartedJob : Load::Busy;
 }
 
+bool Turns::isWorking(const std::string& node) const {
+  return seen_.at(node).state == Candidate::State::Working;
+}
+
 bool Turns::canBeDrained(const MaintenanceTurn& turn) const {
   const Load load = loadOf(seen_.at(turn.node));
   return load == Load::Idle || (load == Load::Busy && now_ >= turn.evictFrom);
@@ -129,13 +133,12 @@ void Turns::beginNodesOf(const std::vector<std::string>& jobs) {
 // jobs as may be drained at once. The nodes of one job are never parted.
 void Turns::beginNext() {
   const auto isNext = [this](const MaintenanceTurn& turn) {
-    return seen_.at(turn.node).state == Candidate::State::Working || canBeDrained(turn);
+    return isWorking(turn.node) || canBeDrained(turn);
   };
   const auto hasRoomFor = [&](Load load) {
     if (load == Load::Idle) return std::ranges::count_if(status_.turns, isNext) < limit_;
     return std::ranges::count_if(status_.turns, [&](const MaintenanceTurn& turn) {
-             const Candidate& candidate = seen_.at(turn.node);
-             return candidate.state != Candidate::State::Working && loadOf(candidate) <= load;
+             return !isWorking(turn.node) && loadOf(seen_.at(turn.node)) <= load;
            }) < limit_;
   };
   if (!hasRoomFor(Load::Idle) && !hasRoomFor(Load::Busy)) return;
@@ -154,22 +157,32 @@ void Turns::beginNext() {
   if (status_.turns.size() == before) status_.waiting = order;
 }
 
+// A node that lost its turn to a fault may be rebooted for that fault, and that does the work too.
+// Its test can stop the Maintenance, so it has to count like any other node that is worked on.
+void Turns::beginNodesInWork() {
+  lookAtWaiting();
+  for (const std::string& node : std::vector(status_.waiting)) {
+    if (isWorking(node)) begin(node);
+  }
+}
+
 // A node counts until its outcome is stored here. So the write that lets the next node be drained
 // also has every failure before it.
 void Turns::allowDrains() {
-  std::int64_t counted = 0;
+  const auto awaitsDrain = [this](const MaintenanceTurn& turn) {
+    return seen_.at(turn.node).state == Candidate::State::KeptOff && canBeDrained(turn);
+  };
+  if (std::ranges::any_of(status_.turns, awaitsDrain)) beginNodesInWork();
+  std::int64_t counted = std::ranges::count_if(
+      status_.turns, [this](const MaintenanceTurn& turn) { return isWorking(turn.node); });
   for (MaintenanceTurn& turn : status_.turns) {
-    const Candidate::State state = seen_.at(turn.node).state;
-    const bool isWorking = state == Candidate::State::Working;
-    turn.mayDrain =
-        turn.mayDrain && (isWorking || (state == Candidate::State::KeptOff && canBeDrained(turn)));
-    if (isWorking || turn.mayDrain) ++counted;
+    if (!turn.mayDrain || isWorking(turn.node)) continue;
+    turn.mayDrain = awaitsDrain(turn) && counted < limit_;
+    if (turn.mayDrain) ++counted;
   }
   for (MaintenanceTurn& turn : status_.turns) {
     if (counted >= limit_) break;
-    if (turn.mayDrain || seen_.at(turn.node).state != Candidate::State::KeptOff ||
-        !canBeDrained(turn))
-      continue;
+    if (turn.mayDrain || !awaitsDrain(turn)) continue;
     turn.mayDrain = true;
     ++counted;
   }
@@ -195,9 +208,8 @@ std::string Turns::activity() const {
   const auto look = [&](const std::string& node) {
     const auto found = seen_.find(node);
     if (found == seen_.end()) return;
-    const bool isWorking = found->second.state == Candidate::State::Working;
-    if (isWorking) working.push_back(node);
-    std::string& wait = isWorking ? workWait : firstWait;
+    if (isWorking(node)) working.push_back(node);
+    std::string& wait = isWorking(node) ? workWait : firstWait;
     if (wait.empty()) wait = found->second.why;
   };
   for (const MaintenanceTurn& turn : status_.turns) look(turn.node);

@@ -27,6 +27,7 @@ class Turns {
   enum class Load : std::uint8_t { Idle, Busy, RunsRestartedJob };
 
   [[nodiscard]] Load loadOf(const Candidate& candidate) const;
+  [[nodiscard]] bool isWorking(const std::string& node) const;
   [[nodiscard]] bool canBeDrained(const MaintenanceTurn& turn) const;
   bool fileIfEnded(const std::string& node, Candidate::State state);
   void endTurnsIf(const std::function<bool(const Candidate&)>& isOver);
@@ -37,6 +38,7 @@ class Turns {
   void begin(const std::string& node);
   void beginNodesOf(const std::vector<std::string>& jobs);
   void beginNext();
+  void beginNodesInWork();
   void allowDrains();
 
   const MaintenanceInputs& inputs_;

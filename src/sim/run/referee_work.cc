@@ -123,11 +123,8 @@ void Referee::checkWork(const RemediationStatus& before, const Remediation& afte
     require(rolls_[work.id].worked.insert(name).second || work.maintenance.empty(), 19, name,
             "a Maintenance did its work on the node twice");
   }
-  // A node that does the work in the repair of its own fault needs no turn, so the next node may
-  // have been let through already.
   if (before.isOpen() && status.phase == RepairPhase::Failed && work.hasBegun())
-    rolls_[work.id].failures.push_back(cluster_.time.now() +
-                                       (status.causes.empty() ? 0s : kMaxCacheLag));
+    rolls_[work.id].failures.push_back(cluster_.time.now());
   const Maintenance* maintenance = lookUp(cluster_.state.maintenances, work.maintenance);
   if (maintenance != nullptr && isForMaintenanceOnly(status) && status.isUntouched() &&
       before.step == Step::Queue && status.step == Step::Drain)

@@ -87,6 +87,21 @@ TEST_F(Turns, AJobThatHasRestartedIsWaitedForAndGoesLast) {
   EXPECT_EQ(turns(), "a*");
 }
 
+TEST_F(Turns, ANodeThatDoesTheWorkInItsOwnRepairHoldsTheNextOneBackUntilItsTest) {
+  fleetOf({{"a", ""}, {"b", ""}});
+  advance();
+  nodes["a"] = {State::Unavailable};
+  advance();
+  ASSERT_EQ(turns(), "b*");
+  nodes["a"] = {State::Working};
+  advance();
+  EXPECT_EQ(turns(), "b a");
+  nodes["a"] = {State::Failed};
+  advance();
+  EXPECT_EQ(turns(), "");
+  EXPECT_EQ(maintenance.status.phase, MaintenancePhase::Stopped);
+}
+
 TEST_F(Turns, AStatusFromALaterReleaseIsLeftAlone) {
   maintenance = fromJson<Maintenance>(
       json(
