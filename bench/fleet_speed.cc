@@ -46,7 +46,7 @@ void printRow(std::string_view name, const std::vector<double>& samples,
 
 class Bench : Testbed {
  public:
-  void populate() {
+  void populate(bool withJobs) {
     if (api.call(kube::get(Node::kResource, {nodeName(0)}))) return;
     applyPolicy(policyOfRepairs());
     std::vector<kube::Request> creations;
@@ -57,7 +57,7 @@ class Bench : Testbed {
     for (int number = 0; number < kNodes; ++number)
       creations.push_back(createFullReport(number, loop.now()));
     for (const kube::Reply& reply : api.callAll(std::move(creations))) must(reply);
-    startJobs();
+    if (withJobs) startJobs();
     beat();
     const double taken = millisecondsFor([&] {
       startController();
@@ -339,10 +339,11 @@ class Bench : Testbed {
   io::Handle beating_;
 };
 
+template <bool withJobs>
 void run() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Bench bench;
-  bench.populate();
+  bench.populate(withJobs);
   bench.watchFleet();
   bench.measureStarts();
   bench.measureRest();
@@ -353,6 +354,7 @@ void run() {
 }  // namespace
 }  // namespace farrier::bench
 
-int main() {
-  return farrier::bench::report(farrier::bench::run);
+int main(int argc, char** argv) {
+  const bool withJobs = argc < 2 || std::string_view(argv[1]) != "--no-jobs";
+  return farrier::bench::report(withJobs ? farrier::bench::run<true> : farrier::bench::run<false>);
 }

@@ -34,24 +34,19 @@ FabricReconciler::FabricReconciler(io::Loop& loop, const Store& store, Executor&
 // A decision visits all of a test's nodes, so changes within this time are taken together.
 void FabricReconciler::note(const decide::Snapshot& snapshot) {
   for (const FabricTest* test : snapshot.fabricTests) {
-    if (test->status.verdict || due_.contains(test->meta.name)) continue;
-    due_[test->meta.name] = loop_.after(100ms + (std::ssize(test->spec.nodeNames) * 2ms),
-                                        [this, name = test->meta.name] {
-                                          queue_.add(name);
-                                          due_.erase(std::string(name));
-                                        });
+    if (!test->status.verdict)
+      queue_.addAfter(test->meta.name, 100ms + (std::ssize(test->spec.nodeNames) * 2ms));
   }
 }
 
-void FabricReconciler::createEach(std::vector<GpuTest> tests, kube::WorkQueue::Done done) {
-  if (tests.empty()) return done({.againAfter = 0ms});
-  const decide::Create<GpuTest> next{std::move(tests.back())};
-  tests.pop_back();
-  creating_ = executor_.execute(
-      next.object.spec.nodeName, next,
-      [this, tests = std::move(tests), done = std::move(done)](const kube::ApiResult<>& result) {
-        result ? createEach(tests, done) : done(hooks_.failed(result.error()));
-      });
+void FabricReconciler::createNext(const kube::WorkQueue::Done& done) {
+  if (missing_.empty()) return done({.againAfter = 0ms});
+  const decide::Create<GpuTest> next{std::move(missing_.back())};
+  missing_.pop_back();
+  creating_ = executor_.execute(next.object.spec.nodeName, next,
+                                [this, done](const kube::ApiResult<>& result) {
+                                  result ? createNext(done) : done(hooks_.failed(result.error()));
+                                });
 }
 
 io::Handle FabricReconciler::reconcile(const std::string& name, kube::WorkQueue::Done done) {
@@ -72,8 +67,9 @@ io::Handle FabricReconciler::reconcile(const std::string& name, kube::WorkQueue:
       decide::decideFabricTest(*stored, inputsFor(*stored, store_, now), now);
   if (status == stored->status) {
     const auto next = expiry ? expiry : wakeAt;
-    missing.empty() ? done({.againAfter = next ? std::optional(*next - now) : std::nullopt})
-                    : createEach(std::move(missing), std::move(done));
+    missing_ = std::move(missing);
+    missing_.empty() ? done({.againAfter = next ? std::optional(*next - now) : std::nullopt})
+                    : createNext(done);
     return {};
   }
   std::optional<decide::Notice> notice;

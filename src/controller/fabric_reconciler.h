@@ -21,14 +21,15 @@ class FabricReconciler {
 
  private:
   io::Handle reconcile(const std::string& name, kube::WorkQueue::Done done);
-  void createEach(std::vector<GpuTest> tests, kube::WorkQueue::Done done);
+  void createNext(const kube::WorkQueue::Done& done);
 
   io::Loop& loop_;
   const Store& store_;
   Executor& executor_;
   Hooks hooks_;
   kube::WorkQueue queue_;
-  std::map<std::string, io::Handle> due_;
+  /// The GpuTests that the test in hand still lacks.
+  std::vector<GpuTest> missing_;
   io::Handle creating_;
 };
 

@@ -27,13 +27,10 @@ JobReconciler::JobReconciler(io::Loop& loop, Store& store, Executor& executor, H
 
 // A decision visits all of a job's nodes, so changes within this time are taken together.
 void JobReconciler::lookSoon(const std::string& name) {
-  if (name.empty() || due_.contains(name)) return;
+  if (name.empty()) return;
   const auto pods = store_.jobs().find(name);
   const Duration delay = 2s + (pods == store_.jobs().end() ? 0ms : std::ssize(pods->second) * 10ms);
-  due_[name] = loop_.after(std::min<Duration>(delay, 30s), [this, name] {
-    queue_.add(name);
-    due_.erase(std::string(name));
-  });
+  queue_.addAfter(name, std::min<Duration>(delay, 30s));
 }
 
 void JobReconciler::lookAtAll() {
@@ -94,7 +91,7 @@ io::Handle JobReconciler::reconcile(const std::string& name, kube::WorkQueue::Do
     return {};
   }
   const auto found = store_.unpack<JobRecord>(name);
-  const JobRecord stored = found ? *found : JobRecord{{name}};
+  const JobRecord stored = found ? std::move(*found) : JobRecord{{name}};
   const Time now = loop_.now();
   const decide::JobInputs inputs = inputsOf(name);
   const bool mayWrite =

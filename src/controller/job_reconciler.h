@@ -43,7 +43,6 @@ class JobReconciler {
   /// The record of a job that ended before this time is deleted.
   Time keptFrom_;
   kube::WorkQueue queue_;
-  std::map<std::string, io::Handle> due_;
   io::Handle sweepDue_;
   io::Handle hourlySweep_;
 };

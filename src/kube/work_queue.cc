@@ -18,6 +18,15 @@ void WorkQueue::add(const std::string& key, bool urgent) {
   if (!entry.running) enqueue(key, urgent);
 }
 
+void WorkQueue::addAfter(const std::string& key, Duration delay) {
+  const auto [entry, isNew] = delayed_.try_emplace(key);
+  if (!isNew) return;
+  entry->second = loop_.after(delay, [this, entry] {
+    add(entry->first);
+    delayed_.erase(entry);
+  });
+}
+
 void WorkQueue::enqueue(const std::string& key, bool urgent) {
   if (normal_.empty() && !isBusyWithUrgent()) yieldingSince_.reset();
   (urgent ? urgent_ : normal_).push_back(key);

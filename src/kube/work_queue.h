@@ -35,6 +35,9 @@ class WorkQueue {
       : loop_(loop), maxRunning_(maxRunning), worker_(std::move(worker)) {}
 
   void add(const std::string& key, bool urgent = false);
+  /// Adds the key after `delay`. Further calls for it until then change nothing, so a burst of
+  /// changes is worked on once.
+  void addAfter(const std::string& key, Duration delay);
   /// Whether work that can wait, in this queue or outside it, should wait now.
   [[nodiscard]] bool isYielding() const;
 
@@ -70,6 +73,7 @@ class WorkQueue {
   // A key promoted to `urgent_` stays in `normal_` too, and is passed over there.
   std::deque<std::string> urgent_;
   std::deque<std::string> normal_;
+  std::map<std::string, io::Handle> delayed_;
   io::Handle next_;
   io::Handle yieldEnds_;
 };

@@ -144,6 +144,18 @@ TEST_F(WorkQueue, RunsUrgentKeysFirstEachOnceAndTwoAtATime) {
   EXPECT_THAT(started, ElementsAre("d", "a", "b", "c"));
 }
 
+TEST_F(WorkQueue, ADelayedKeyRunsOnceForABurstAndIsNotPutOffByIt) {
+  queue.addAfter("a", 2s);
+  loop.advance(1s);
+  queue.addAfter("a", 2s);
+  EXPECT_THAT(started, IsEmpty());
+  loop.advance(1s);
+  EXPECT_THAT(started, ElementsAre("a"));
+  finish("a");
+  loop.advance(1min);
+  EXPECT_THAT(started, ElementsAre("a"));
+}
+
 TEST_F(WorkQueue, AnUrgentKeyDoesNotWaitForNormalOnesToEnd) {
   for (const char* key : {"a", "b", "c"}) queue.add(key);
   loop.advance();
