@@ -178,7 +178,8 @@ void Turns::allowDrains() {
   for (MaintenanceTurn& turn : status_.turns) {
     if (!turn.mayDrain || isWorking(turn.node)) continue;
     turn.mayDrain = awaitsDrain(turn) && counted < limit_;
-    if (turn.mayDrain) ++counted;
+    // The node may begin its drain before this is stored, so its place stays taken until then.
+    ++counted;
   }
   for (MaintenanceTurn& turn : status_.turns) {
     if (counted >= limit_) break;

@@ -219,6 +219,8 @@ bool RepairMachine::awaitsWork() const {
 
 std::string RepairMachine::purpose() const {
   const PlannedWork* work = workToDo(at, status);
+  if (work == nullptr && !at.isFaulty() && status.isOnlyPlanned() && status.remedy.needsReplacement)
+    return "a failed test";
   if (work == nullptr && !at.isFaulty() && status.work) work = &*status.work;
   return work == nullptr ? summarise(at.everyCause()) : work->title;
 }

@@ -32,8 +32,10 @@ void Referee::checkEviction(const Pod& pod, std::string_view subresource) {
     check(isDead, 21, "evicted with no repair slot, although its GPUs work");
   }
   if (repair != nullptr && !pod.terminating) checkWorkEviction(pod, *repair);
+  // A person may delete the Remediation while an eviction for it is on its way.
   const bool isForCloud =
-      repair != nullptr && repair->status.work && repair->status.work->action == WorkAction::Notice;
+      repair == nullptr ? within(history.workAt, kMaxReadLag)
+                        : repair->status.work && repair->status.work->action == WorkAction::Notice;
   check(rules_.maintenanceWindows.empty() || isForCloud || isDead || time < 1h + kMaxCacheLag ||
             time > 2h - kMaxCacheLag,
         7, "evicted outside the maintenance windows");

@@ -63,6 +63,8 @@ void Referee::checkWorkEviction(const Pod& pod, const Remediation& repair) {
   const PlannedWork work = repair.status.work.value_or(PlannedWork());
   // A job that is bound in spite of the taint is evicted for the test, or for the rest of the work.
   if (!isForMaintenanceOnly(repair.status) || !repair.status.isUntouched()) return;
+  // A node that has failed its test is drained for that, whatever has become of the Maintenance.
+  if (repair.status.remedy.needsReplacement) return;
   Roll& roll = rolls_[work.id];
   require(within(roll.runningAt, kMaxReadLag), 19, name,
           "a pod was evicted for a Maintenance that was paused or cancelled");

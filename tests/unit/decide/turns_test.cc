@@ -20,16 +20,16 @@ class Turns : public ::testing::Test {
       if (!job.empty()) nodes[name].jobs = {{job, kEpoch - 1h, true}};
     }
   }
+  void decideOnce() {
+    const decide::MaintenanceInputs inputs{
+        .whyUnfit = [](const std::string&) { return ""; },
+        .candidate = [this](const std::string& name) { return nodes.at(name); }};
+    maintenance.status = decide::decideMaintenance(maintenance, inputs, now).status;
+  }
   /// Decides, taints the nodes that have a turn, and decides again.
   void advance() {
     for (int round = 0; round < 2; ++round) {
-      maintenance.status =
-          decide::decideMaintenance(
-              maintenance,
-              {.whyUnfit = [](const std::string&) { return ""; },
-               .candidate = [this](const std::string& name) { return nodes.at(name); }},
-              now)
-              .status;
+      decideOnce();
       for (const MaintenanceTurn& turn : maintenance.status.turns)
         nodes[turn.node].state = std::max(nodes[turn.node].state, State::KeptOff);
     }
@@ -100,6 +100,19 @@ TEST_F(Turns, ANodeThatDoesTheWorkInItsOwnRepairHoldsTheNextOneBackUntilItsTest)
   advance();
   EXPECT_EQ(turns(), "");
   EXPECT_EQ(maintenance.status.phase, MaintenancePhase::Stopped);
+}
+
+TEST_F(Turns, APermissionToDrainIsNotPassedOnByTheWriteThatTakesItBack) {
+  fleetOf({{"a", ""}, {"b", ""}});
+  advance();
+  maintenance.status.turns.push_back({"b", now});
+  maintenance.status.waiting.clear();
+  nodes["b"].state = State::KeptOff;
+  nodes["a"].jobs = {{"late", now}};
+  decideOnce();
+  EXPECT_EQ(turns(), "a b");
+  decideOnce();
+  EXPECT_EQ(turns(), "a b*");
 }
 
 TEST_F(Turns, AStatusFromALaterReleaseIsLeftAlone) {
