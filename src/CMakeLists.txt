@@ -10,8 +10,11 @@ farrier_library(host farrier_io farrier_model ${CMAKE_DL_LIBS})
 farrier_library(decide farrier_model)
 farrier_library(sandbox farrier_kube)
 farrier_library(view farrier_decide)
+farrier_library(slurm farrier_decide farrier_io)
+# It spends its time waiting for Slurm's commands.
+target_compile_options(farrier_slurm PRIVATE $<$<CONFIG:Release>:-Og>)
 
-farrier_program(farrier-agent agent farrier_decide farrier_host farrier_kube)
+farrier_program(farrier-agent agent farrier_host farrier_kube farrier_slurm)
 farrier_program(farrier-controller controller farrier_burn farrier_kube farrier_view)
 farrier_embed(farrier_controller controller::dashboardFiles controller/dashboard/site.h web)
 farrier_program(farrier cli farrier_agent farrier_burn farrier_controller farrier_sandbox

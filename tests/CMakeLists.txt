@@ -47,6 +47,14 @@ add_dependencies(cluster_tests programs)
 add_test(NAME Demo COMMAND node --test --test-reporter=spec tests/demo/all.js WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(Demo PROPERTIES LABELS demo TIMEOUT 1200 COST 1000)
 
+# Each has a Slurm cluster of its own, in namespaces of its own.
+file(GLOB slurm_tests CONFIGURE_DEPENDS slurm/*_test.sh)
+foreach(script IN LISTS slurm_tests)
+  cmake_path(GET script STEM name)
+  add_test(NAME Slurm.${name} COMMAND ${PROJECT_SOURCE_DIR}/tools/slurm-testbed ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${script})
+  set_tests_properties(Slurm.${name} PROPERTIES LABELS slurm TIMEOUT ${test_seconds} SKIP_RETURN_CODE 77)
+endforeach()
+
 # A stand-in for NVML, compiled against NVIDIA's own header. `./dev test` supplies that.
 if(NVML_INCLUDE_DIR)
   add_library(fake_nvml MODULE nvml/fake_nvml.cc)

@@ -14,6 +14,7 @@
   if grep -qs '^12\.' /etc/debian_version; then LIBRARY_PACKAGES+=(libboost1.81-dev); else LIBRARY_PACKAGES+=(libboost-dev); fi
   BUILD_PACKAGES=(ccache cmake g++ mold ninja-build pkgconf "${LIBRARY_PACKAGES[@]}")
   CLUSTER_PACKAGES=(ca-certificates openssl pocl-opencl-icd)
+  SLURM_PACKAGES=(iproute2 munge pocl-opencl-icd slurm-client slurmctld slurmd)
   IMAGE_PACKAGES=(ca-certificates libclblast1 ocl-icd-libopencl1 tzdata)
   DEMO_TEST_PACKAGES=(chromium fish fonts-dejavu-core tmux zsh)
   LINT_PACKAGES=("${BUILD_PACKAGES[@]}" clang-format-19 clang-tidy-22 libnghttp2-dev shellcheck)

@@ -51,6 +51,10 @@ controller:
   webhookSecret: ""
   # Namespaces besides Farrier's own in which it may run Argo Workflows.
   workflowNamespaces: []
+  # Soperator's SlurmClusters, as in [{namespace: soperator, name: slurm1}]. Farrier drains their
+  # workers in Slurm, and reads the key with which it is root there. Add `url` if slurmrestd is not
+  # at the usual Service.
+  soperator: []
   nodeSelector: {}
   # The controller always tolerates Farrier's own taints and amd-gpu-unhealthy. Add tolerations here
   # for any other taints that your policies set.

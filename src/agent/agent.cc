@@ -1,23 +1,19 @@
 #include "agent/agent.h"
 
+#include "agent/order_facts.h"
 #include "agent/usage.h"
 #include "base/text.h"
-#include "base/version.h"
 #include "decide/faults/node_report.h"
 
 namespace farrier::agent {
 
-Agent::Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& options,
+Agent::Agent(kube::Client& client, const io::ProcessRunner& runProcess, const Options& options,
              Watch watch)
     : loop_(client.loop()),
       complaints_(loop_),
-      canReset_(!options.resetCommand.empty()),
       reporter_(client, complaints_, options.nodeName, usage_),
-      observer_(client.loop(), std::move(watch), [this] { report(); }),
-      checks_(loop_, runProcess, observer_, options, [this] { observer_.changed(); }),
-      evidence_(loop_, runProcess, observer_, options.evidenceRoot, options.evidenceCommand),
-      orders_(client, complaints_, std::move(runProcess), observer_, evidence_, options,
-              [this] { return currentStatus(); }),
+      host_(loop_, complaints_, runProcess, options, std::move(watch),
+            orderFactsFrom(client, options.nodeName), [this] { report(); }),
       nodes_(
           client, complaints_, [this](const Node*, const Node* now) { takeNode(now); },
           [this] { recoverState(); }, kube::byName(options.nodeName)),
@@ -62,12 +58,9 @@ void Agent::onGpuNodeListed() {
 void Agent::takeGpuNode(const GpuNode* stored) {
   if (observer_.state().awaitsRecall) return;
   const GpuNode gpuNode = stored == nullptr ? GpuNode() : *stored;
-  orders_.consider(gpuNode);
+  host_.take(gpuNode);
   if (!gpuNode.unknown.empty()) return;
-  overrides_ = gpuNode.status.faultOverrides;
   power_.take(gpuNode.spec.power);
-  host::excuse(observer_.file().state, gpuNode.status.excused);
-  host::dismiss(observer_.file().state, gpuNode.status.dismissed, gpuNode.status.dismissedAt);
   observer_.changed();
 }
 
@@ -95,31 +88,23 @@ void Agent::report() {
     ranks_.observe(observer_.sample(), usage_, pods_.all());
   }
   power_.update();
-  evidence_.watch(overrides_);
+  host_.keepEvidence();
   reporter_.update(currentStatus(), memoryOf(observer_.state()));
 }
 
 NodeReportStatus Agent::currentStatus() const {
-  NodeReportStatus status{.bootId = observer_.state().bootId,
-                          .agentVersion = kVersion,
-                          .faults = observer_.faults(),
-                          .blindSpots = observer_.blindSpots(),
-                          .orders = orders_.results(),
-                          .canReset = canReset_,
-                          .rebootProblem = checks_.rebootProblem(),
-                          .resetProblem = checks_.resetProblem(),
-                          .unclaimedUse = unclaimed_,
-                          .power = power_.report(),
-                          .evidence = evidence_.files(),
-                          .ranks = ranks_.ranks()};
+  NodeReportStatus status = host_.status();
+  status.unclaimedUse = unclaimed_;
+  status.power = power_.report();
+  status.ranks = ranks_.ranks();
   if (loop_.skew() != 0s) status.clockSkewSeconds = loop_.skew() / 1s;
-  decide::addSample(status, observer_.sample(), observer_.sources(), overrides_);
   return status;
 }
 
 ClusterView Agent::clusterView() const {
-  ClusterView view{
-      .overrides = overrides_, .power = power_.report(), .joulesByNamespace = energy_.joules()};
+  ClusterView view{.overrides = host_.overrides(),
+                   .power = power_.report(),
+                   .joulesByNamespace = energy_.joules()};
   for (const auto& [key, pod] : pods_.all()) {
     view.pods[pod.hostUid()] = pod.meta;
   }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "agent/command_checks.h"
 #include "agent/energy_meter.h"
+#include "agent/host_agent.h"
 #include "agent/metrics.h"
-#include "agent/order_runner.h"
 #include "agent/power_enforcer.h"
 #include "agent/rank_watcher.h"
 #include "agent/recall.h"
@@ -16,7 +15,8 @@ namespace farrier::agent {
 /// controller's orders.
 class Agent {
  public:
-  Agent(kube::Client& client, io::ProcessRunner runProcess, const Options& options, Watch watch);
+  Agent(kube::Client& client, const io::ProcessRunner& runProcess, const Options& options,
+        Watch watch);
 
   [[nodiscard]] bool isReady() const { return reporter_.hasReported() && gpuNodes_.synced(); }
   [[nodiscard]] const Observer& observer() const { return observer_; }
@@ -33,19 +33,15 @@ class Agent {
 
   io::Loop& loop_;
   log::Complaints complaints_;
-  bool canReset_;
-  std::vector<FaultOverride> overrides_;
   std::vector<std::string> unclaimed_;
   std::int64_t sampleJudged_ = 0;
   Usage usage_;
   Reporter reporter_;
-  Observer observer_;
+  HostAgent host_;
+  Observer& observer_ = host_.observer();
   PowerEnforcer power_{loop_, observer_};
   EnergyMeter energy_;
   RankWatcher ranks_;
-  CommandChecks checks_;
-  EvidenceCollector evidence_;
-  OrderRunner orders_;
   bool keepsOffDrivers_ = false;
   kube::Cache<Node> nodes_;
   kube::Cache<GpuNode> gpuNodes_;

@@ -1,13 +1,17 @@
 #include "agent/daemon.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
+#include "agent/slurm_agent.h"
 #include "agent/usage.h"
 #include "host/gpus.h"
 #include "host/sensors/sampler.h"
 #include "io/status_server.h"
+#include "slurm/commands.h"
+#include "slurm/system_host.h"
 
 namespace farrier::agent {
 namespace {
@@ -47,28 +51,69 @@ Result<int> runOnce(io::SystemLoop& loop, Watch watch, const std::string& textfi
   return written ? Result<int>(0) : std::unexpected(written.error());
 }
 
-/// Runs the loop until a signal, publishing the metrics after each sample. `agent` may be null.
-void serve(io::SystemLoop& loop, const DaemonOptions& options, const Observer& observer,
-           const Agent* agent, io::Published& published, io::SharedText& usage) {
+/// What is served about an agent. By default it is what the observer alone knows.
+struct Served {
+  const Observer& observer;
+  std::function<ClusterView()> clusterView = [] { return ClusterView(); };
+  std::function<bool()> isReady = [this] { return observer.samplesTaken() > 0; };
+  std::function<Usage()> usage = [this] { return usageOf(observer.sample()); };
+};
+
+/// Runs the loop until a signal, publishing the metrics after each sample.
+void serve(io::SystemLoop& loop, const DaemonOptions& options, const Served& agent,
+           io::Published& published, io::SharedText& usage) {
+  const Observer& observer = agent.observer;
   log::Complaints complaints(loop);
   bool stopping = false;
   const io::Handle shutdown = loop.onShutdownSignal([&] { stopping = true; });
   std::int64_t shown = -1;
   loop.runUntil([&] {
-    published.ready = agent == nullptr ? observer.samplesTaken() > 0 : agent->isReady();
+    published.ready = agent.isReady();
     const bool wanted = !options.listen.empty() || !options.textfile.empty();
     if (!wanted || std::exchange(shown, observer.samplesTaken()) == observer.samplesTaken())
       return stopping;
-    std::string metrics =
-        renderMetrics(observer, agent == nullptr ? ClusterView() : agent->clusterView());
+    std::string metrics = renderMetrics(observer, agent.clusterView());
     if (!options.textfile.empty() && shown > 0) {
       if (const auto written = writeTextfile(options.textfile, metrics); !written)
         complaints.add(written.error().message);
     }
     published.metrics.set(std::move(metrics));
-    usage.set(dump(toJson(agent == nullptr ? usageOf(observer.sample()) : agent->usage())));
+    usage.set(dump(toJson(agent.usage())));
     return stopping;
   });
+}
+
+Result<int> runUnderSlurm(io::SystemLoop& loop, const DaemonOptions& options, Watch watch,
+                          io::Published& published, io::SharedText& usage) {
+  const slurm::Files files{std::filesystem::absolute(options.host.root)};
+  const std::string policyFile =
+      options.policyFile.empty() ? "" : std::filesystem::absolute(options.policyFile).string();
+  auto record = slurm::openRecord(files);
+  if (!record) return std::unexpected(record.error());
+  slurm::SystemHost host(loop, files, policyFile);
+  Options own = options.agent;
+  if (own.rebootCommand.empty()) {
+    own.rebootCommand = slurm::rebootCommandFor(own.nodeName);
+    if (!policyFile.empty()) own.rebootCheck = slurm::kRebootCheck;
+  }
+  log::Complaints complaints(loop);
+  // The findings outlast a restart of the agent, so that an upgrade fails no prolog.
+  const auto publish = [&](slurm::Findings findings) {
+    findings.validUntil = loop.now() + (2 * options.interval) + 1min;
+    findings.policyFile = policyFile;
+    if (const auto written = io::replaceFile(files.findings(), encode(findings)); !written)
+      complaints.add(written.error().message);
+  };
+  const auto agent = std::make_unique<SlurmAgent>(
+      loop, io::processRunner(loop), own, std::move(watch), host, std::move(*record),
+      slurm::NodeManager::Options{own.nodeName, files, options.burnProgram, ::getuid(),
+                                  options.interval},
+      publish);
+  log::info(
+      fmt::format("watching Slurm node {}{}", own.nodeName,
+                  policyFile.empty() ? ", and changing nothing, as there is no --policy" : ""));
+  serve(loop, options, {agent->observer(), [&] { return agent->clusterView(); }}, published, usage);
+  return 0;
 }
 
 }  // namespace
@@ -105,9 +150,10 @@ Result<int> runDaemon(const DaemonOptions& options) {
       {.gets = {{"/usage", [&](auto) { return io::HttpReply{.body = usage.get()}; }},
                 {"/evidence/", sendEvidence}}});
   if (!server) return std::unexpected(server.error());
+  if (options.slurm) return runUnderSlurm(loop, options, std::move(*watch), published, usage);
   if (options.standalone) {
     const auto observer = std::make_unique<Observer>(loop, std::move(*watch), [] {});
-    serve(loop, options, *observer, nullptr, published, usage);
+    serve(loop, options, {*observer}, published, usage);
     return 0;
   }
 
@@ -121,7 +167,10 @@ Result<int> runDaemon(const DaemonOptions& options) {
   const auto agent = std::make_unique<Agent>((*connection)->client(), io::processRunner(loop),
                                              options.agent, std::move(*watch));
   log::info(fmt::format("watching node {}", options.agent.nodeName));
-  serve(loop, options, agent->observer(), agent.get(), published, usage);
+  serve(loop, options,
+        {agent->observer(), [&] { return agent->clusterView(); }, [&] { return agent->isReady(); },
+         [&] { return agent->usage(); }},
+        published, usage);
   return 0;
 }
 

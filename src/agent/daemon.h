@@ -15,6 +15,9 @@ struct DaemonOptions {
   std::string textfile;
   bool standalone = false;
   bool once = false;
+  bool slurm = false;
+  std::string policyFile;
+  std::string burnProgram = "farrier-burn";
 };
 
 /// The API permissions that the agent needs. The chart's role grants exactly these. An agent with

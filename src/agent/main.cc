@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "agent/daemon.h"
 #include "host/nvidia/nvml_helper.h"
 #include "io/command_line.h"
@@ -10,11 +12,14 @@ int run(int argc, char** argv) {
   agent::DaemonOptions options;
   io::CommandLine cli("farrier-agent",
                       "Watches one node's GPUs, reports their faults and carries out orders.");
-  cli.add_option("--node-name", options.agent.nodeName, "This node's name in the cluster");
+  cli.add_option(
+      "--node-name", options.agent.nodeName,
+      "This node's name in the cluster. With --slurm, the default is the short host name");
   cli.add_option("--kubeconfig", options.connection.kubeconfig,
                  "Default: KUBECONFIG, ~/.kube/config, then the pod's service account");
   cli.add_option("--reboot-command", options.agent.rebootCommand,
-                 "A shell command that reboots the host. Without one, the agent never reboots it");
+                 "A shell command that reboots the host. Without one, the agent never reboots it, "
+                 "or with --slurm runs `scontrol reboot`");
   cli.add_option("--reset-command", options.agent.resetCommand,
                  "A shell command that resets the GPUs whose PCI addresses are in $FARRIER_GPUS. "
                  "Without one, repairs begin with a reboot");
@@ -38,11 +43,23 @@ int run(int argc, char** argv) {
                                   "Only export metrics, and do not connect to a cluster");
   cli.add_flag("--once", options.once, "Write the metrics once, to the textfile or standard output")
       ->needs(standalone);
+  auto* slurm = cli.add_flag("--slurm", options.slurm, "Work with Slurm, and not with Kubernetes")
+                    ->excludes(standalone);
+  cli.add_option("--policy", options.policyFile,
+                 "A file of FleetPolicies, which is read again when it changes. Without one, the "
+                 "agent only observes")
+      ->needs(slurm);
+  cli.add_option("--burn-program", options.burnProgram,
+                 "farrier-burn, or a script that prepares its environment and then runs it")
+      ->needs(slurm);
   io::addDuration(cli, "--interval", options.interval, "The time between samples of the sensors");
   io::addHostFlags(cli, options.host);
   return cli.run(argc, argv, [&]() -> Result<int> {
+    if (std::array<char, 256> host{}; options.slurm && options.agent.nodeName.empty() &&
+                                      ::gethostname(host.data(), host.size() - 1) == 0)
+      options.agent.nodeName = split(host.data(), '.').front();
     if (!options.standalone && options.agent.nodeName.empty())
-      return fail("give --node-name, or --standalone");
+      return fail("give --node-name, --slurm or --standalone");
     if (options.standalone && !options.once && options.listen.empty() && options.textfile.empty()) {
       return fail(
           "--standalone needs somewhere for its metrics: give --textfile, --listen or --once");

@@ -2,7 +2,6 @@
 
 #include "agent/recall.h"
 #include "base/text.h"
-#include "kube/list.h"
 
 namespace farrier::agent {
 namespace {
@@ -44,13 +43,13 @@ std::string whyResetIsUnsafe(const std::vector<std::string>& gpus, const HostSam
 
 }  // namespace
 
-OrderRunner::OrderRunner(kube::Client& client, log::Complaints& complaints,
-                         io::ProcessRunner runProcess, Observer& observer,
-                         EvidenceCollector& evidence, Options options,
-                         std::function<NodeReportStatus()> currentStatus)
-    : client_(client),
+OrderRunner::OrderRunner(io::Loop& loop, log::Complaints& complaints, io::ProcessRunner runProcess,
+                         ReadOrderFacts readFacts, Observer& observer, EvidenceCollector& evidence,
+                         Options options, std::function<NodeReportStatus()> currentStatus)
+    : loop_(loop),
       complaints_(complaints),
       runProcess_(std::move(runProcess)),
+      readFacts_(std::move(readFacts)),
       observer_(observer),
       evidence_(evidence),
       options_(std::move(options)),
@@ -67,7 +66,7 @@ void OrderRunner::consider(const GpuNode& gpuNode) {
   checking_ = {};
   if (fresh == orders.end()) return;
   if (!isInDoubt(order_, observer_.state())) {
-    checking_ = client_.loop().after(kFenceDelay, [this] {
+    checking_ = loop_.after(kFenceDelay, [this] {
       checking_ = evidence_.keepBeforeRemedy(order_.expiresAt, [this] { check(); });
     });
   } else if (noteStart()) {
@@ -85,47 +84,19 @@ std::vector<OrderResult> OrderRunner::results() const {
   return results;
 }
 
-template <class T>
-io::Task OrderRunner::read(std::string fieldSelector, std::function<void(T)> keep, io::Task then) {
-  const auto take = [this, keep = std::move(keep),
-                     then = std::move(then)](kube::ApiResult<kube::Listing<T>> listing) {
-    if (!listing) {
-      complaints_.add(listing.error().message);
-      checking_ = client_.loop().after(2s, [this] { check(); });
+// For a reset, a new sample then shows which processes have the GPU open.
+void OrderRunner::check() {
+  checkBeganAt_ = loop_.monotonic();
+  checking_ = readFacts_(order_, [this](Result<decide::OrderCheckInputs> facts) {
+    if (!facts) {
+      complaints_.add(facts.error().message);
+      checking_ = loop_.after(2s, [this] { check(); });
       return;
     }
-    for (T& object : listing->items) keep(std::move(object));
-    then();
-  };
-  return [this, fieldSelector = std::move(fieldSelector), take] {
-    checking_ = kube::list<T>(client_, fieldSelector, take);
-  };
-}
-
-// The reads run in the reverse of the order in which they are written here. The GpuNode, which has
-// the order, is read last, so that a withdrawn order is least likely to be missed. For a reset, a
-// new sample then shows which processes have the GPU open.
-void OrderRunner::check() {
-  facts_ = {};
-  checkBeganAt_ = client_.loop().monotonic();
-  const std::string byName = kube::byName(options_.nodeName);
-  io::Task next = [this] {
+    facts_ = std::move(*facts);
     if (order_.action != OrderAction::ResetGpu || resetting_) return decide();
     checking_ = observer_.afterFreshSample([this] { decide(); });
-  };
-  next =
-      read<GpuNode>(byName, [this](GpuNode gpuNode) { facts_.gpuNode = std::move(gpuNode); }, next);
-  next = read<Node>(byName, [this](Node node) { facts_.node = std::move(node); }, next);
-  next = read<Pod>(
-      "spec.nodeName=" + options_.nodeName,
-      [this](Pod pod) { facts_.pods.push_back(std::move(pod)); }, next);
-  next = read<Remediation>(
-      kube::byName(order_.remediation),
-      [this](Remediation repair) { facts_.remediation = std::move(repair); }, next);
-  next = read<FleetState>("", [this](FleetState fleet) { facts_.fleet = std::move(fleet); }, next);
-  read<FleetPolicy>(
-      "", [this](const FleetPolicy& policy) { facts_.policies[policy.meta.name] = policy; },
-      next)();
+  });
 }
 
 std::string OrderRunner::whyUnable() const {
@@ -148,14 +119,13 @@ std::string OrderRunner::whyUnable() const {
 }
 
 void OrderRunner::decide() {
-  if (client_.loop().monotonic() - checkBeganAt_ > kLongestCheck) {
+  if (loop_.monotonic() - checkBeganAt_ > kLongestCheck) {
     complaints_.add(
         "the final check before an order took too long, so the agent repeats the check");
     return check();
   }
   facts_.report.status = currentStatus_();
-  if (auto objection = decide::objectionTo(order_, facts_, client_.loop().now());
-      !objection.empty()) {
+  if (auto objection = decide::objectionTo(order_, facts_, loop_.now()); !objection.empty()) {
     decline(OrderOutcome::Refused, std::move(objection));
   } else if (auto why = whyUnable(); !why.empty()) {
     decline(OrderOutcome::Failed, std::move(why));
@@ -172,7 +142,7 @@ void OrderRunner::decide() {
 bool OrderRunner::noteStart() {
   auto& done = observer_.file().state.orders;
   if (done.size() >= kOrdersKept) done.erase(done.begin());
-  done.push_back({order_.id, OrderOutcome::Started, "", client_.loop().now()});
+  done.push_back({order_.id, OrderOutcome::Started, "", loop_.now()});
   const auto saved = observer_.file().save();
   if (saved) return true;
   done.pop_back();
@@ -227,7 +197,7 @@ void OrderRunner::noteEnd(const std::string& orderId, OrderOutcome outcome, std:
 
 void OrderRunner::decline(OrderOutcome outcome, std::string why) {
   log::warning(fmt::format("not carrying out order {}: {}", order_.id, why));
-  declined_ = {order_.id, outcome, std::move(why), client_.loop().now()};
+  declined_ = {order_.id, outcome, std::move(why), loop_.now()};
   observer_.changed();
 }
 

@@ -2,7 +2,6 @@
 
 #include "agent/evidence_collector.h"
 #include "decide/repair/order_check.h"
-#include "kube/client.h"
 
 namespace farrier::agent {
 
@@ -22,21 +21,24 @@ struct Options {
   io::Path evidenceRoot;
 };
 
+/// Reads what the last check before an order needs, with no cache. The report is left to the
+/// caller.
+using ReadOrderFacts = std::function<io::Handle(
+    const Order& order, std::function<void(Result<decide::OrderCheckInputs>)> done)>;
+
 /// Carries out each order at most once: its id reaches the disk before the command starts.
 class OrderRunner {
  public:
   /// `currentStatus` gives the report as it would be written now.
-  OrderRunner(kube::Client& client, log::Complaints& complaints, io::ProcessRunner runProcess,
-              Observer& observer, EvidenceCollector& evidence, Options options,
-              std::function<NodeReportStatus()> currentStatus);
+  OrderRunner(io::Loop& loop, log::Complaints& complaints, io::ProcessRunner runProcess,
+              ReadOrderFacts readFacts, Observer& observer, EvidenceCollector& evidence,
+              Options options, std::function<NodeReportStatus()> currentStatus);
 
   /// Takes the GpuNode's current orders, which replace any earlier ones.
   void consider(const GpuNode& gpuNode);
   [[nodiscard]] std::vector<OrderResult> results() const;
 
  private:
-  template <class T>
-  io::Task read(std::string fieldSelector, std::function<void(T)> keep, io::Task then);
   void check();
   void decide();
   [[nodiscard]] std::string whyUnable() const;
@@ -46,9 +48,10 @@ class OrderRunner {
   void noteEnd(const std::string& orderId, OrderOutcome outcome, std::string_view why = {});
   void decline(OrderOutcome outcome, std::string why);
 
-  kube::Client& client_;
+  io::Loop& loop_;
   log::Complaints& complaints_;
   io::ProcessRunner runProcess_;
+  ReadOrderFacts readFacts_;
   Observer& observer_;
   EvidenceCollector& evidence_;
   Options options_;

@@ -21,8 +21,20 @@ NodeReportStatus withoutCounters(NodeReportStatus status) {
   return status;
 }
 
-/// The part of the status that the controller acts on. The rest may change too often to send at
-/// once.
+std::map<std::string, bool> holdersIn(const Usage& usage) {
+  std::map<std::string, bool> holders;
+  for (const PodUsage& pod : usage.pods) holders[pod.uid] = pod.spilledBytes > 0;
+  return holders;
+}
+
+bool drawsOverItsLimits(const PowerReport& power) {
+  double limits = 0;
+  for (const PowerDevice& device : power.devices) limits += device.limitWatts.value_or(0);
+  return power.watts > limits;
+}
+
+}  // namespace
+
 NodeReportStatus urgentPartOf(NodeReportStatus status) {
   std::erase_if(status.faults, [](const Fault& fault) { return !takesNodeOut(fault.action); });
   status.unreadable.clear();
@@ -39,20 +51,6 @@ NodeReportStatus urgentPartOf(NodeReportStatus status) {
   }
   return status;
 }
-
-std::map<std::string, bool> holdersIn(const Usage& usage) {
-  std::map<std::string, bool> holders;
-  for (const PodUsage& pod : usage.pods) holders[pod.uid] = pod.spilledBytes > 0;
-  return holders;
-}
-
-bool drawsOverItsLimits(const PowerReport& power) {
-  double limits = 0;
-  for (const PowerDevice& device : power.devices) limits += device.limitWatts.value_or(0);
-  return power.watts > limits;
-}
-
-}  // namespace
 
 void Reporter::sendAgain() {
   if (stored_ && due_) send();

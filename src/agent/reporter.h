@@ -8,6 +8,9 @@
 
 namespace farrier::agent {
 
+/// The part of the status that decisions act on. The rest may change too often to pass on at once.
+NodeReportStatus urgentPartOf(NodeReportStatus status);
+
 /// Keeps the node's NodeReport current. A change that the controller acts on is sent at once.
 /// Changes to counts alone are sent less and less often, so a storm of one fault costs only a few
 /// writes.

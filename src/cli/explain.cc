@@ -47,11 +47,11 @@ std::vector<std::string> warningsAbout(kube::Connection& cluster, const std::str
   if (node && node->isCordonedByOthers())
     warnings.emplace_back("The node is cordoned, and not by Farrier.");
   if (node && node->standIn == StandIn::Cordon && !node->keepsCordon) {
-    warnings.push_back(
-        fmt::format("Farrier has cordoned the node in place of tainting it, so that a DaemonSet "
-                    "can run there. Farrier will uncordon it later. To keep the cordon, run "
-                    "`kubectl annotate node {} {}=true`.",
-                    name, kKeepCordonAnnotation));
+    warnings.push_back(fmt::format(
+        "Farrier has cordoned the node, so that a DaemonSet can run there or so that "
+        "Slinky drains it in Slurm. Farrier will uncordon it later. To keep the cordon, run "
+        "`kubectl annotate node {} {}=true`.",
+        name, kKeepCordonAnnotation));
   }
   return warnings;
 }

@@ -73,6 +73,7 @@ Controller::Controller(kube::Client& client, const kube::Dial& dial, const Optio
       fabricTests_(loop_, store_, executor_,
                    {.announce = std::bind_front(&Controller::announce, this, FabricTest::kResource),
                     .failed = std::bind_front(&Controller::failure, this)}),
+      soperator_(client, dial, store_, complaints_, options.soperator),
       nodes_(loop_, kNodesAtOnce,
              [this](const auto& node, Done done) { return beginTurn(node, std::move(done)); }),
       policies_(loop_, 1,
@@ -113,6 +114,7 @@ void Controller::touch(const std::string& node) {
   power_.note(snapshot);
   maintenances_.lookSoon();
   fabricTests_.note(snapshot);
+  soperator_.note(snapshot);
   if (jobs_) jobs_->note(snapshot);
   if (extender_ != nullptr) extender_->follow(snapshot);
   if (webhook_) webhook_->observe(node, snapshot.gpuNode, snapshot.policy);

@@ -7,6 +7,7 @@
 #include "controller/job_reconciler.h"
 #include "controller/maintenance_reconciler.h"
 #include "controller/power_reconciler.h"
+#include "controller/soperator_reconciler.h"
 #include "controller/webhook.h"
 #include "decide/limits/shared_limits.h"
 #include "decide/repair/readiness.h"
@@ -25,6 +26,8 @@ struct Options {
   Features features;
   /// Whether each Node gets the condition that shows its faults, and each job a record and Events.
   bool publishesFaults = true;
+  /// The clusters whose workers are drained in Slurm.
+  std::vector<SlurmCluster> soperator;
 };
 
 /// Makes every decision for the fleet. Destroying it cancels all work in progress, and a new
@@ -74,6 +77,7 @@ class Controller {
   PowerReconciler power_;
   MaintenanceReconciler maintenances_;
   FabricReconciler fabricTests_;
+  SoperatorReconciler soperator_;
   /// Unset if jobs are not recorded.
   std::optional<JobReconciler> jobs_;
   std::size_t confirming_ = 0;

@@ -69,7 +69,7 @@ io::Handle FabricReconciler::reconcile(const std::string& name, kube::WorkQueue:
     const auto next = expiry ? expiry : wakeAt;
     missing_ = std::move(missing);
     missing_.empty() ? done({.againAfter = next ? std::optional(*next - now) : std::nullopt})
-                    : createNext(done);
+                     : createNext(done);
     return {};
   }
   std::optional<decide::Notice> notice;

@@ -44,6 +44,10 @@ int run(int argc, char** argv) {
          "Features that no policy may turn on. The controller then needs no permissions for them")
       ->delimiter(',')
       ->check(CLI::IsMember(std::vector<std::string>(features.begin(), features.end())));
+  std::vector<std::string> slurmClusters;
+  cli.add_option("--soperator", slurmClusters,
+                 "A SlurmCluster of Soperator's whose workers are drained in Slurm, as "
+                 "NAMESPACE/NAME. Add =URL if its slurmrestd is not at the usual Service");
   std::string& webhook = options.controller.webhookUrl;
   cli.add_option("--webhook-url", webhook,
                  "Where to post what needs a person, such as a Slack incoming webhook")
@@ -54,6 +58,11 @@ int run(int argc, char** argv) {
       return fail("the webhook's URL must begin with https:// or http://");
     if (testPods.ownImage.empty() && testPods.image.empty())
       testPods.ownImage = fmt::format("farrier:{}", kVersion);
+    for (const std::string& text : slurmClusters) {
+      const auto cluster = controller::SlurmCluster::parse(text);
+      if (!cluster) return std::unexpected(cluster.error());
+      options.controller.soperator.push_back(*cluster);
+    }
     options.controller.features = controller::Features::without(disabled);
     return controller::runDaemon(options);
   });

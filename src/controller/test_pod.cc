@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "controller/owner.h"
+#include "decide/checks/burn_flags.h"
 #include "kube/requests.h"
 
 namespace farrier::controller {
@@ -21,45 +22,11 @@ std::string literal(std::string_view value) {
   return text;
 }
 
-std::string flag(std::string_view name, std::string_view value) {
-  return fmt::format("--{}={}", name, literal(value));
-}
-
 Json arguments(const decide::StartTestPod& start) {
-  const GpuTestSpec& spec = start.test.spec;
-  Json::array_t all{"run",
-                    flag("recipe", spec.recipe),
-                    "-o",
-                    "json",
-                    "--one-stream",
-                    "--termination-log",
-                    "/dev/termination-log"};
-  const auto add = [&](std::string_view name, const auto& value) {
-    all.emplace_back(flag(name, fmt::format("{}", value)));
-  };
-  if (spec.iterations) add("iterations", *spec.iterations);
-  if (spec.stopOnFailure)
-    all.emplace_back(*spec.stopOnFailure ? "--stop-on-failure" : "--keep-going");
-  // The timeout is a little short, so that a pod that runs out of time can still report its
-  // progress.
-  const auto each = spec.timeout() / spec.iterations.value_or(1);
-  if (each > 2min && spec.recipeYaml.empty()) add("timeout-seconds", (each - 20s).count());
-  if (!spec.recipeYaml.empty()) add("recipe-yaml", spec.recipeYaml);
-  if (spec.usesTool()) add("framework", spec.framework);
-  if (spec.minBandwidth) add("min-bandwidth", *spec.minBandwidth);
-  for (const std::string& argument : spec.arguments) {
-    if (!argument.empty()) add("arg", argument);
-  }
-  for (const std::string& rail : spec.rails) add("rail", rail);
-  if (!spec.peerAddress.empty()) add("peer", spec.peerAddress);
-  if (spec.seat && spec.isCollective()) {
-    add("members", spec.seat->members);
-    add("member", spec.seat->member);
-    add("meeting", spec.seat->meeting);
-  }
-  for (const std::string& address : spec.gpus) add("gpu", address);
-  if (start.shared) all.emplace_back("--shared");
-  for (const std::string& code : start.ignoredFaults) add("ignore-fault", code);
+  Json::array_t all{"run"};
+  for (const std::string& flag : decide::burnFlagsFor(start)) all.emplace_back(literal(flag));
+  all.insert(all.begin() + 2,
+             {"-o", "json", "--one-stream", "--termination-log", "/dev/termination-log"});
   return all;
 }
 
@@ -131,7 +98,7 @@ void mountDriver(const std::string& hostFolder, Json& spec) {
   spec["containers"][0]["volumeMounts"].push_back(mount);
   Json& copy = spec["initContainers"][0];
   copy["volumeMounts"].push_back(mount);
-  copy["command"].push_back(flag("driver", kDriverFolder));
+  copy["command"].push_back(fmt::format("--driver={}", kDriverFolder));
   // Under SELinux, only a privileged container may list a folder of the host.
   copy["securityContext"] = {{"privileged", true}};
 }

@@ -75,9 +75,9 @@ std::optional<int> reap(pid_t pid, int flags) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-std::string firstMebibyte(const File& file) {
-  std::string text(
-      static_cast<std::size_t>(std::clamp(::lseek(file.fd(), 0, SEEK_END), 0L, 1L << 20)), '\0');
+std::string startOf(const File& file, std::size_t mostBytes) {
+  const auto size = static_cast<std::size_t>(std::max(0L, ::lseek(file.fd(), 0, SEEK_END)));
+  std::string text(std::min(size, mostBytes), '\0');
   text.resize(
       static_cast<std::size_t>(std::max(0L, ::pread(file.fd(), text.data(), text.size(), 0))));
   return text;
@@ -101,7 +101,8 @@ class Started {
       return fail("{} did not finish within {}", command_.argv.front(),
                   formatDuration(command_.timeout));
     }
-    return Exit{ended.get().value_or(-1), firstMebibyte(output_), firstMebibyte(errors_)};
+    return Exit{ended.get().value_or(-1), startOf(output_, command_.mostOutputBytes),
+                startOf(errors_, command_.mostOutputBytes)};
   }
 
  private:

@@ -23,6 +23,8 @@ struct Command {
   bool interactive = false;
   /// Gives the command its own process group. A timeout or `Child::abandon` kills the whole group.
   bool ownGroup = false;
+  /// What a stream has beyond this is dropped.
+  std::size_t mostOutputBytes = std::size_t{1} << 20U;
 };
 
 struct Exit {
@@ -32,8 +34,8 @@ struct Exit {
   std::string errors;
 };
 
-/// Runs a command to its end, keeping the first MiB of each stream. It fails if the command cannot
-/// start or outlives its timeout. The command keeps running if this process exits.
+/// Runs a command to its end. It fails if the command cannot start or outlives its timeout. The
+/// command keeps running if this process exits.
 Result<Exit> run(const Command& command);
 
 using ProcessRunner = std::function<Handle(Command, std::function<void(Result<Exit>)>)>;

@@ -270,6 +270,11 @@ std::string decodeBase64(std::string_view text) {
   return {bytes.begin(), bytes.end()};
 }
 
+std::string encodeBase64(std::string_view bytes) {
+  const std::vector<unsigned char> data(bytes.begin(), bytes.end());
+  return YAML::EncodeBase64(data.data(), data.size());
+}
+
 std::string toYaml(const Json& json) {
   YAML::Emitter out;
   out.SetOutputCharset(YAML::EscapeNonAscii);

@@ -31,6 +31,7 @@ int lineInYaml(std::string_view text, std::string_view path);
 
 /// Returns an empty string if `text` is not base64.
 std::string decodeBase64(std::string_view text);
+std::string encodeBase64(std::string_view bytes);
 
 /// Writes YAML in block style. It quotes any string that a parser could read as another type.
 std::string toYaml(const Json& json);

@@ -75,6 +75,49 @@ bool isServer(JsonView pod) {
          pod["metadata"]["labels"]["ray.io/serve"].exists();
 }
 
+bool hasCondition(JsonView status, std::string_view type) {
+  return std::ranges::any_of(status["conditions"].items(), [&](JsonView condition) {
+    return condition["type"].text() == type && condition["status"].text() == "True";
+  });
+}
+
+/// `is` tells whether the Slurm node has a state or a flag, in Slinky's spelling.
+Slurmd slurmdWith(SlurmOperator by, JsonView pod, const std::function<bool(const char*)>& is) {
+  const bool isEmpty =
+      is("Idle") || is("Down") || is("Future") || pod["status"]["phase"].text() == "Pending";
+  return {.by = by,
+          .isBusy = !isEmpty || is("Completing"),
+          .isDraining = is("Drain") && !is("Undrain")};
+}
+
+// Slinky's disruption budget refuses to evict a pod with its label. But Slinky takes that label and
+// its conditions off whenever it cannot reach Slurm, and the jobs still run then.
+void readSlinky(JsonView json, Pod& pod) {
+  const auto is = [&](const char* state) {
+    return hasCondition(json["status"], fmt::format("SlurmNodeState{}", state));
+  };
+  pod.slurmd = slurmdWith(SlurmOperator::Slinky, json, is);
+  const bool isShown = !pod.slurmd->isBusy || is("Allocated") || is("Mixed");
+  pod.mustFinish =
+      json["metadata"]["labels"]["nodeset.slinky.slurm.net/pod-protect"].text() == "true" ||
+      (!isShown && hasCondition(json["status"], "Ready"));
+}
+
+void readSlurmd(JsonView json, Pod& pod) {
+  const JsonView metadata = json["metadata"];
+  const JsonView owner = controllerOf(metadata);
+  if (owner["kind"].text() == "NodeSet" &&
+      owner["apiVersion"].text().starts_with("slinky.slurm.net/"))
+    return readSlinky(json, pod);
+  if (metadata["labels"]["slurm.nebius.ai/worker"].text() != "true") return;
+  const std::string_view state = metadata["annotations"][kSlurmStateAnnotation].text();
+  pod.slurmd = slurmdWith(SlurmOperator::Soperator, json, [&](const char* word) {
+    return contains(split(state, '+'), uppercase(word));
+  });
+  pod.slurmd->cluster = metadata["labels"]["app.kubernetes.io/instance"].text();
+  pod.slurmd->state = state;
+}
+
 std::string explanation(JsonView state) {
   constexpr std::size_t kMaxBytes = 300;
   const auto message = state["message"].text();
@@ -161,7 +204,8 @@ Pod fromJson<Pod>(JsonView json) {
     pod.daemonSet = owner["name"].text();
   if (!pod.tiedToNode) pod.owner = ownerIn(metadata);
   if (pod.usesGpu) pod.job = jobOf(metadata);
-  pod.inGang = pod.usesGpu && isInGang(metadata);
+  readSlurmd(json, pod);
+  pod.inGang = pod.usesGpu && !pod.slurmd && isInGang(metadata);
   if (pod.inGang) pod.jobId = jobIdOf(metadata, pod.job);
   pod.serves = isServer(json);
   if (metadata["labels"][kTestLabel].exists()) pod.test = readTestDetails(json);

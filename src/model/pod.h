@@ -54,6 +54,28 @@ struct TestPodDetails {
   std::optional<Time> startedAt;
 };
 
+/// The operators that run Slurm on Kubernetes.
+enum class SlurmOperator : std::uint8_t { Slinky, Soperator };
+constexpr auto enumNames(SlurmOperator /*tag*/) {
+  return std::array{"Slinky", "Soperator"};
+}
+
+/// A pod that is one node of a Slurm cluster. It holds its GPUs even while it runs no job.
+struct Slurmd {
+  SlurmOperator by = SlurmOperator::Slinky;
+  /// It runs a job, or its operator does not show whether it does.
+  bool isBusy = true;
+  /// Slurm starts no new job on it.
+  bool isDraining = false;
+  /// Under Soperator, the name of its SlurmCluster, and the value of `kSlurmStateAnnotation`.
+  std::string cluster;
+  std::string state;
+};
+
+/// Soperator shows nothing of a worker's state in Slurm. So while Farrier keeps its Node out of
+/// service, the controller copies that state to the pod, as in "DRAIN+IDLE".
+inline constexpr const char* kSlurmStateAnnotation = "farrier.dev/slurm-state";
+
 /// The parts of a Pod that Farrier reads.
 struct Pod {
   static constexpr Resource kResource{"v1", "Pod", "pods"};
@@ -90,6 +112,12 @@ struct Pod {
   std::string jobId;
   /// The pod answers requests, and so may wait for any length of time.
   bool serves = false;
+  /// Its work may not be interrupted, but ends by itself once the node gets no more.
+  bool mustFinish = false;
+  std::optional<Slurmd> slurmd;
+
+  /// An eviction would interrupt a job on the GPUs, or any job of Slurm's.
+  [[nodiscard]] bool runsJob() const { return slurmd ? slurmd->isBusy : usesGpu; }
 
   /// Any workload can have a test's label, so the label counts only in Farrier's own namespace.
   [[nodiscard]] bool isTestPod(std::string_view ownNamespace) const {

@@ -90,6 +90,9 @@ CLI::App& addRun(CLI::App& cli, RunOptions& options) {
                "Add planned work, clouds' notices, hung hosts, partitions and replacements to the "
                "repairs")
       ->excludes("--checks", "--power");
+  run.add_flag("--slurm", options.scenario.slurm,
+               "Simulate repairs under Slurm, with no Kubernetes")
+      ->excludes("--checks", "--power", "--planned");
   run.add_flag("--writes", options.scenario.showWrites,
                "Add to one seed's trace each object that Farrier writes, as JSON");
   io::addDuration(run, "--duration", options.scenario.faultDuration,
@@ -104,8 +107,11 @@ CLI::App& addReplay(CLI::App& cli, ReplayOptions& options) {
   replay
       .add_option("TRACE", options.traceFile,
                   "A CSV with the columns node, start, end, fault, action and cure, of which the "
-                  "first two are required. InfiniteHBD's JSON is also accepted")
+                  "first two are required. The output of `sacctmgr show event` and InfiniteHBD's "
+                  "JSON are also accepted")
       ->required();
+  replay.add_option("--sacct", options.sacctFile,
+                    "The output of sacct, to count the jobs that each node has lost");
   replay.add_option(
       "--policy,POLICY", options.policyFiles,
       "Files of FleetPolicies. Default: one policy in mode Auto, with default settings");
@@ -261,7 +267,9 @@ int run(int argc, char** argv) {
       *cli.add_subcommand("live", "Simulate GPU nodes and their kubelets on a real API server");
   CLI::App& inject = *cli.add_subcommand("inject", "Give a fault to a node that `live` simulates")
                           ->footer(kInjections);
-  for (CLI::App* command : {&live, &inject})
+  CLI::App& boot = *cli.add_subcommand(
+      "boot", "Make a simulated host for an agent's --host-root, or boot it again");
+  for (CLI::App* command : {&live, &inject, &boot})
     command
         ->add_option("--dir", options.dir, "The folder that contains each node's root file system")
         ->envname("FARRIER_SIM_DIR")
@@ -279,7 +287,12 @@ int run(int argc, char** argv) {
   bool rollAsJson = false;
   const CLI::App& rollCommand = addRoll(cli, rollOptions, rollAsJson);
   const CLI::App& demo = *cli.add_subcommand("demo", "Run a short demo that needs no Kubernetes");
-  inject.add_option("NODE", node, "The node's name, such as nvidia-1")->required();
+  for (CLI::App* command : {&inject, &boot})
+    command->add_option("NODE", node, "The node's name, such as nvidia-1")->required();
+  std::string vendor = "nvidia";
+  boot.add_option("--vendor", vendor, "Who made its two GPUs")
+      ->check(CLI::IsMember({"nvidia", "amd", "intel"}))
+      ->capture_default_str();
   auto* named = inject.add_option("FAULT", fault, "One of the faults below");
   inject.add_option("--line", line, "A message for the node's kernel to log, instead of a FAULT")
       ->excludes(named);
@@ -297,6 +310,11 @@ int run(int argc, char** argv) {
     options.dir = std::filesystem::absolute(options.dir);
     if (live) return runLive(options);
     const Machine machine(options.dir / node);
+    if (boot) {
+      auto booted = machine.build(*findBy(kVendors, &Vendor::name, vendor), 2);
+      if (booted) booted = machine.boot();
+      return booted ? Result<int>(0) : std::unexpected(booted.error());
+    }
     const auto injection = parseEnum<Injection>(fault);
     if (!injection && line.empty())
       return fail("give --line, or one of the faults that `farrier-sim inject --help` lists");

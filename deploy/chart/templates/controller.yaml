@@ -45,6 +45,9 @@ spec:
             {{- range .Values.imagePullSecrets }}
             - --image-pull-secret={{ .name }}
             {{- end }}
+            {{- range .Values.controller.soperator }}
+            - {{ printf "--soperator=%s/%s%s" .namespace .name (empty .url | ternary "" (print "=" .url)) | quote }}
+            {{- end }}
             {{- with .Values.controller.testImage }}
             - --test-image={{ . }}
             {{- end }}

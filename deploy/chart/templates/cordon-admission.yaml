@@ -23,7 +23,8 @@ spec:
   validations:
     - expression: '!object.metadata.?annotations[?"farrier.dev/stand-in"].orValue("").endsWith("Cordon")'
       message: >-
-        this node is out of service, and its cordon keeps jobs off while Farrier lets DaemonSets start;
+        this node is out of service, and its cordon keeps jobs off while Farrier lets DaemonSets start or
+        has Slinky drain it;
         Farrier will uncordon it; if Farrier is down, first remove Farrier's taints and the annotation
         farrier.dev/stand-in
       reason: Forbidden

@@ -31,6 +31,9 @@ void checkIdleGpus(const Survey& survey, Diagnosis& found);
 /// What would stop an installation, or is wrong with the one there is.
 void checkFarrier(const Survey& survey, Diagnosis& found);
 
+/// Says what Farrier does on the nodes of Slinky or Soperator.
+void checkSlurm(const Survey& survey, Diagnosis& found);
+
 /// For each pool, whether a repair would succeed.
 void checkRepairs(const Survey& survey, Diagnosis& found);
 

@@ -79,6 +79,7 @@ Diagnosis diagnose(const Survey& survey) {
   checkRepairs(survey, found);
   checkNodes(survey, found);
   checkIdleGpus(survey, found);
+  checkSlurm(survey, found);
   std::multimap<std::pair<Severity, std::string>, Finding> ordered;
   for (const Finding& finding : found)
     ordered.emplace(std::pair(finding.severity, finding.node), finding);

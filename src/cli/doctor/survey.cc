@@ -161,6 +161,7 @@ void surveyFarrier(kube::Connection& cluster, Survey& survey, Installation& farr
   const auto deployment = cluster.call(kube::get(kDeployment, {kControllerName, survey.ns}));
   farrier.testPods = {.image = argumentOf(deployment, "--test-image=").value_or(""),
                       .registry = argumentOf(deployment, "--test-image-registry=").value_or("")};
+  farrier.drainsSoperator = argumentOf(deployment, "--soperator=").has_value();
   for (const auto& [account, needs] : needsOfAccounts(deployment, survey.ns)) {
     auto denied = kube::deniedAmong(cluster, needs, kube::ServiceAccount{survey.ns, account});
     if (!denied) {

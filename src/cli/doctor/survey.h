@@ -53,6 +53,7 @@ struct Installation {
   std::vector<GpuTest> tests;
   /// Read from the controller's flags.
   controller::TestPodOptions testPods;
+  bool drainsSoperator = false;
 };
 
 struct Survey {

@@ -1,5 +1,7 @@
 #include "cli/shell/command.h"
 
+#include "cli/shell/slurm_commands.h"
+
 namespace farrier::cli {
 
 Result<Shown> withCluster(const Arguments& arguments, const Output& output, const Remote& remote) {
@@ -12,10 +14,11 @@ Result<Shown> withCluster(const Arguments& arguments, const Output& output, cons
 
 Result<int> execute(const Command& command, const Arguments& arguments) {
   const Output output = Output::forStandardOutput(arguments.format);
-  const Local* local = std::get_if<Local>(&command.run);
-  const auto shown = local != nullptr
-                         ? (*local)(output)
-                         : withCluster(arguments, output, std::get<Remote>(command.run));
+  const auto shown = [&] {
+    if (const Local* local = std::get_if<Local>(&command.run)) return (*local)(output);
+    return usesSlurm(arguments) ? withSlurm(command, arguments, output)
+                                : withCluster(arguments, output, std::get<Remote>(command.run));
+  }();
   if (!shown) return std::unexpected(shown.error());
   fmt::print("{}", shown->text);
   return shown->status;

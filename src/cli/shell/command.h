@@ -21,6 +21,8 @@ struct Arguments {
   std::string format = "text";
   std::string selector;
   std::string dryRun = "none";
+  std::string hostRoot = "/";
+  bool slurm = false;
   bool watch = false;
   bool yes = false;
 };

@@ -21,6 +21,12 @@ Flag watchFlag(Arguments& a) {
   return {"-w,--watch", "", "Keep running, and show each change", &a.watch};
 }
 
+Flag hostRootFlag(Arguments& a) {
+  return {"--host-root", "DIR", "Where the host's sys, proc, dev and var are. Default: /",
+          &a.hostRoot,   {},    {},
+          Names::Files};
+}
+
 Flag yesFlag(Arguments& a) {
   return {"-y,--yes", "", "Do not ask for confirmation. Farrier asks only in a terminal", &a.yes};
 }
@@ -90,7 +96,11 @@ std::vector<Flag> connectionFlagsFor(Arguments& arguments) {
           {"--request-timeout", "TIME", "The timeout of each request. Default: 30s",
            &flags.requestTimeout},
           {"--insecure-skip-tls-verify", "", "Do not verify the server's certificate",
-           &flags.insecureSkipTlsVerify}};
+           &flags.insecureSkipTlsVerify},
+          {"--slurm", "",
+           "Use Slurm, and not Kubernetes. This is the default on a host with a slurm.conf and no "
+           "kubeconfig",
+           &arguments.slurm}};
 }
 
 }  // namespace farrier::cli

@@ -18,6 +18,7 @@ Flag outputFlag(Arguments& a, std::vector<std::string> formats = {"text", "wide"
 Flag selectorFlag(Arguments& a,
                   const char* help = "Only the nodes with these labels, as in kubectl");
 Flag watchFlag(Arguments& a);
+Flag hostRootFlag(Arguments& a);
 Flag yesFlag(Arguments& a);
 Flag dryRunFlag(Arguments& a);
 

@@ -2,6 +2,7 @@
 #include "cli/host/scan.h"
 #include "cli/shell/completion.h"
 #include "cli/shell/groups.h"
+#include "cli/slurm/check.h"
 
 namespace farrier::cli {
 
@@ -10,7 +11,7 @@ std::vector<Command> localCommands(Arguments& a) {
   const std::string rules = "A file of fault rules that take priority over the built-in ones";
   const auto ruleFiles = std::make_shared<std::vector<std::string>>();
   const auto host = std::make_shared<host::Options>();
-  const auto hostRoot = std::make_shared<std::string>("/");
+  const auto drains = std::make_shared<bool>();
   return {
       {"scan",
        group,
@@ -28,13 +29,7 @@ std::vector<Command> localCommands(Arguments& a) {
        {"sudo farrier inspect", "farrier inspect -o json"},
        {},
        {outputFlag(a),
-        {"--host-root",
-         "DIR",
-         "Where the host's sys, proc, dev and var are. Default: /",
-         hostRoot.get(),
-         {},
-         {},
-         Names::Files},
+        hostRootFlag(a),
         {"--rules", "FILE", rules, &host->ruleFiles, {}, {}, Names::Files},
         {"--nvml-library",
          "FILE",
@@ -44,8 +39,20 @@ std::vector<Command> localCommands(Arguments& a) {
          {},
          {},
          Names::Files}},
-       Local([hostRoot, host](const Output& out) {
-         return inspect({*hostRoot, host->ruleFiles, host->nvmlLibraries}, out);
+       Local([&a, host](const Output& out) {
+         return inspect({a.hostRoot, host->ruleFiles, host->nvmlLibraries}, out);
+       })},
+      {"check",
+       group,
+       "Ask this Slurm node's agent whether the node is fit for jobs. Exit codes are the same as "
+       "for scan",
+       {"farrier check  # in a prolog", "farrier check --drain  # as HealthCheckProgram"},
+       {},
+       {hostRootFlag(a),
+        {"--drain", "", "Also drain a faulty node, and resume it when the fault has gone",
+         drains.get()}},
+       Local([&a, drains](const Output&) {
+         return checkSlurmNode({a.hostRoot}, *drains, io::SystemLoop().now());
        })},
       {"completion",
        group,

@@ -24,12 +24,15 @@ std::vector<Command> lookCommands(Arguments& a) {
            "Show what needs a person, and each GPU node's phase and reason",
            {"farrier status", "farrier status -l pool=training -o wide",
             "farrier status --watch  # a line for each change"},
-           {},
+           {"NODES", "Under Slurm, only the nodes in a host list such as gpu[01-64]"},
            {outputFlag(a),
             selectorFlag(a),
             watchFlag(a),
             {"-W", "", "The same as `farrier top`", asTop.get(), {}, {"--watch", "--output"}}},
-           Remote([&a, asTop](const Context& context) {
+           Remote([&a, asTop](const Context& context) -> Result<Shown> {
+             if (a.hasName)
+               return fail("for one node, run `farrier explain {}`; to select nodes, give -l",
+                           a.name);
              if (*asTop) return top(context);
              return a.watch ? watchStatus(context) : status(context);
            })},
@@ -45,8 +48,8 @@ std::vector<Command> lookCommands(Arguments& a) {
            "Show what happened to a node or a job, and what to run next",
            {"farrier explain gpu-17", "farrier explain gpu-17 --watch",
             "farrier explain job/train -n ml"},
-           nodeOperand(true, "A node's name, or job/NAME"),
-           {outputFlag(a), watchFlag(a)},
+           nodeOperand(true, "A node's name, or job/NAME. Under Slurm, a host list or job/ID"),
+           {outputFlag(a), watchFlag(a), hostRootFlag(a)},
            watched(a, ofName(explain))},
           {"pods",
            group,
@@ -91,6 +94,7 @@ std::vector<Command> lookCommands(Arguments& a) {
             Names::Nodes},
            {outputFlag(a, {"text", "wide", "json", "yaml", "csv"}),
             selectorFlag(a),
+            hostRootFlag(a),
             {"--since",
              "WHEN",
              "The start of the period: a duration such as 12h or 30d, or a date. Default: 30 days "

@@ -25,7 +25,7 @@ bool endsAllWork(const std::string& code, const std::string& address, const Snap
 }
 
 bool hadGpuOf(const Fault& fault, Time time, const Pod& pod, const Snapshot& snapshot) {
-  if (!pod.usesGpu || pod.tiedToNode || snapshot.isOwn(pod)) return false;
+  if (!pod.usesGpu || !pod.runsJob() || pod.tiedToNode || snapshot.isOwn(pod)) return false;
   if (contains(fault.pods, pod.hostUid())) return true;
   // An agent that cannot see processes names no pod.
   const bool isOnGpu = fault.device.empty() && !fault.address.empty();
@@ -40,6 +40,8 @@ std::vector<const Pod*> podsOnDeadGpus(const Situation& at) {
     const Fault* fault = findBy(at.report->status.faults, &Fault::id, cause.id);
     if (fault == nullptr || !endsAllWork(cause.code, cause.address, at)) continue;
     for (const Pod* pod : podsToDrain(at, {})) {
+      // A slurmd goes only once Slurm has drained it, or its jobs would be sent back to it.
+      if (pod->slurmd && !pod->slurmd->isDraining) continue;
       if (hadGpuOf(*fault, cause.since, *pod, at) && !contains(pods, pod)) pods.push_back(pod);
     }
   }

@@ -14,6 +14,9 @@ constexpr const char* kAmdTaintValue = "farrier";
 constexpr const char* kWasCordonedAnnotation =
     "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable";
 
+/// Slinky gives this as the reason of the drain that follows a cordon.
+constexpr const char* kSlinkyReasonAnnotation = "nodeset.slinky.slurm.net/node-cordon-reason";
+
 bool isOwn(const Taint& taint, const OwnMarks& own) {
   return taint.effect == "NoSchedule" && isFarriersTaint(taint.key, own);
 }
@@ -80,6 +83,28 @@ StandIn standInFor(const Situation& at, const Node& node) {
   return isDriverManagers ? StandIn::None : StandIn::ExistingCordon;
 }
 
+/// `node` has no stand-in.
+std::string reasonForSlurm(const Situation& at, const Node& node) {
+  if ((node.taintedFor.empty() && !node.hasTaint(kIntakeTaintKey)) || !isClosedByFarrier(at, node))
+    return "";
+  std::string why = node.isTainted() ? "a repair" : "intake";
+  if (at.offer) why = at.offer->work.title;
+  if (at.isFaulty()) why = summarise(at.everyCause());
+  // Soperator replaces a node whose reason has certain words in square brackets.
+  std::erase(why, '[');
+  return "farrier: " + shorten(printable(why), 200);
+}
+
+// Slinky ignores a taint, and drains its Slurm node only for a cordon. But a cordon makes KMM
+// unload AMD's driver, under the jobs that still run.
+bool needsCordonForSlurm(const Situation& at, const Node& node) {
+  const auto isSlinkys = [](const Pod* pod) {
+    return pod->slurmd && pod->slurmd->by == SlurmOperator::Slinky && !pod->isFinished();
+  };
+  return std::ranges::any_of(at.pods, isSlinkys) && !reasonForSlurm(at, node).empty() &&
+         !hasKmmDriver(at);
+}
+
 bool isPersonsCordon(const Situation& at, const Node& node) {
   const bool mayBeVendors = node.hasGpuClientsPaused() || node.isInDriverUpgrade();
   return node.cordoned && isClosedByFarrier(at, node) && (at.node->keepsCordon || !mayBeVendors);
@@ -117,8 +142,15 @@ MarkNode withoutStandIn(const Node& node, MarkNode marks) {
   if (node.cordoned && !node.isCordonedByOthers()) {
     marks.cordon = false;
     marks.annotations[kWasCordonedAnnotation] = std::nullopt;
+    marks.annotations[kSlinkyReasonAnnotation] = std::nullopt;
   }
   return marks;
+}
+
+std::string reasonToDrainInSlurm(const Situation& at) {
+  Node strict = *at.node;
+  withoutStandIn(strict, marksOf(strict)).applyTo(strict);
+  return reasonForSlurm(at, strict);
 }
 
 MarkNode withStandIn(const Situation& at, MarkNode marks) {
@@ -127,11 +159,15 @@ MarkNode withStandIn(const Situation& at, MarkNode marks) {
   marks.applyTo(strict);
   marks.standIn = standInFor(at, strict);
   marks.keepsCordon = isPersonsCordon(at, strict);
-  if (marks.standIn == StandIn::None) return marks;
-
   for (Taint& taint : marks.taints) {
-    if (isOwn(taint, marks.own)) taint.effect = "PreferNoSchedule";
+    if (marks.standIn != StandIn::None && isOwn(taint, marks.own))
+      taint.effect = "PreferNoSchedule";
   }
+  if (needsCordonForSlurm(at, strict)) {
+    marks.standIn = strict.cordoned ? StandIn::ExistingCordon : StandIn::Cordon;
+    if (!strict.cordoned) marks.annotations[kSlinkyReasonAnnotation] = reasonForSlurm(at, strict);
+  }
+  if (marks.standIn == StandIn::None) return marks;
   if (marks.standIn == StandIn::AmdTaint) {
     marks.taints.push_back({std::string(kAmdTaintKey), kAmdTaintValue, "NoSchedule"});
   } else {

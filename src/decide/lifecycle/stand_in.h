@@ -16,6 +16,10 @@ MarkNode withStandIn(const Situation& at, MarkNode marks);
 /// lifted.
 MarkNode withoutStandIn(const Node& node, MarkNode marks);
 
+/// Slurm ignores taints, so a slurmd on a node that Farrier keeps out of service is drained with
+/// this reason. It is empty for a node in service.
+std::string reasonToDrainInSlurm(const Situation& situation);
+
 /// Adds, removes or restores the stand-in when no other mark changes.
 Decision reconcileStandIn(const Situation& situation);
 

@@ -118,7 +118,7 @@ Candidate candidateOf(const Maintenance& maintenance, const Snapshot& snapshot, 
 
   Candidate candidate{.letJobsFinish = letJobsFinish};
   for (const Pod* pod : podsToDrain(at, {})) {
-    if (pod->usesGpu && !pod->terminating)
+    if (pod->runsJob() && !pod->terminating)
       candidate.jobs.push_back({pod->job, pod->meta.createdAt, pod->inGang});
   }
   const Remediation* open = at.openRemediation();

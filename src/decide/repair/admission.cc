@@ -123,7 +123,12 @@ Decision takeSlot(RepairMachine& repair) {
                         : because<"WaitingToRetryDrain">(),
                     *retryAt});
   if (mayBeCutOff(repair)) return repair.wait(because<"WaitingToRuleOutPartition">());
-  if (const auto delay = delayOnEvictions(repair)) return waitOut(repair, *delay);
+  if (const auto delay = delayOnEvictions(repair)) {
+    // A job may run for longer than timeouts.waiting, and its node is no worse for that.
+    if (!hasCode<"WaitingForJobToEnd">(delay->waiting)) return waitOut(repair, *delay);
+    return repair.waitWithoutEnd(kKeptOff, delay->waiting,
+                                 repair.status.steps.back().time + at.rules().timeouts.waiting);
+  }
   if (auto move = awaitReplacementSlot(repair)) return *move;
   if (const auto limit = limitOnSlot(at)) return waitForSlot(repair, *limit);
   return onceConfirmed(repair.enter(

@@ -54,7 +54,7 @@ bool isSparedBy(const Maintenance& maintenance, const Pod& pod) {
 std::optional<EvictionDelay> delayForWork(const RepairMachine& repair, const WorkOffer& offer) {
   const Situation& at = repair.at;
   for (const Pod* pod : podsInTheWay(repair)) {
-    if (!pod->usesGpu || pod->terminating) continue;
+    if (!pod->runsJob() || pod->terminating) continue;
     if (at.now < offer.evictFrom)
       return EvictionDelay{
           because<"WaitingForJobBeforeDrain">(pod->meta.key(), describeTime(offer.evictFrom)),
@@ -72,10 +72,28 @@ std::optional<EvictionDelay> delayForJobs(const RepairMachine& repair) {
   if (taint == nullptr || patience == 0s || repair.at.now >= taint->time + patience)
     return std::nullopt;
   for (const Pod* pod : podsInTheWay(repair)) {
-    if (!pod->usesGpu || pod->terminating) continue;
+    if (!pod->runsJob() || pod->terminating) continue;
     return EvictionDelay{
         because<"WaitingForJobBeforeDrain">(pod->meta.key(), describeTime(taint->time + patience)),
         taint->time + patience};
+  }
+  return std::nullopt;
+}
+
+// Until Slurm has drained an empty slurmd, a job may start there at any moment.
+std::optional<EvictionDelay> delayForSlurm(const RepairMachine& repair) {
+  constexpr Duration kTimeToDrainInSlurm = 2min;
+  const Situation& at = repair.at;
+  const TimelineEntry* taint = findBy(repair.status.steps, &TimelineEntry::name, Step::Taint);
+  if (taint == nullptr || at.isDown()) return std::nullopt;
+  for (const Pod* pod : podsInTheWay(repair)) {
+    if (pod->terminating) continue;
+    if (pod->mustFinish)
+      return EvictionDelay{because<"WaitingForJobToEnd">(pod->meta.key()), Time::max()};
+    const bool awaitsDrain =
+        pod->slurmd && pod->phase == PodPhase::Running && !pod->slurmd->isDraining;
+    if (const Time until = taint->time + kTimeToDrainInSlurm; awaitsDrain && at.now < until)
+      return EvictionDelay{because<"WaitingForSlurmToDrain">(pod->meta.key()), until};
   }
   return std::nullopt;
 }
@@ -156,6 +174,7 @@ std::optional<EvictionDelay> delayOnEvictions(const RepairMachine& repair) {
   } else if (auto delay = delayForJobs(repair)) {
     return delay;
   }
+  if (auto delay = delayForSlurm(repair)) return delay;
   const Time opens = nextOpening(repair.at.rules().maintenanceWindows, now);
   if (opens == now) return std::nullopt;
   return EvictionDelay{because<"WaitingForMaintenanceWindow">(describeTime(opens)),

@@ -10,6 +10,8 @@ namespace {
 // only if it has been seen on others.
 bool survivesReset(const Pod& pod, const NodeReportStatus& report,
                    const std::vector<std::string>& affected) {
+  // Slurm may give any of its GPUs to a job, and the test after the reset needs them.
+  if (pod.slurmd) return false;
   bool seenElsewhere = false;
   for (const GpuUser& user : report.users) {
     if (user.podUid != pod.hostUid()) continue;
@@ -65,8 +67,10 @@ const Pod* gpuHolder(const Snapshot& snapshot) {
 }
 
 const Pod* gpuJob(const Snapshot& snapshot) {
-  const auto found = std::ranges::find_if(
-      snapshot.pods, [&](const Pod* pod) { return holdsGpu(snapshot, *pod) && !pod->tiedToNode; });
+  const auto found = std::ranges::find_if(snapshot.pods, [&](const Pod* pod) {
+    const bool staysEmpty = pod->slurmd && !pod->slurmd->isBusy && pod->slurmd->isDraining;
+    return holdsGpu(snapshot, *pod) && !pod->tiedToNode && !staysEmpty;
+  });
   return found == snapshot.pods.end() ? nullptr : *found;
 }
 

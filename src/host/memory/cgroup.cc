@@ -52,10 +52,22 @@ std::string podUidIn(std::string_view cgroupPath) {
   return uid;
 }
 
+std::string slurmJobIn(std::string_view cgroupPath) {
+  // The path must begin as slurmd's do, since a user may name the cgroups below their own.
+  static const RE2 kJob(
+      R"((?m)^\d+:[^:\n]*:/(?:slurm[^/\n]*/uid_\d+|system\.slice/[^/\n]*slurmstepd[^/\n]*\.scope)/(job_\d+)(?:/|$))",
+      RE2::Latin1);
+  std::string job;
+  RE2::PartialMatch(re2View(cgroupPath), kJob, &job);
+  return job;
+}
+
 void identifyHolder(Probe& probe, MemoryHolder& holder) {
   const io::Path process = probe.root() / "proc" / std::to_string(holder.pid);
   holder.process = probe.label(process / "comm");
-  holder.podUid = podUidIn(probe.bytes(process / "cgroup", Need::Optional).value_or(""));
+  const std::string cgroup = probe.bytes(process / "cgroup", Need::Optional).value_or("");
+  holder.podUid = slurmJobIn(cgroup);
+  if (holder.podUid.empty()) holder.podUid = podUidIn(cgroup);
 }
 
 void readDmem(Probe& probe, const HostSample& /*previous*/, HostSample& sample) {

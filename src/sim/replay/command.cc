@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/file.h"
 #include "sim/policy_files.h"
+#include "sim/replay/worst_nodes.h"
 
 namespace farrier::sim {
 namespace {
@@ -45,7 +46,33 @@ Duration repairTime(const Downtime& downtime, std::size_t percentile) {
   return times.empty() ? 0s : times[(times.size() - 1) * percentile / 100];
 }
 
-void printJson(const std::vector<Column>& columns, const Trace& trace, const Site& site) {
+/// Unset if no output of sacct was given.
+using LostJobs = std::optional<std::vector<LostJob>>;
+
+Result<LostJobs> loadLostJobs(const std::string& file) {
+  if (file.empty()) return std::nullopt;
+  const auto text = io::readFile(file, kMaxTraceBytes);
+  if (!text) return std::unexpected(text.error());
+  auto jobs = parseLostJobs(*text);
+  if (!jobs) return fail("{}: {}", file, jobs.error().message);
+  return std::move(*jobs);
+}
+
+std::vector<NodeTally> nodesToShow(const Trace& trace, const LostJobs& jobs) {
+  if (jobs) return worstNodes(trace, *jobs);
+  return trace.isFromSlurm ? worstNodes(trace, {}) : std::vector<NodeTally>();
+}
+
+std::string describeWorstNodes(const Trace& trace, const LostJobs& jobs) {
+  Table table{{"WORST NODES", "FAULTS", "TIME OUT", "JOBS LOST"}};
+  for (const auto& [node, faults, timeOut, jobsLost] : nodesToShow(trace, jobs))
+    table.push_back({node, std::to_string(faults), formatDuration(timeOut),
+                     jobs ? std::to_string(jobsLost) : "?"});
+  return table.size() == 1 ? "" : render(std::move(table)) + "\n";
+}
+
+void printJson(const std::vector<Column>& columns, const Trace& trace, const Site& site,
+               const LostJobs& jobs) {
   Json json{{"faults", trace.faults.size()},
             {"nodes", site.nodes},
             {"assumptions", assumptionsOf(trace, site)}};
@@ -65,10 +92,16 @@ void printJson(const std::vector<Column>& columns, const Trace& trace, const Sit
                     {"callsOnAPerson", downtime.callsOnAPerson}});
     json["policies"].push_back(figures);
   }
+  for (const auto& [node, faults, timeOut, jobsLost] : nodesToShow(trace, jobs)) {
+    json["worstNodes"].push_back(
+        {{"node", node}, {"faults", faults}, {"secondsOut", timeOut / 1s}});
+    if (jobs) json["worstNodes"].back()["jobsLost"] = jobsLost;
+  }
   fmt::print("{}\n", dump(json, 2));
 }
 
-void printText(const std::vector<Column>& columns, const Trace& trace, const Site& site) {
+void printText(const std::vector<Column>& columns, const Trace& trace, const Site& site,
+               const LostJobs& jobs) {
   Table table{{"MEASURE"},
               {"GPU hours lost"},
               {"Time to repair, median"},
@@ -91,7 +124,7 @@ void printText(const std::vector<Column>& columns, const Trace& trace, const Sit
   fmt::print("{} over {}\n\n{}\nAssumptions:\n", counted(std::ssize(trace.faults), "fault"),
              counted(std::chrono::ceil<std::chrono::days>(end - trace.faults.front().start).count(),
                      "day"),
-             render(std::move(table)));
+             describeWorstNodes(trace, jobs) + render(std::move(table)));
   for (const std::string& assumption : assumptionsOf(trace, site)) fmt::print("- {}\n", assumption);
 }
 
@@ -116,11 +149,13 @@ Result<int> runReplay(ReplayOptions options) {
   if (!trace) return std::unexpected(trace.error());
   const auto policies = readPolicies(options.policyFiles);
   if (!policies) return std::unexpected(policies.error());
+  const auto jobs = loadLostJobs(options.sacctFile);
+  if (!jobs) return std::unexpected(jobs.error());
 
   std::vector<Column> columns{{"", replay(*trace, nullptr, site)}};
   for (const FleetPolicy& policy : *policies)
     columns.push_back({policy.meta.name, replay(*trace, &policy, site)});
-  options.json ? printJson(columns, *trace, site) : printText(columns, *trace, site);
+  options.json ? printJson(columns, *trace, site, *jobs) : printText(columns, *trace, site, *jobs);
   return 0;
 }
 

@@ -10,6 +10,8 @@ struct ReplayOptions {
   std::vector<std::string> policyFiles;
   Site site;
   bool json = false;
+  /// The output of sacct; empty if there is none.
+  std::string sacctFile;
 };
 
 /// Also raises `site.nodes` from 0 to the number of nodes in the trace.

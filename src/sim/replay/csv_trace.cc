@@ -17,30 +17,6 @@ constexpr Duration kUsualLength = 24h;
 constexpr std::array<std::string_view, 6> kColumns{"node",  "start",  "end",
                                                    "fault", "action", "cure"};
 
-/// Parses a time that starts with the year, or seconds or milliseconds since 1970. A time with no
-/// zone is UTC.
-std::optional<Time> parseMoment(const std::string& text) {
-  static const RE2 kMoment(
-      R"((?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?:\d\d)(:\d\d)?(?:[.,]\d+)?)?)"
-      R"( ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?)(?: UTC)?)?)");
-  const std::int64_t number = parseInteger(text).value_or(0);
-  if (number > 100'000'000 && number < 10'000'000'000'000)
-    return Time(Duration(number < 10'000'000'000 ? number * 1000 : number));
-  int year = 0;
-  unsigned month = 0;
-  unsigned day = 0;
-  std::string clock;
-  std::string seconds;
-  std::string zone;
-  if (!RE2::FullMatch(re2View(text), kMoment, &year, &month, &day, &clock, &seconds, &zone))
-    return std::nullopt;
-  if (!(std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day)).ok())
-    return std::nullopt;
-  return parseTime(fmt::format("{:04}-{:02}-{:02}T{:0>5}{}{}", year, month, day,
-                               clock.empty() ? "00:00" : clock, seconds.empty() ? ":00" : seconds,
-                               zone.empty() ? "Z" : zone));
-}
-
 /// "Power cycle" and "power-cycle" are both PowerCycle.
 std::string normalized(std::string_view text) {
   std::string word = lowercase(text);
@@ -74,12 +50,6 @@ std::map<std::string, std::pair<std::string, Action>> readCodes() {
     }
   }
   return codes;
-}
-
-std::optional<std::pair<std::string, Action>> findCode(std::string_view text) {
-  static const auto kCodes = readCodes();
-  const auto known = kCodes.find(normalized(text));
-  return known == kCodes.end() ? std::nullopt : std::optional(known->second);
 }
 
 Result<> readKind(const Header& header, const Row& row, PastFault& fault) {
@@ -165,6 +135,34 @@ class MissingValues {
 };
 
 }  // namespace
+
+std::optional<Time> parseMoment(const std::string& text) {
+  static const RE2 kMoment(
+      R"((?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?:\d\d)(:\d\d)?(?:[.,]\d+)?)?)"
+      R"( ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?)(?: UTC)?)?)");
+  const std::int64_t number = parseInteger(text).value_or(0);
+  if (number > 100'000'000 && number < 10'000'000'000'000)
+    return Time(Duration(number < 10'000'000'000 ? number * 1000 : number));
+  int year = 0;
+  unsigned month = 0;
+  unsigned day = 0;
+  std::string clock;
+  std::string seconds;
+  std::string zone;
+  if (!RE2::FullMatch(re2View(text), kMoment, &year, &month, &day, &clock, &seconds, &zone))
+    return std::nullopt;
+  if (!(std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day)).ok())
+    return std::nullopt;
+  return parseTime(fmt::format("{:04}-{:02}-{:02}T{:0>5}{}{}", year, month, day,
+                               clock.empty() ? "00:00" : clock, seconds.empty() ? ":00" : seconds,
+                               zone.empty() ? "Z" : zone));
+}
+
+std::optional<std::pair<std::string, Action>> findCode(std::string_view text) {
+  static const auto kCodes = readCodes();
+  const auto known = kCodes.find(normalized(text));
+  return known == kCodes.end() ? std::nullopt : std::optional(known->second);
+}
 
 Result<Trace> parseCsvTrace(std::string_view text) {
   CsvReader reader(text);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "sim/csv.h"
+#include "sim/replay/slurm_trace.h"
 
 namespace farrier::sim {
 namespace {
@@ -31,7 +32,8 @@ Result<> checkLimits(const std::vector<PastFault>& faults) {
 
 Result<Trace> parseTrace(std::string_view text) {
   if (const auto plain = requireText(text); !plain) return std::unexpected(plain.error());
-  auto trace = trim(text).starts_with('[') ? parseEventTrace(text) : parseCsvTrace(text);
+  auto* parse = isSlurmListing(text) ? parseSlurmEvents : parseCsvTrace;
+  auto trace = trim(text).starts_with('[') ? parseEventTrace(text) : parse(text);
   if (!trace) return trace;
   std::ranges::sort(trace->faults, {}, [](const PastFault& fault) {
     return std::tie(fault.start, fault.node, fault.code, fault.end);

@@ -5,6 +5,7 @@
 #include "sim/run/people.h"
 #include "sim/run/planned_site.h"
 #include "sim/run/power_site.h"
+#include "sim/slurm/slurm_site.h"
 
 namespace farrier::sim {
 namespace {
@@ -380,6 +381,14 @@ void runChecks(World& world, const ScenarioOptions& options) {
   if (world.referee.broken().empty()) settle(world, site);
 }
 
+void runSlurm(World& world, const ScenarioOptions& options) {
+  SlurmSite site(world, options.nodes);
+  runFor(world, 2min);
+  site.startFaults();
+  runFor(world, options.faultDuration);
+  if (world.referee.broken().empty()) settle(world, site);
+}
+
 }  // namespace
 
 Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
@@ -388,6 +397,8 @@ Outcome runScenario(std::uint64_t seed, const ScenarioOptions& options,
   if (options.showWrites) showWrites(world);
   if (options.checks) {
     runChecks(world, options);
+  } else if (options.slurm) {
+    runSlurm(world, options);
   } else {
     runRepairs(world, options);
   }

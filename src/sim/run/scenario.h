@@ -17,6 +17,8 @@ struct ScenarioOptions {
   bool power = false;
   /// There is also planned work, and hosts hang, are cut off and are replaced.
   bool planned = false;
+  /// The nodes run Slurm, and there is no Kubernetes and no controller.
+  bool slurm = false;
   /// The trace also has each object that the controller or an agent writes.
   bool showWrites = false;
 };

@@ -97,7 +97,7 @@ class Server::MemoryHost final : public host::Host {
 
 struct Server::AgentProcess : sandbox::Process {
   using Process::Process;
-  std::optional<agent::Agent> agent;
+  std::shared_ptr<void> agent;
 };
 
 Server::Server(Cluster& cluster, std::size_t index, OnRemedy onRemedy, Entry how)
@@ -219,11 +219,13 @@ void Server::startAgent() {
     disk_ = state;
     return Result<>();
   };
-  agent_->agent.emplace(
-      agent_->client, std::bind_front(&Server::runCommand, this),
-      agent::Options{name, "reboot", "reset"},
-      agent::Watch{std::make_unique<MemoryHost>(*this, agent_->loop), kRules,
-                   host::StateFile::inMemory(disk_, bootId(), keep), 1min, 10min});
+  const io::ProcessRunner run = std::bind_front(&Server::runCommand, this);
+  agent::Watch watch{std::make_unique<MemoryHost>(*this, agent_->loop), kRules,
+                     host::StateFile::inMemory(disk_, bootId(), keep), 1min, 10min};
+  agent_->agent = startSlurmAgent ? startSlurmAgent(agent_->loop, run, std::move(watch))
+                                  : std::make_shared<agent::Agent>(
+                                        agent_->client, run,
+                                        agent::Options{name, "reboot", "reset"}, std::move(watch));
 }
 
 io::Handle Server::runCommand(const io::Command& command,
@@ -369,6 +371,8 @@ void Server::repeatFaults() {
 void Server::load() {
   for (Defect& defect : defects_) {
     if (defect.hidden) show(defect);
+    // A job that starts on a dead GPU can do no work either.
+    if (!defect.hidden && endsWork(defect, vendor)) killedPods_.insert(holders.at(defect.gpu));
   }
 }
 
@@ -426,6 +430,7 @@ Time Server::faultyAt() const {
 }
 
 HostSample Server::sample(Time now) const {
+  const char* cgroupPrefix = startSlurmAgent ? "job_" : "";
   HostSample sample{
       .time = now, .pciAddresses = std::vector<std::string>(), .search = ProcessSearch()};
   for (const std::size_t gpu : allGpus()) {
@@ -449,7 +454,7 @@ HostSample Server::sample(Time now) const {
     sample.holders.push_back({.gpu = address(gpu),
                               .pid = 4242,
                               .process = "python3",
-                              .podUid = holder == kStray ? "" : holder,
+                              .podUid = holder == kStray ? "" : cgroupPrefix + holder,
                               .vramBytes = 1e9});
   }
   for (std::size_t rail = 0; entry != Entry::Serving && rail < kRails - (lacksNic ? 1 : 0); ++rail)

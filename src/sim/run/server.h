@@ -152,6 +152,9 @@ class Server {
   Time stateLostAt;
   /// Called when the agent has raised a cap by this many watts.
   std::function<void(double)> onRaise;
+  /// If this is set, the server is a Slurm node. The result runs until it is dropped.
+  std::function<std::shared_ptr<void>(io::Loop&, const io::ProcessRunner&, agent::Watch)>
+      startSlurmAgent;
 
  private:
   class MemoryHost;

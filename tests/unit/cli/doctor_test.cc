@@ -44,6 +44,19 @@ class Doctor : public ::testing::Test {
   std::vector<cli::SeenPod>& pods = survey.pods.emplace();
 };
 
+TEST_F(Doctor, RecognisesSlinkyAndSoperator) {
+  for (
+      const char* metadata :
+      {R"("labels": {"slurm.nebius.ai/worker": "true"})",
+       R"("ownerReferences": [{"apiVersion": "slinky.slurm.net/v1beta1", "kind": "NodeSet", "controller": true}])"})
+    pods.push_back(cli::seePod(
+        json(fmt::format(R"({{"metadata": {{{}}}, "spec": {{"nodeName": "a"}}}})", metadata))
+            .root()));
+  EXPECT_THAT(findings(), ElementsAre(HasSubstr("not set up to drain them in Slurm"),
+                                      HasSubstr("Slinky runs Slurm on 1 node"),
+                                      HasSubstr("not Ready for 15 minutes")));
+}
+
 TEST_F(Doctor, FindsNothingInWhatIsUsual) {
   for (cli::SeenNode& node : nodes) {
     node.taints = {{"dedicated", "ml", "NoSchedule"}};

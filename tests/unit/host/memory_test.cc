@@ -85,5 +85,13 @@ TEST(Cgroups, GiveThePodUnderEitherDriver) {
   EXPECT_EQ(host::podUidIn("0::/kubepods/besteffort\n"), "");
 }
 
+TEST(Cgroup, ASlurmJobIsKnownOnlyUnderSlurmdsOwnCgroups) {
+  EXPECT_EQ(host::slurmJobIn("0::/system.slice/slurmstepd.scope/job_12/step_0/user/task_0\n"),
+            "job_12");
+  EXPECT_EQ(host::slurmJobIn("1:name=systemd:/x\n7:freezer:/slurm_gpu01/uid_5/job_7/step_batch\n"),
+            "job_7");
+  EXPECT_EQ(host::slurmJobIn("0::/user.slice/slurm/uid_5/job_7\n"), "");
+}
+
 }  // namespace
 }  // namespace farrier::testing

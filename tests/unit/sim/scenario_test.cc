@@ -90,6 +90,17 @@ TEST(Scenario, APauseStopsEvictionsBeforeTheWatchShowsIt) {
   }
 }
 
+TEST(Scenario, RepairsUnderSlurmKeepEveryRule) {
+  std::map<std::string, std::int64_t> counts;
+  for (std::uint64_t seed = 1; seed <= 2; ++seed) {
+    const sim::Outcome outcome =
+        sim::runScenario(seed, {.nodes = 6, .faultDuration = 40min, .slurm = true});
+    EXPECT_EQ(outcome.broken, "") << seed;
+    for (const auto& [what, count] : outcome.counts) counts[what] += count;
+  }
+  EXPECT_GT(counts["returns to service"], 0);
+}
+
 TEST(Scenario, ADeliveryAndIdleChecksKeepEveryRule) {
   const sim::Outcome outcome = sim::runScenario(1, {8, 40min, true});
   EXPECT_EQ(outcome.broken, "");

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "slurm/note.h"
+
+namespace farrier::cli {
+
+/// The nodes in a host list, or all if it is empty. A name that Slurm does not know is an error.
+Result<std::vector<slurm::SlurmNode>> readSlurmNodes(const std::string& hostList);
+
+/// The node as its note shows it; unset if it has none.
+std::optional<GpuNode> gpuNodeOf(const slurm::SlurmNode& node, Time now);
+
+}  // namespace farrier::cli
