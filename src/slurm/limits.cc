@@ -87,10 +87,9 @@ std::vector<Peer> peersOf(const std::string& node, const Cluster& cluster, const
         Note{.pool = pool, .held = {other.isOut(), other.isOut()}, .until = now});
     if (name == node || !note) continue;
     if (!note->isLive(now)) {
-      note->held = {.drain = note->held.drain};
+      note->held = {.drain = note->held.drain && other.isOut()};
       note->claim.reset();
     }
-    note->held.drain = note->held.drain && other.isOut();
     if (holdOn(other, note->keepsOut)) note->faultSince.reset();
     peers.push_back({name, std::move(*note)});
   }

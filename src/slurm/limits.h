@@ -13,7 +13,7 @@ struct Peer {
 };
 
 /// The other nodes that have a note, less what no longer counts: slots that have lapsed, a drain
-/// that a person has ended, and the fault of a node that a person has taken over.
+/// that has ended with no agent to say so, and the fault of a node that a person has taken over.
 std::vector<Peer> peersOf(const std::string& node, const Cluster& cluster, const std::string& pool,
                           Time now);
 

@@ -143,6 +143,9 @@ void Slurmctld::update(const std::string& name, std::span<const std::string> cha
   Record& node = nodes_.at(name);
   const bool isTheirs =
       node.reason.starts_with(kByHand) && world_.time.now() > node.takenByHandAt + kInFlight;
+  // An agent cannot tell a person's resume during a reboot from Slurm's own, and drains again.
+  const bool wasKeptOut = extraOf(node.extra)["farrier"]["keepsOut"].isTrue();
+  const bool mayRestore = wasKeptOut && !node.drain && !node.down;
   for (std::string_view change : changes) {
     if (consume(change, "Extra=")) {
       node.extra = change;
@@ -168,7 +171,9 @@ void Slurmctld::update(const std::string& name, std::span<const std::string> cha
   // An agent that has lost its record leaves an administrator's drain to them.
   const bool isLeft = byAgent && isClaim && node.reason.starts_with(kByHand);
   node.isKeptOut = node.isKeptOut && !isLeft;
-  show(name, byAgent && !node.isGiven && !isLeft);
+  const bool restores = byAgent && mayRestore && node.isKeptOut;
+  if (restores) world_.referee.count("drains that were restored after a resume");
+  show(name, byAgent && !node.isGiven && !isLeft && !restores);
   node.isGiven = (node.drain || node.down) && !node.isKeptOut && (node.isGiven || !byAgent);
 }
 
