@@ -15,7 +15,7 @@ farrier_library(slurm farrier_decide farrier_io)
 target_compile_options(farrier_slurm PRIVATE $<$<CONFIG:Release>:-Og>)
 
 farrier_program(farrier-agent agent farrier_host farrier_kube farrier_slurm)
-farrier_program(farrier-controller controller farrier_burn farrier_kube farrier_view)
+farrier_program(farrier-controller controller farrier_burn farrier_kube farrier_slurm farrier_view)
 farrier_embed(farrier_controller controller::dashboardFiles controller/dashboard/site.h web)
 farrier_program(farrier cli farrier_agent farrier_burn farrier_controller farrier_sandbox
   LibArchive::LibArchive OpenSSL::Crypto PkgConfig::ncursesw)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "decide/lifecycle/stand_in.h"
+#include "slurm/drain.h"
 
 namespace farrier::controller {
 namespace {
@@ -14,11 +15,14 @@ constexpr Duration kWorkerPoll = 5s;
 /// The update that the worker needs; null if it needs none, or is not Farrier's to change.
 Json updateOfWorker(const std::vector<std::string>& states, std::string_view reason,
                     const std::string& wanted) {
-  const bool isOwn = reason.starts_with("farrier:");
+  const bool isOwn = reason.starts_with(slurm::kOwnPrefix);
   const bool isDrained = contains(states, "DRAIN");
   // RESUME would also end a DOWN.
   if (wanted.empty()) return isOwn && isDrained ? Json{{"state", {"UNDRAIN"}}} : Json();
-  if (isDrained || contains(states, "FAIL") || (contains(states, "DOWN") && !isOwn)) return {};
+  // A reason of Slurm's own would outlast the repair, and keep the worker drained.
+  const bool isTheirs = !isOwn && !slurm::isSlurmsOwnReason(reason) &&
+                        (isDrained || contains(states, "DOWN") || contains(states, "FAIL"));
+  if (isTheirs || (isOwn && isDrained)) return {};
   return {{"state", {"DRAIN"}}, {"reason", wanted}};
 }
 
@@ -69,14 +73,14 @@ void SoperatorReconciler::note(const decide::Snapshot& snapshot) {
 io::Handle SoperatorReconciler::reconcile(const std::string& key, kube::WorkQueue::Done done) {
   settled_.erase(key);
   const auto pod = store_.unpack<Pod>(key);
-  Slurmrestd* slurm = pod ? slurmOf(*pod) : nullptr;
-  if (slurm == nullptr) {
+  Slurmrestd* rest = pod ? slurmOf(*pod) : nullptr;
+  if (rest == nullptr) {
     done({});
     return {};
   }
   auto turn = std::make_shared<Turn>(*pod, std::move(done));
   turn->step =
-      slurm->call(pod->meta.name, "", [this, self = turn.get()](const Result<JsonDocument>& read) {
+      rest->call(pod->meta.name, "", [this, self = turn.get()](const Result<JsonDocument>& read) {
         if (!read) return giveUp(*self, read.error());
         const auto workers = (*read)["nodes"].items();
         if (workers.size() != 1) return giveUp(*self, {"Slurm does not list it"});

@@ -108,12 +108,13 @@ io::Command slurmCommand(std::vector<std::string> argv) {
 }
 
 io::Command listNodes() {
-  return slurmCommand({"sinfo", "--all", "--local", "--noheader", "--Node", formatOf(kNodeFields)});
+  return slurmCommand(
+      {"sinfo", "--all", "--local", "--noheader", "--noconvert", "--Node", formatOf(kNodeFields)});
 }
 
 io::Command listJobs() {
-  return slurmCommand(
-      {"squeue", "--all", "--local", "--noheader", "--states=all", formatOf(kJobFields)});
+  return slurmCommand({"squeue", "--all", "--local", "--noheader", "--noconvert", "--states=all",
+                       formatOf(kJobFields)});
 }
 
 Result<std::string> outputOf(const Result<io::Exit>& exit) {

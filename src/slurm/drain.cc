@@ -7,12 +7,10 @@
 namespace farrier::slurm {
 namespace {
 
-/// Slurm writes these over any reason, as when it cannot kill the job of a dead GPU, or when slurmd
-/// registers with a GPU too few.
 constexpr auto kSlurmsOwnReasons = std::to_array<std::string_view>(
-    {"Kill task failed", "Prolog error", "Epilog error", "batch job complete failure",
-     "Not responding", "Node unexpectedly rebooted", "reboot issued", "reboot complete",
-     "reboot timed out", "gres/gpu", "Low RealMemory"});
+    {"Kill task failed", "Job step not running", "Prolog error", "Epilog error",
+     "batch job complete failure", "Not responding", "Node unexpectedly rebooted", "reboot issued",
+     "reboot complete", "reboot timed out", "gres/gpu", "Low RealMemory"});
 
 bool isInPowerSaving(const SlurmNode& node) {
   return std::ranges::any_of(node.states,
@@ -89,10 +87,14 @@ std::string reasonFor(Request request) {
   return fmt::format("{} {}", kOwnPrefix, nameOf(request));
 }
 
+bool isSlurmsOwnReason(std::string_view reason) {
+  return std::ranges::any_of(kSlurmsOwnReasons,
+                             [&](std::string_view start) { return reason.starts_with(start); });
+}
+
 bool isOwnDrain(const SlurmNode& node, bool ownsDrain) {
-  const auto begins = [&](std::string_view start) { return node.reason.starts_with(start); };
   return node.isOut() && (lowercase(node.reason).starts_with(kOwnPrefix) ||
-                          (ownsDrain && std::ranges::any_of(kSlurmsOwnReasons, begins)));
+                          (ownsDrain && isSlurmsOwnReason(node.reason)));
 }
 
 std::optional<Hold> holdOn(const SlurmNode& node, bool ownsDrain) {

@@ -18,6 +18,9 @@ constexpr auto enumNames(Request /*tag*/) {
 
 std::string reasonFor(Request request);
 
+/// Slurm writes these over any reason, as when it cannot kill the job of a dead GPU, or when slurmd
+/// registers with a GPU too few.
+bool isSlurmsOwnReason(std::string_view reason);
 /// Whether Farrier has taken the node out. `ownsDrain` is that of the node's record.
 bool isOwnDrain(const SlurmNode& node, bool ownsDrain);
 /// Why an administrator or Slurm has the node, as a hold; unset if neither has.

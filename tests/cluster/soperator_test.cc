@@ -129,6 +129,9 @@ TEST_F(Soperator, AWorkerIsDrainedInSlurmFirstAndUndrainedAfterTheTest) {
   EXPECT_THAT(worker().reason, StartsWith("farrier: condition AMDGPUUnhealthy"));
   awaitReason("default/worker-0");
 
+  setWorker({.reason = "gres/gpu count reported lower than configured (1 < 2)"});
+  eventually("Farrier's reason", [&] { return worker().reason.starts_with("farrier:"); });
+
   setWorker({.reason = worker().reason, .isReachable = false});
   eventually("the state to be withdrawn", [&] { return shownState().empty(); });
   EXPECT_TRUE(pod().meta.uid == first.meta.uid && !pod().terminating);
@@ -136,7 +139,8 @@ TEST_F(Soperator, AWorkerIsDrainedInSlurmFirstAndUndrainedAfterTheTest) {
   setWorker({.base = "IDLE", .reason = worker().reason});
   finishRepair();
   eventually("the undrain", [&] { return worker().reason.empty(); });
-  EXPECT_THAT(updates(), ElementsAre(HasSubstr(R"(["DRAIN"])"), R"({"state":["UNDRAIN"]})"));
+  EXPECT_THAT(updates(), ElementsAre(HasSubstr(R"(["DRAIN"])"), HasSubstr(R"(["DRAIN"])"),
+                                     R"({"state":["UNDRAIN"]})"));
   // Soperator deletes a Node that has either of these.
   EXPECT_THAT(
       kubectl({"get", "node", kNode, "-o", "json"}).output,

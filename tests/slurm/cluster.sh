@@ -48,14 +48,11 @@ policy() {
   mv "$BED/policy.new" "$BED/policy.yaml"
 }
 
+has_read() { [ "$(wc -l <"$BED/log/reads-$1")" -ge "$2" ]; }
 # Returns when an agent has read from Slurm twice more, and so has acted on all that came before.
-await_turns() {
-  local before
-  before=$(wc -l <"$BED/log/reads-$1")
-  has_read() { [ "$(wc -l <"$BED/log/reads-$1")" -ge $((before + 3)) ]; }
-  await "$1 to read from Slurm" has_read "$1"
-}
+await_turns() { await "$1 to read from Slurm" has_read "$1" $(($(wc -l <"$BED/log/reads-$1") + 3)); }
 
+# shellcheck disable=SC2120 # Only some tests give it a flag.
 start_slurmctld() {
   slurmctld -D "$@" >>"$BED/log/slurmctld" 2>&1 &
   SLURMCTLD=$!

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # An agent is killed after each step, slurmctld goes down, and each of them loses its state.
+# shellcheck disable=SC2034 # cluster.sh reads this.
 SLURM_SETTINGS=MessageTimeout=2
 policy Auto '  remediation: {enable: true, settleTime: 1s, maxUnavailable: 4, breaker: {threshold: 100%}}'
 start_cluster 4 nvidia

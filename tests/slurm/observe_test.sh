@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # With no policy, an agent writes nothing to Slurm. `farrier check` then serves as a health check.
+# shellcheck disable=SC2034 # cluster.sh reads this.
 AGENT_FLAGS=()
 start_cluster 4 nvidia
 status_of() { "$@" >/dev/null 2>&1 && echo 0 || echo $?; }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # A fault drains a node, requeues its job to another, reboots once, tests and resumes. The boot
 # outlasts ResumeTimeout, and ReturnToService=2 must not return the node before its test.
+# shellcheck disable=SC2034 # cluster.sh reads this.
 SLURM_SETTINGS=$'ReturnToService=2\nResumeTimeout=3'
 policy Auto '  remediation: {enable: true, settleTime: 1s}'
 start_cluster 4 nvidia

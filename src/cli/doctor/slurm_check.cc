@@ -25,7 +25,8 @@ void checkSlurm(const Survey& survey, Diagnosis& found) {
          fmt::format("Soperator runs Slurm on {}. Farrier is not set up to drain them in Slurm, so "
                      "a faulty one gets jobs until its worker pod is evicted.",
                      counted(workers, "node")),
-         "Name the SlurmCluster in the chart value controller.soperator."});
+         "Turn on its REST API and its accounting, and name the SlurmCluster in the chart value "
+         "controller.soperator."});
   }
   found.push_back(
       {Severity::Note, "Soperator", "",

@@ -136,34 +136,37 @@ void Slurmctld::updateByHand(const std::string& name, const std::vector<std::str
   nodes_.at(name).takenByHandAt = world_.time.now();
 }
 
-void Slurmctld::update(const std::string& name, std::span<const std::string> changes,
-                       bool byAgent) {
+void Slurmctld::apply(const std::string& name, std::string_view change, bool byAgent) {
   // Slurm cannot compare and set, so a command that is already on its way cannot be stopped.
   constexpr Duration kInFlight = 7s;
   Record& node = nodes_.at(name);
+  if (consume(change, "Extra=")) {
+    node.extra = change;
+    return;
+  }
   const bool isTheirs =
       node.reason.starts_with(kByHand) && world_.time.now() > node.takenByHandAt + kInFlight;
+  const bool keepsTheirs = change == "State=DRAIN" || change == "Reason=" + node.reason;
+  world_.referee.require(!byAgent || !isTheirs || keepsTheirs, 9, name,
+                         "an administrator's drain or reason was changed");
+  if (change == "State=RESUME") {
+    node.drain = node.down = node.rebootRequested = node.rebootIssued = node.staysDown = false;
+    node.reason.clear();
+  } else if (change == "State=DRAIN") {
+    node.drain = true;
+    node.staysDown = node.staysDown && isRebooting(name);
+  } else if (consume(change, "Reason=") && (node.drain || node.down)) {
+    node.reason = change;
+  }
+}
+
+void Slurmctld::update(const std::string& name, std::span<const std::string> changes,
+                       bool byAgent) {
+  Record& node = nodes_.at(name);
   // An agent cannot tell a person's resume during a reboot from Slurm's own, and drains again.
   const bool wasKeptOut = extraOf(node.extra)["farrier"]["keepsOut"].isTrue();
   const bool mayRestore = wasKeptOut && !node.drain && !node.down;
-  for (std::string_view change : changes) {
-    if (consume(change, "Extra=")) {
-      node.extra = change;
-      continue;
-    }
-    const bool keepsTheirs = change == "State=DRAIN" || change == "Reason=" + node.reason;
-    world_.referee.require(!byAgent || !isTheirs || keepsTheirs, 9, name,
-                           "an administrator's drain or reason was changed");
-    if (change == "State=RESUME") {
-      node.drain = node.down = node.rebootRequested = node.rebootIssued = node.staysDown = false;
-      node.reason.clear();
-    } else if (change == "State=DRAIN") {
-      node.drain = true;
-      node.staysDown = node.staysDown && isRebooting(name);
-    } else if (consume(change, "Reason=") && (node.drain || node.down)) {
-      node.reason = change;
-    }
-  }
+  for (const std::string& change : changes) apply(name, change, byAgent);
   const bool isClaim = !extraOf(node.extra)["farrier"]["keepsOut"].isTrue();
   if (byAgent && contains(changes, "State=RESUME") && !node.isKeptOut)
     world_.referee.count("drains that were claimed and withdrawn");

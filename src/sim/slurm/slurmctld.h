@@ -57,6 +57,7 @@ class Slurmctld {
   [[nodiscard]] std::string listNodes() const;
   [[nodiscard]] std::string listJobs() const;
   io::Exit requeue(const std::string& job);
+  void apply(const std::string& name, std::string_view change, bool byAgent);
   void update(const std::string& name, std::span<const std::string> changes, bool byAgent);
   void tick();
   void followReboot(const std::string& name, Record& node);
