@@ -24,7 +24,7 @@ SlurmAgent::SlurmAgent(io::Loop& loop, const io::ProcessRunner& runProcess, cons
                       status.unclaimedUse = unclaimed_;
                       return status;
                     },
-                .knownGpus = [this] { return observer().state().knownGpus; },
+                .state = [this]() -> const AgentState& { return observer().state(); },
                 .recall = [this](const auto& note) { return recall(note); },
                 .onGpuNode = [this](const GpuNode& gpuNode) { take(gpuNode); }}) {}
 
@@ -34,9 +34,10 @@ bool SlurmAgent::recall(const std::optional<slurm::Note>& note) {
   Observer& observer = host_.observer();
   if (observer.state().awaitsRecall) {
     if (note) {
-      log::info("the state file is new, so the agent takes every fault of this boot to be open");
+      log::info("the state file is new, so the agent restores what it can from the field Extra");
       firstDecidedSample_ = observer.restoreState({.version = AgentState::kVersion,
-                                                   .bootId = observer.state().bootId,
+                                                   .bootId = note->cured.bootId,
+                                                   .cursor = note->cured.cursor,
                                                    .knownGpus = note->knownGpus});
     }
     const GpuNode gpuNode = manager_.record().gpuNode.value_or(GpuNode());

@@ -130,7 +130,9 @@ int run(int argc, char** argv) {
     addFlag(cli, flag)->group("Connection, as for kubectl");
   const Command* chosen = nullptr;
   for (const Command& command : grammar.commands) addCommand(cli, command, arguments, chosen);
-  cli.footer("New here? Run `farrier doctor`. `farrier COMMAND --help` has examples.");
+  cli.footer(
+      "New here? Run `farrier doctor`, or under Slurm `farrier status`. `farrier COMMAND --help` "
+      "has examples.");
   if (words.empty()) {
     fmt::print(stderr, "{}", cli.help());
     return io::kExitCouldNotRun;

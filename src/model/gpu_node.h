@@ -53,6 +53,8 @@ constexpr auto enumNames(NodePhase /*tag*/) {
 /// A person's instruction that Farrier must change nothing: a hold of one node, or a pause.
 struct Hold {
   std::string reason;
+  /// Under Slurm, a hold is a drain, and so also keeps jobs off the node. This is never stored.
+  bool keepsJobsOff = false;
 
   bool operator==(const Hold&) const = default;
 };

@@ -8,6 +8,8 @@ namespace farrier::slurm {
 
 /// Begins the reason of every drain that is Farrier's.
 inline constexpr std::string_view kOwnPrefix = "farrier:";
+/// Begins the reason of a drain by `farrier hold`, which is a person's.
+inline constexpr std::string_view kHoldPrefix = "hold: ";
 
 /// A person asks an agent for one of these by making it the node's reason, as "farrier: retry".
 /// Slurm has then checked that the person may manage nodes.

@@ -12,6 +12,10 @@ Findings findingsOf(const decide::Snapshot& snapshot, Time now) {
                     .faults = at.isFaulty() ? decide::summarise(at.everyCause()) : "",
                     .whyUnknown = at.whyUnknown,
                     .report = *at.report};
+  // A failed test leaves no fault behind. It is not reported as one either, or a prolog would undo
+  // a person's resume before the agent has seen it.
+  if (findings.whyUnknown.empty() && (at.node->isTainted() || at.node->hasTaint(kIntakeTaintKey)))
+    findings.whyUnknown = "Farrier keeps it out of service until it passes a test";
   // Every user can read the file, and the name of a file of evidence is what guards it.
   findings.report.status.evidence.clear();
   return findings;

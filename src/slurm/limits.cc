@@ -123,8 +123,13 @@ Note noteFor(const decide::Snapshot& snapshot, const Shares& held,
       .held = {usage.tainted, usage.inRepair && held.repairSlot, tests.runs ? held.testSlot : ""},
       .faultSince = usage.faultSince,
       .keepsOut = snapshot.node->isTainted() || snapshot.node->hasTaint(kIntakeTaintKey)};
-  if (snapshot.policy != nullptr)
-    note.policyProblem = shorten(join(snapshot.policy->problems), 300);
+  if (const FleetPolicy* policy = snapshot.policy; policy != nullptr) {
+    note.policyProblem = shorten(join(policy->problems), 300);
+    note.mode = policy->mode;
+    note.repairs = policy->remediation.enable;
+    note.takesIn = policy->intake.enable;
+  }
+  if (note.repairs) note.rebootProblem = shorten(snapshot.report->status.rebootProblem, 200);
   if (snapshot.gpuNode != nullptr) note.status = summaryOf(snapshot.gpuNode->status);
   // A node whose policy is missing or broken for a while still counts where it last did.
   if (published && note.keepsOut && (snapshot.policy == nullptr || !note.policyProblem.empty()))

@@ -85,9 +85,8 @@ bool NodeManager::store(NodeRecord next) {
 
 void NodeManager::run(const io::Command& command,
                       std::function<void(const Result<std::string>&)> then) {
-  step_ = run_(command, [this, then = std::move(then)](const Result<io::Exit>& exit) {
-    then(outputOf(exit));
-  });
+  step_ = run_(command,
+               [then = std::move(then)](const Result<io::Exit>& exit) { then(outputOf(exit)); });
 }
 
 // A policy that cannot be used allows nothing, and keeps the name of the node's pool.
@@ -177,15 +176,21 @@ bool NodeManager::updateSlurm(const Turn& turn, const decide::Snapshot& snapshot
   if (turn.policy == nullptr && !turn.note && !record_.keepsOut()) return false;
   const Time now = loop_.now();
   Note note = noteFor(snapshot, turn.held, turn.note, now);
-  note.knownGpus = hooks_.knownGpus();
+  const AgentState& state = hooks_.state();
+  note.knownGpus = state.knownGpus;
+  if (turn.note) note.cured = turn.note->cured;
   note.claim = plan.won.drain && turn.note ? turn.note->claim : plan.claim;
   auto changes = changesToDrain(record_, node_, turn.note, note.drains(), reasonOfDrain(snapshot));
   const auto& effect = plan.decision.effect;
   const bool changesState = !changes.empty() && changes.front().starts_with("State=");
   if (!changesState && effect && NodeRecord(record_).apply(*effect, now)) return false;
 
-  if (const auto extra = withNote(node_.extra, note); extra && (note != turn.note || changesState))
-    changes.push_back("Extra=" + *extra);
+  if (note != turn.note || changesState) {
+    // The log moves on all the time, so its position is never a reason to write.
+    if (std::ranges::none_of(state.faults, &Fault::needsRepair))
+      note.cured = {state.bootId, state.cursor};
+    if (const auto extra = withNote(node_.extra, note)) changes.push_back("Extra=" + *extra);
+  }
   if (changes.empty()) return false;
   run(updateNodes(options_.node, changes), [this](const Result<std::string>& output) {
     output ? read() : retry({"cannot update the node in Slurm: " + output.error().message});

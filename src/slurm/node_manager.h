@@ -3,6 +3,7 @@
 #include "decide/repair/order_check.h"
 #include "io/backoff.h"
 #include "io/log.h"
+#include "model/agent_state.h"
 #include "slurm/limits.h"
 #include "slurm/node_host.h"
 #include "slurm/objects.h"
@@ -26,7 +27,7 @@ class NodeManager {
   struct Hooks {
     /// What the agent would report now.
     std::function<NodeReportStatus()> report;
-    std::function<std::vector<std::string>()> knownGpus;
+    std::function<const AgentState&()> state;
     /// Gives the agent the node's note. It returns false while the agent recovers a lost state.
     std::function<bool(const std::optional<Note>&)> recall;
     /// Called when the GpuNode, and so perhaps its orders, has been stored.

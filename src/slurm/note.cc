@@ -17,6 +17,11 @@ constexpr auto codec::kFields<slurm::Claim> = [](auto& claim, auto field) {
   field("since", claim.since);
 };
 template <>
+constexpr auto codec::kFields<slurm::LogPosition> = [](auto& position, auto field) {
+  field("bootId", position.bootId);
+  field("cursor", position.cursor);
+};
+template <>
 constexpr auto codec::kFields<slurm::Note> = [](auto& note, auto field) {
   field("pool", note.pool);
   field("domains", note.domains);
@@ -26,7 +31,12 @@ constexpr auto codec::kFields<slurm::Note> = [](auto& note, auto field) {
   field("keepsOut", note.keepsOut);
   field("until", note.until);
   field("knownGpus", note.knownGpus);
+  field("cured", note.cured);
   field("policyProblem", note.policyProblem);
+  field("mode", note.mode);
+  field("repairs", note.repairs);
+  field("takesIn", note.takesIn);
+  field("rebootProblem", note.rebootProblem);
 };
 
 namespace slurm {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/fleet_policy.h"
 #include "model/gpu_node.h"
 #include "slurm/cluster.h"
 
@@ -31,6 +32,14 @@ struct Claim {
   bool operator==(const Claim&) const = default;
 };
 
+/// A record of the kernel's log.
+struct LogPosition {
+  std::string bootId;
+  std::optional<std::int64_t> cursor;
+
+  bool operator==(const LogPosition&) const = default;
+};
+
 struct Note {
   /// The policy's name, or that with "/intake".
   std::string pool;
@@ -47,8 +56,17 @@ struct Note {
   GpuNodeStatus status;
   /// The addresses at which the agent expects a GPU, in case it loses its state.
   std::vector<std::string> knownGpus;
+  /// No fault up to here still needs a repair. An agent that loses its state reads on from here, so
+  /// that it does not take a cured fault for an open one.
+  LogPosition cured;
   /// Why the agent cannot use its policy file; empty if it can.
   std::string policyProblem;
+  /// What its policy allows, so that a person is offered only the commands that would work.
+  Mode mode = Mode::Observe;
+  bool repairs = false;
+  bool takesIn = false;
+  /// Why a repair could not reboot the node; empty if it could.
+  std::string rebootProblem;
 
   /// The node is drained by Farrier, or is about to be.
   [[nodiscard]] bool drains() const { return keepsOut || (claim && claim->wanted.drain); }

@@ -6,6 +6,24 @@
 #include "slurm/node_manager.h"
 
 namespace farrier::slurm {
+namespace {
+
+// The run ended with the agent that started it, which says nothing about the node.
+void restartTest(NodeRecord& record, const TestRun& run) {
+  for (GpuTest& test : record.tests) {
+    if (test.meta.uid == run.testUid && !test.status.verdict) test.status = {};
+  }
+}
+
+/// Returns false if the run's job has gone with no result, as when it was cancelled.
+bool followJob(TestRun& run, const std::vector<SlurmJob>& jobs) {
+  const SlurmJob* job = findBy(jobs, &SlurmJob::id, run.job);
+  if (job == nullptr) return false;
+  if (job->state == "COMPLETED" || job->state == "FAILED") run.exitCode = job->state == "FAILED";
+  return !job->hasEnded() || run.exitCode;
+}
+
+}  // namespace
 
 void NodeManager::followRuns(NodeRecord& record, const std::vector<SlurmJob>& jobs) {
   const auto isLost = [&](TestRun& run) {
@@ -13,17 +31,10 @@ void NodeManager::followRuns(NodeRecord& record, const std::vector<SlurmJob>& jo
     if (const auto child = children_.find(run.test); child != children_.end()) {
       run.exitCode = child->second.exitCode;
     } else if (run.job.empty()) {
-      // It ended with the agent that started it, which says nothing about the node.
-      for (GpuTest& test : record.tests) {
-        if (test.meta.uid == run.testUid && !test.status.verdict) test.status = {};
-      }
+      restartTest(record, run);
       return true;
-    } else {
-      const SlurmJob* job = findBy(jobs, &SlurmJob::id, run.job);
-      if (job == nullptr) return true;
-      if (job->state == "COMPLETED" || job->state == "FAILED")
-        run.exitCode = job->state == "FAILED";
-      if (job->hasEnded() && !run.exitCode) return true;
+    } else if (!followJob(run, jobs)) {
+      return true;
     }
     if (run.exitCode) run.message = host_.read(options_.files.resultOf(run.test));
     return false;

@@ -18,6 +18,16 @@ await "gpu03 to return" in_service gpu03
 await "gpu04 to enter service" in_service gpu04
 expect test ! -s log/reboots
 
+# The cured fault is still in the kernel's log, and must stay cured for an agent with no state.
+kill -STOP "$(cat agent-gpu03.pid)"
+rm -r nodes/gpu03/var/lib/farrier
+kill_agent gpu03
+await "the agent to recover" logged gpu03 'restores what it can'
+await_turns gpu03
+expect on gpu03 check
+expect in_service gpu03
+expect test "$(wc -l <log/resets)" -eq 1
+
 for node in gpu0{1..4}; do farrier-sim inject "$node" endless-check; done
 policy Auto "${rules[@]}" '  idleChecks: {enable: true, idleFor: 1s, maxConcurrent: 1}'
 await "a check" checks 1 RUNNING

@@ -39,6 +39,8 @@ expect test "$(reboots gpu02)" -eq 0
 start_slurmctld
 await "the quarantine" says '^farrier: quarantined, Xid79' reason gpu02
 expect test "$(reboots gpu02)" -eq 1
+expect says 'farrier retry gpu02' farrier explain gpu02
+expect not on gpu02 check
 
 stop_slurmctld
 start_slurmctld -c

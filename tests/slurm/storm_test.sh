@@ -23,6 +23,8 @@ expect test "$(wc -l <log/reboots)" -eq 1
 # With a lower threshold, the same faults trip the breaker. A free slot then starts no repair.
 policy Auto '  remediation: {enable: true, maxUnavailable: 6, maxTainted: 6, settleTime: 1s, breaker: {threshold: 2}}'
 await "the breaker" count 5 Extra BreakerTripped
+expect says "The breaker keeps Farrier from draining" farrier status
+expect not says "can wait" farrier status
 first=$(cat log/reboots)
 farrier-sim inject "$first" heal
 await "the first node to return" in_service "$first"

@@ -85,7 +85,8 @@ Result<Shown> explainSlurmJob(std::string_view id, const Output& output, Time no
   for (const std::string& notice : story->notices) told.line("  {}", notice);
   if (story->notices.empty())
     told.line(
-        "  No agent has noted a fault on this job. Only agents whose policy allows repair do so.");
+        "  No agent has noted a fault on this job. An agent does so only if its policy allows "
+        "repair, and it knows that the job had the faulty GPU.");
   return Shown{
       view::asText({fmt::format("Job {}: {}", id, story->state), {told, present}}, output.screen)};
 }

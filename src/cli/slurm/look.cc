@@ -29,6 +29,7 @@ view::Document inSlurmWords(view::Document document) {
     std::erase_if(lines, needsKubernetes);
     for (std::string& line : lines) line = slurm::inSlurmWords(std::move(line));
   };
+  document.title = slurm::inSlurmWords(std::move(document.title));
   reword(document.lead);
   for (view::Document::Section& section : document.sections) {
     reword(section.lines);
@@ -54,6 +55,7 @@ view::NodeDetail detailOf(const slurm::NodeRecord& record, const slurm::Findings
   if (policies && policies->contains(detail.gpuNode.status.policy))
     detail.policy = policies->at(detail.gpuNode.status.policy);
   detail.usage = findings.usage;
+  if (auto& hold = detail.gpuNode.spec.hold) hold->keepsJobsOff = true;
   const auto output = slurm::outputOf(io::run(slurm::listJobs()));
   if (const auto jobs = output ? slurm::parseJobs(*output) : fail("")) {
     detail.jobs = slurm::objectsOf({.name = findings.node}, *jobs, {}, findings.report, 0).pods;
@@ -93,34 +95,84 @@ view::Document documentOfRemote(const slurm::SlurmNode& node, Time now) {
       fmt::format("Slurm shows it as {}{}.", join({node.states.begin(), node.states.end()}, "+"),
                   node.reason.empty() ? "" : ", with the reason \"" + node.reason + "\"")};
   view::Document::Section& next = document.sections.emplace_back("What to run next");
+  const auto policy = policyOf(node);
   for (const auto& [command, effect] :
-       gpuNode ? view::nextStepsFor(*gpuNode, nullptr) : std::vector<view::NextStep>())
+       gpuNode ? view::nextStepsFor(*gpuNode, policy ? &*policy : nullptr)
+               : std::vector<view::NextStep>())
     next.line("  {}  # {}", command, effect);
   next.line("  ssh {0} farrier explain {0}  # shows its faults, repairs and tests", node.name);
   return inSlurmWords(std::move(document));
 }
 
+/// What keeps Farrier from doing its work on the node, as the words before and after the nodes'
+/// names.
+std::vector<std::pair<std::string_view, std::string>> obstaclesOn(const slurm::SlurmNode& node,
+                                                                  Time now) {
+  std::vector<std::pair<std::string_view, std::string>> obstacles;
+  if (const auto extra = slurm::withNote(node.extra, {}); !extra)
+    obstacles.emplace_back("Farrier can neither show nor drain", extra.error().message + ".");
+  const slurm::Note note = slurm::noteOf(node).value_or(std::nullopt).value_or(slurm::Note());
+  if (!note.policyProblem.empty())
+    obstacles.emplace_back("Farrier changes nothing on", note.policyProblem);
+  if (!note.rebootProblem.empty())
+    obstacles.emplace_back("Farrier cannot reboot", note.rebootProblem);
+  if (view::obstacleToRepair(gpuNodeOf(node, now).value_or(GpuNode())) == "BreakerTripped")
+    obstacles.emplace_back("The breaker keeps Farrier from draining",
+                           "look for a cause that they share. To let Farrier repair them, raise "
+                           "remediation.breaker.threshold in the policy.");
+  return obstacles;
+}
+
+std::vector<std::string> warningsAboutNodes(const std::vector<slurm::SlurmNode>& nodes, Time now) {
+  std::map<std::pair<std::string_view, std::string>, std::vector<std::string>> nodesByObstacle;
+  for (const slurm::SlurmNode& node : nodes) {
+    for (auto& obstacle : obstaclesOn(node, now))
+      nodesByObstacle[std::move(obstacle)].push_back(node.name);
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(nodesByObstacle.size());
+  for (const auto& [obstacle, names] : nodesByObstacle)
+    warnings.push_back(fmt::format("{} {}: {}", obstacle.first, someOf(names), obstacle.second));
+  return warnings;
+}
+
+struct Watched {
+  std::vector<GpuNode> gpuNodes;
+  std::vector<FleetPolicy> policies;
+  std::vector<std::string> unwatched;
+};
+
+Watched watchedAmong(const std::vector<slurm::SlurmNode>& nodes, Time now) {
+  Watched watched;
+  for (const slurm::SlurmNode& node : nodes) {
+    auto gpuNode = gpuNodeOf(node, now);
+    if (!gpuNode && slurm::withNote(node.extra, {})) watched.unwatched.push_back(node.name);
+    if (!gpuNode || !view::isShown(*gpuNode)) continue;
+    // No tripped breaker is listed here to stand for its nodes, so each of them is urgent.
+    if (view::obstacleToRepair(*gpuNode) == "BreakerTripped")
+      gpuNode->status.reason.arguments.erase("whyCode");
+    const auto isIts = [&](const FleetPolicy& each) {
+      return each.meta.name == gpuNode->status.policy;
+    };
+    if (std::ranges::none_of(watched.policies, isIts)) {
+      if (auto policy = policyOf(node)) watched.policies.push_back(std::move(*policy));
+    }
+    watched.gpuNodes.push_back(std::move(*gpuNode));
+  }
+  return watched;
+}
+
 }  // namespace
 
 Result<Shown> slurmStatus(const std::string& hostList, const Output& output, Time now) {
-  const auto nodes = readSlurmNodes(hostList);
+  auto nodes = readSlurmNodes(hostList);
   if (!nodes) return std::unexpected(nodes.error());
-  std::vector<GpuNode> gpuNodes;
-  std::vector<std::string> unwatched;
-  std::map<std::string, std::vector<std::string>> nodesByProblem;
-  for (const slurm::SlurmNode& node : *nodes) {
-    if (const auto note = slurm::noteOf(node).value_or(std::nullopt);
-        note && !note->policyProblem.empty())
-      nodesByProblem[note->policyProblem].push_back(node.name);
-    const auto gpuNode = gpuNodeOf(node, now);
-    if (gpuNode && view::isShown(*gpuNode)) gpuNodes.push_back(*gpuNode);
-    if (!gpuNode && (node.gpus > 0 || !hostList.empty())) unwatched.push_back(node.name);
-  }
-  std::vector<std::string> warnings;
-  warnings.reserve(nodesByProblem.size());
-  for (const auto& [problem, names] : nodesByProblem)
-    warnings.push_back(fmt::format("Farrier changes nothing on {}: {}", someOf(names), problem));
-  const view::Fleet fleet{.nodes = pointersTo(gpuNodes)};
+  std::erase_if(*nodes, [&](const slurm::SlurmNode& node) {
+    return hostList.empty() && node.gpus == 0 && !gpuNodeOf(node, now);
+  });
+  const auto warnings = warningsAboutNodes(*nodes, now);
+  const auto [gpuNodes, policies, unwatched] = watchedAmong(*nodes, now);
+  const view::Fleet fleet{.policies = pointersTo(policies), .nodes = pointersTo(gpuNodes)};
   if (output.isData()) {
     Json json = view::asJson(fleet, now);
     if (!unwatched.empty()) json["unwatched"] = unwatched;
@@ -169,9 +221,8 @@ Result<Shown> slurmReport(const std::string& name, const slurm::Files& files) {
   }
   if (found == nullptr)
     return fail(
-        "under Slurm, `report` takes the name of a test, and runs on that test's node. This "
-        "host has no test for \"{}\"",
-        name);
+        "this host has no such test. Under Slurm, run `farrier report NODE` or `farrier report "
+        "TEST` on the node that was tested");
   Shown shown{.status = 2};
   const std::string log = io::readValue(files.logOf(found->meta.name));
   for (const std::string_view line : split(log, '\n')) shown.text += printable(line) + "\n";

@@ -44,8 +44,24 @@ std::optional<GpuNode> gpuNodeOf(const slurm::SlurmNode& node, Time now) {
     if (status.phase != NodePhase::InService) decide::prependNote(status.reason, silent);
     if (status.attention.empty() && !gpuNode.spec.hold) status.attention = "HealthUnknown";
   }
+  if (node.is("DOWN") && node.reason == "Not responding" && status.phase == NodePhase::InService) {
+    gpuNode.spec.hold.reset();
+    status.reason = decide::because<"HealthUnknown">("it does not respond to Slurm");
+    status.attention = "NotReady";
+  }
   status.reason.text = slurm::inSlurmWords(status.reason.text);
   return gpuNode;
+}
+
+std::optional<FleetPolicy> policyOf(const slurm::SlurmNode& node) {
+  const auto note = slurm::noteOf(node).value_or(std::nullopt);
+  if (!note || note->status.policy.empty()) return std::nullopt;
+  FleetPolicy policy{.meta = {note->status.policy}};
+  policy.mode = note->mode;
+  policy.remediation.enable = note->repairs;
+  policy.intake.enable = note->takesIn;
+  if (!note->policyProblem.empty()) policy.problems = {note->policyProblem};
+  return policy;
 }
 
 }  // namespace farrier::cli

@@ -9,5 +9,7 @@ Result<std::vector<slurm::SlurmNode>> readSlurmNodes(const std::string& hostList
 
 /// The node as its note shows it; unset if it has none.
 std::optional<GpuNode> gpuNodeOf(const slurm::SlurmNode& node, Time now);
+/// As much of the node's policy as says which commands apply; unset if it has no note.
+std::optional<FleetPolicy> policyOf(const slurm::SlurmNode& node);
 
 }  // namespace farrier::cli

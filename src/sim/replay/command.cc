@@ -8,6 +8,7 @@
 #include "io/file.h"
 #include "sim/policy_files.h"
 #include "sim/replay/worst_nodes.h"
+#include "slurm/words.h"
 
 namespace farrier::sim {
 namespace {
@@ -125,7 +126,8 @@ void printText(const std::vector<Column>& columns, const Trace& trace, const Sit
              counted(std::chrono::ceil<std::chrono::days>(end - trace.faults.front().start).count(),
                      "day"),
              describeWorstNodes(trace, jobs) + render(std::move(table)));
-  for (const std::string& assumption : assumptionsOf(trace, site)) fmt::print("- {}\n", assumption);
+  for (const std::string& assumption : assumptionsOf(trace, site))
+    fmt::print("- {}\n", trace.isFromSlurm ? slurm::inSlurmWords(assumption) : assumption);
 }
 
 }  // namespace

@@ -207,6 +207,7 @@ Result<std::vector<LostJob>> parseLostJobs(std::string_view sacctOutput) {
   if (!listing || !listing->has("state") || !listing->has("end") || !listing->has("nodelist"))
     return fail("it needs the columns of `sacct --format=JobID,State,End,NodeList`");
   std::vector<LostJob> jobs;
+  std::set<std::pair<std::string, std::string>> seen;
   std::size_t names = 0;
   const auto read = listing->readRows([&](const Row& row) -> Result<> {
     const std::string state = uppercase(listing->cell(row, "state"));
@@ -214,6 +215,8 @@ Result<std::vector<LostJob>> parseLostJobs(std::string_view sacctOutput) {
     const bool isStep = listing->cell(row, "jobid").contains('.');
     if (isStep || hostList.starts_with("None") || (state != "NODE_FAIL" && state != "REQUEUED"))
       return {};
+    // Two exports whose periods overlap list some runs twice.
+    if (!seen.emplace(listing->cell(row, "jobid"), listing->cell(row, "end")).second) return {};
     if (auto whole = requireWhole(hostList); !whole) return whole;
     auto nodes = slurm::expandHostList(hostList);
     const auto end = timeInCell(listing->cell(row, "end"));

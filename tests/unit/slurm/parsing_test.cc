@@ -23,7 +23,7 @@ TEST(HostList, ExpandsAsSlurmDoes) {
     EXPECT_THAT(errorOf(slurm::expandHostList(huge)), HasSubstr("more than 100000")) << huge;
 }
 
-std::string listed(std::vector<std::string> fields) {
+std::string listed(const std::vector<std::string>& fields) {
   return join(fields, std::string(1, slurm::kFieldEnd)) + slurm::kRecordEnd + "\n";
 }
 
@@ -132,6 +132,7 @@ TEST(SlurmTrace, ReadsEventsWithAndWithoutParsable) {
   const auto jobs = must(sim::parseLostJobs(
       "JobID|State|End|NodeList\n1|NODE_FAIL|2026-03-01T10:01:00|n[1,3]\n1.0|NODE_FAIL|2026-03-"
       "01T10:01:00|n1\n"
+      "1|NODE_FAIL|2026-03-01T10:01:00|n[1,3]\n"
       "2|COMPLETED|2026-03-01T10:01:00|n2\n3|REQUEUED|2026-03-01T01:00:00|n2\n"));
   const auto worst = sim::worstNodes(must(sim::parseTrace(parsable)), jobs);
   EXPECT_EQ(std::tuple(worst.at(0).node, worst.at(0).jobsLost, worst.at(1).jobsLost),
