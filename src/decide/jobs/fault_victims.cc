@@ -1,17 +1,30 @@
 #include "decide/jobs/fault_victims.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "decide/repair/drain_scope.h"
 
 namespace farrier::decide {
 namespace {
 
+// A GpuNode that was made after a GPU had left the bus does not count that GPU.
+std::int64_t knownGpus(const Snapshot& snapshot) {
+  if (snapshot.report == nullptr) return snapshot.installedGpus();
+  std::set<std::string_view> addresses;
+  for (const Gpu& gpu : snapshot.report->status.gpus) addresses.insert(gpu.address);
+  for (const Fault& fault : snapshot.report->status.faults) {
+    if (fault.code == "GpuMissing" && fault.needsRepair()) addresses.insert(fault.address);
+  }
+  return std::max(snapshot.installedGpus(), std::ssize(addresses));
+}
+
 // The node's capacity may count parts of GPUs, and may have fallen with the fault.
 bool hasEveryGpu(const Pod& pod, const Snapshot& snapshot) {
   std::int64_t units = 0;
   for (const auto& [resource, count] : snapshot.node->capacity) units += count;
   return units > 0 && !pod.load.countsClaims &&
-         pod.load.gpuUnits >= static_cast<double>(std::max(units, snapshot.installedGpus()));
+         pod.load.gpuUnits >= static_cast<double>(std::max(units, knownGpus(snapshot)));
 }
 
 }  // namespace

@@ -66,6 +66,16 @@ TEST_F(DeadGpu, APodThatTheAgentDidNotSeeGoesOnlyIfItHadEveryGpu) {
   EXPECT_THAT(evicted, ElementsAre("job"));
 }
 
+TEST_F(DeadGpu, APodWithEveryGpuThatIsLeftStaysEvenIfTheGpuNodeIsNew) {
+  fault("GpuMissing");
+  report.value().status.gpus.erase(report.value().status.gpus.begin());
+  node.value().capacity["amd.com/gpu"] = 1;
+  gpuNode.reset();
+  settle();
+  EXPECT_EQ(repair().step, Step::Queue);
+  EXPECT_THAT(evicted, IsEmpty());
+}
+
 TEST_F(DeadGpu, AnUncontainedMemoryErrorSparesTheInstancesOfMig) {
   report.value().status.migInstances["a"] = 7;
   kill("Xid95");
