@@ -108,7 +108,7 @@ std::optional<Hold> holdOn(const SlurmNode& node, bool ownsDrain) {
 std::string followPeople(NodeRecord& record, const SlurmNode& node, const std::optional<Note>& note,
                          const FleetPolicy* policy, const std::string& bootId) {
   const bool isOwn = isOwnDrain(node, record.ownsDrain());
-  const bool noteDrains = note && note->drains();
+  const bool noteDrains = note && note->keepsOut;
   // A person's resume leaves the note as it was. If that has gone too, slurmctld has lost its
   // state, and the node is drained again.
   if (!node.isOut() && record.hasDrained && noteDrains && record.drainHeldIn == bootId &&
@@ -117,7 +117,7 @@ std::string followPeople(NodeRecord& record, const SlurmNode& node, const std::o
   if (!node.isOut() || (!isOwn && !record.keepsOut())) record.hasDrained = false;
 
   const auto request = isOwn ? requestIn(node.reason) : std::nullopt;
-  if (isOwn && !record.keepsOut() && !record.hasDrained && note && note->keepsOut)
+  if (isOwn && !record.keepsOut() && !record.hasDrained && noteDrains)
     recallFrom(*note, node.name, record);
   Result<> obeyed;
   if (request && record.gpuNode) {
@@ -177,7 +177,7 @@ std::vector<std::string> changesToDrain(const NodeRecord& record, const SlurmNod
   }
   if (lacksDrain) return {"State=DRAIN", "Reason=" + reason};
   if (!wantsDrain) {
-    const bool isMade = record.hasDrained || (note && note->drains() && !requestIn(node.reason));
+    const bool isMade = record.hasDrained || (note && note->keepsOut && !requestIn(node.reason));
     // Slurm refuses to resume a node until its slurmd has registered with all that it should have.
     if (!isOwn || !isMade || node.is("INVALID_REG")) return {};
     return {"State=RESUME"};

@@ -158,7 +158,6 @@ bool NodeManager::step(Turn& turn) {
   if (updateSlurm(turn, snapshot, plan)) return false;
 
   if (NodeRecord next = record_; decision.effect && next.apply(*decision.effect, now)) {
-    next.hasDrained |= plan.won.drain;
     if (!store(std::move(next))) return false;
     if (const auto& notice = decision.notice)
       (notice->warning ? log::warning : log::info)(
@@ -179,8 +178,8 @@ bool NodeManager::updateSlurm(const Turn& turn, const decide::Snapshot& snapshot
   const AgentState& state = hooks_.state();
   note.knownGpus = state.knownGpus;
   if (turn.note) note.cured = turn.note->cured;
-  note.claim = plan.won.drain && turn.note ? turn.note->claim : plan.claim;
-  auto changes = changesToDrain(record_, node_, turn.note, note.drains(), reasonOfDrain(snapshot));
+  note.claim = plan.claim;
+  auto changes = changesToDrain(record_, node_, turn.note, note.keepsOut, reasonOfDrain(snapshot));
   const auto& effect = plan.decision.effect;
   const bool changesState = !changes.empty() && changes.front().starts_with("State=");
   if (!changesState && effect && NodeRecord(record_).apply(*effect, now)) return false;

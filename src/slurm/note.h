@@ -68,8 +68,6 @@ struct Note {
   /// Why a repair could not reboot the node; empty if it could.
   std::string rebootProblem;
 
-  /// The node is drained by Farrier, or is about to be.
-  [[nodiscard]] bool drains() const { return keepsOut || (claim && claim->wanted.drain); }
   /// Whether other nodes must still count its slots. MUNGE allows clocks to differ by 5 minutes.
   [[nodiscard]] bool isLive(Time now) const { return now < until + 10min; }
   bool operator==(const Note&) const = default;

@@ -41,7 +41,7 @@ TEST(Simulation, KeepsEveryRuleUnderSlurm) {
   const auto exit = runSeeds({"--slurm", "--seeds", "10"});
   EXPECT_EQ(exit.code, 0) << exit.output;
   for (const char* done : {"by Reset", "by Reboot", "drains by an administrator",
-                           "lost their state", "claimed and withdrawn", "notices to jobs"})
+                           "lost their state", "notices to jobs"})
     EXPECT_THAT(exit.output, HasSubstr(done));
 }
 

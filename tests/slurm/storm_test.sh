@@ -17,6 +17,7 @@ await "two nodes to wait for the slot" count 2 Extra MaxUnavailableReached
 await "the first test" test -s log/burns
 for node in "${nodes[@]}"; do await_turns "$node"; done
 expect count 3 StateComplete 'drain|down'
+expect test "$(grep -oE 'node \w+ state set to DRAIN' log/slurmctld | sort -u | wc -l)" -eq 3
 expect test "$(cat log/agent-* | grep -c ': GpuFault: ')" -eq 3
 expect test "$(wc -l <log/reboots)" -eq 1
 

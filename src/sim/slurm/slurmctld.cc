@@ -167,12 +167,12 @@ void Slurmctld::update(const std::string& name, std::span<const std::string> cha
   const bool wasKeptOut = extraOf(node.extra)["farrier"]["keepsOut"].isTrue();
   const bool mayRestore = wasKeptOut && !node.drain && !node.down;
   for (const std::string& change : changes) apply(name, change, byAgent);
-  const bool isClaim = !extraOf(node.extra)["farrier"]["keepsOut"].isTrue();
-  if (byAgent && contains(changes, "State=RESUME") && !node.isKeptOut)
-    world_.referee.count("drains that were claimed and withdrawn");
-  node.isKeptOut = (node.drain || node.down) && (node.isKeptOut || (byAgent && !isClaim));
+  const bool keepsOut = extraOf(node.extra)["farrier"]["keepsOut"].isTrue();
+  world_.referee.require(!byAgent || keepsOut || !contains(changes, "State=DRAIN"), 22, name,
+                         "it was drained before it had won a place under maxTainted");
+  node.isKeptOut = (node.drain || node.down) && (node.isKeptOut || (byAgent && keepsOut));
   // An agent that has lost its record leaves an administrator's drain to them.
-  const bool isLeft = byAgent && isClaim && node.reason.starts_with(kByHand);
+  const bool isLeft = byAgent && !keepsOut && node.reason.starts_with(kByHand);
   node.isKeptOut = node.isKeptOut && !isLeft;
   const bool restores = byAgent && mayRestore && node.isKeptOut;
   if (restores) world_.referee.count("drains that were restored after a resume");

@@ -47,7 +47,7 @@ class Slurmctld {
     std::string bootId;
     Time rebootedAt;
     Time takenByHandAt;
-    /// Farrier has drained it, and not only claimed a drain.
+    /// Farrier has drained it.
     bool isKeptOut = false;
     /// A person has given Farrier a node that they had drained.
     bool isGiven = false;

@@ -92,7 +92,8 @@ TEST(Scenario, APauseStopsEvictionsBeforeTheWatchShowsIt) {
 
 TEST(Scenario, RepairsUnderSlurmKeepEveryRule) {
   std::map<std::string, std::int64_t> counts;
-  for (std::uint64_t seed = 1; seed <= 2; ++seed) {
+  // So short a scenario may have no repair that runs to its end, so the seeds go on until one has.
+  for (std::uint64_t seed = 1; seed <= 10 && counts["returns to service"] == 0; ++seed) {
     const sim::Outcome outcome =
         sim::runScenario(seed, {.nodes = 6, .faultDuration = 40min, .slurm = true});
     EXPECT_EQ(outcome.broken, "") << seed;
