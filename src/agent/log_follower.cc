@@ -29,7 +29,7 @@ void LogFollower::poll() {
 void LogFollower::rewind() {
   inHistory_ = file_.isFirstStart();
   open_ = false;
-  replaying_ = true;
+  replaying_ = inBacklog_ = true;
   nextBatch_ = loop_.after(0ms, [this] { poll(); });
 }
 
@@ -40,7 +40,7 @@ void LogFollower::read() {
     problem_ = reachedEnd.error().message;
     open_ = false;
   } else if (*reachedEnd) {
-    replaying_ = inHistory_ = false;
+    replaying_ = inHistory_ = inBacklog_ = false;
   } else {
     nextBatch_ = loop_.after(0ms, [this] { read(); });
   }
@@ -51,6 +51,7 @@ void LogFollower::take(const host::Record& record) {
   AgentState& state = file_.state;
   if (replaying_ && record.sequence <= state.cursor) return;
   state.cursor = record.sequence;
+  if (inBacklog_) backlogReadAt_ = loop_.now();
   detector_.read(record, {loop_.now(), state.bootId, inHistory_}, state.faults);
 }
 

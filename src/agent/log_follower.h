@@ -23,6 +23,8 @@ class LogFollower {
   /// True while the lines that were in the log when it was opened are still being read. Until then
   /// the list of faults is incomplete.
   [[nodiscard]] bool isReplaying() const { return replaying_ && problem_.empty(); }
+  /// When it last took a line that may have been written before the agent started.
+  [[nodiscard]] Time backlogReadAt() const { return backlogReadAt_; }
 
  private:
   void read();
@@ -37,6 +39,8 @@ class LogFollower {
   bool open_ = false;
   bool replaying_ = true;
   bool inHistory_;
+  bool inBacklog_ = true;
+  Time backlogReadAt_;
   io::Handle nextBatch_;
 };
 

@@ -149,7 +149,7 @@ std::vector<SourceState> Observer::sources() const {
 
 void Observer::changed() {
   if (follower_.isReplaying()) return;
-  users_.nameIn(file_.state.faults);
+  users_.nameIn(file_.state.faults, follower_.backlogReadAt());
   // On the first start, the cursor that separates historical faults from new ones must be on disk
   // before any report goes out. Later saves are delayed, so that their sync does not delay the
   // report. If a crash loses one, the log is read again.

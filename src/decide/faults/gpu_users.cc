@@ -17,7 +17,7 @@ void RecentGpuUsers::observe(const HostSample& sample) {
   knownFrom_ = std::exchange(latestAt_, sample.time).value_or(sample.time);
 }
 
-void RecentGpuUsers::nameIn(std::vector<Fault>& faults) {
+void RecentGpuUsers::nameIn(std::vector<Fault>& faults, Time backlogReadAt) {
   constexpr std::size_t kMostNamed = 64;
   auto earlier = std::exchange(lastSeen_, {});
   for (Fault& fault : faults) {
@@ -26,6 +26,7 @@ void RecentGpuUsers::nameIn(std::vector<Fault>& faults) {
     const std::string id = fault.id();
     lastSeen_[id] = fault.lastSeen;
     if (fault.historical || fault.lastSeen == earlier[id] || fault.lastSeen < knownFrom_) continue;
+    if (!fault.measured && fault.lastSeen <= backlogReadAt) continue;
     // The latest sample may have been taken just after the GPU failed.
     const auto& [latest, before] = users->second;
     const std::set<std::string>& pods = latest.empty() ? before : latest;

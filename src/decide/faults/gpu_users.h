@@ -13,8 +13,9 @@ namespace farrier::decide {
 class RecentGpuUsers {
  public:
   void observe(const HostSample& sample);
-  /// Names the GPU's pods in each fault that has happened since the last call.
-  void nameIn(std::vector<Fault>& faults);
+  /// Names the GPU's pods in each fault that has happened since the last call. A line of the
+  /// log that was read by `backlogReadAt` may be older than those pods, so its fault names none.
+  void nameIn(std::vector<Fault>& faults, Time backlogReadAt = {});
 
  private:
   struct Users {

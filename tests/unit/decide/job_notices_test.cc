@@ -116,6 +116,14 @@ TEST_F(GpuUsers, AreNamedForANewOccurrenceAndForNoOldOne) {
   EXPECT_THAT(fail(), ElementsAre("2"));
 }
 
+TEST_F(GpuUsers, AreNotNamedForALineThatIsReadAgainAfterALossOfState) {
+  sample("1");
+  faults.front().lastSeen = now += 1s;
+  users.nameIn(faults, now);
+  EXPECT_THAT(faults.front().pods, IsEmpty());
+  EXPECT_THAT(fail(), ElementsAre("1"));
+}
+
 TEST_F(GpuUsers, AreKnownAfterTheGpuHasStoppedListingThemOrLeftTheBus) {
   sample("1");
   sample("");
