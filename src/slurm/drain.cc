@@ -111,7 +111,8 @@ std::string followPeople(NodeRecord& record, const SlurmNode& node, const std::o
   const bool noteDrains = note && note->keepsOut;
   // A person's resume leaves the note as it was. If that has gone too, slurmctld has lost its
   // state, and the node is drained again.
-  if (!node.isOut() && record.hasDrained && noteDrains && record.drainHeldIn == bootId &&
+  const bool isNoteLost = !note || (record.hasNoted && !noteDrains);
+  if (!node.isOut() && record.hasDrained && !isNoteLost && record.drainHeldIn == bootId &&
       !isInPowerSaving(node))
     record.marks.taints.clear();
   if (!node.isOut() || (!isOwn && !record.keepsOut())) record.hasDrained = false;
@@ -125,6 +126,7 @@ std::string followPeople(NodeRecord& record, const SlurmNode& node, const std::o
                                : obey(*request, record, *record.gpuNode, *policy);
   }
   record.hasDrained |= isOwn && record.keepsOut();
+  record.hasNoted = record.hasDrained && (record.hasNoted || noteDrains);
   record.isTakenOver = record.hasDrained && !isOwn;
   if (!node.is("DRAIN") || node.is("REBOOT_ISSUED")) {
     record.drainHeldIn.clear();

@@ -143,6 +143,7 @@ std::string encode(const NodeRecord& record) {
             {"marks", marks.own.text()},         {"hasDrained", record.hasDrained},
             {"isTakenOver", record.isTakenOver}, {"drainHeldIn", record.drainHeldIn},
             {"runs", codec::write(record.runs)}, {"done", record.done}};
+  json["hasNoted"] = record.hasNoted;
   for (const Taint& taint : marks.taints) json["taints"].push_back(taint.key);
   for (const auto& [key, value] : marks.labels) json["labels"][key] = value;
   if (record.gpuNode) json["gpuNode"] = encodeObject(*record.gpuNode);
@@ -160,6 +161,7 @@ Result<std::optional<NodeRecord>> decodeRecord(std::string_view text) {
                               .own = OwnMarks::parse(json["marks"].text())},
                     .hasDrained = json["hasDrained"].isTrue(),
                     .isTakenOver = json["isTakenOver"].isTrue(),
+                    .hasNoted = json["hasNoted"].isTrue(),
                     .drainHeldIn = json["drainHeldIn"].string()};
   std::string unknown = *format > kRecordFormat ? fmt::format("its format is {}", *format) : "";
   const auto checked = [&](auto object) {

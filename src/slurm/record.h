@@ -25,6 +25,9 @@ struct NodeRecord {
   bool hasDrained = false;
   /// Since then, a person has put a reason of their own in the place of Farrier's.
   bool isTakenOver = false;
+  /// Slurm has shown a note that keeps the node out. A drain that the agent takes over, such as a
+  /// person's request, is in Slurm before that note.
+  bool hasNoted = false;
   /// The boot in which the drain was last seen to hold. Slurm itself ends a drain when it reboots
   /// or suspends a node, so a drain that has gone is a person's resume only within this boot.
   std::string drainHeldIn;

@@ -36,6 +36,22 @@ TEST_F(SlurmDrain, APersonsResumeWins) {
   EXPECT_FALSE(record.keepsOut());
 }
 
+TEST_F(SlurmDrain, ADrainThatSlurmctldHasForgottenIsMadeAgain) {
+  slurm::followPeople(record, {.states = {"IDLE"}}, slurm::Note(), nullptr, boot);
+  EXPECT_EQ(see({"IDLE"}, ""), drain);
+}
+
+TEST_F(SlurmDrain, APersonsResumeWinsBeforeTheAgentHasAnsweredTheirRequest) {
+  record = {.gpuNode = GpuNode()};
+  const FleetPolicy policy{.mode = Mode::Auto, .remediation = {.enable = true}};
+  const slurm::SlurmNode asked{.states = {"IDLE", "DRAIN"}, .reason = "farrier: retry"};
+  ASSERT_EQ(slurm::followPeople(record, asked, slurm::Note(), &policy, boot), "");
+  ASSERT_TRUE(record.keepsOut());
+
+  slurm::followPeople(record, {.states = {"IDLE"}}, slurm::Note(), &policy, boot);
+  EXPECT_FALSE(record.keepsOut());
+}
+
 TEST_F(SlurmDrain, ADrainThatSlurmEndsInARebootIsMadeAgain) {
   boot = "second";
   EXPECT_THAT(see({"DOWN", "DRAIN", "REBOOT_ISSUED"}, "farrier: Xid79 : reboot issued"), IsEmpty());
