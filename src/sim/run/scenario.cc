@@ -383,6 +383,7 @@ void runChecks(World& world, const ScenarioOptions& options) {
 
 void runSlurm(World& world, const ScenarioOptions& options) {
   SlurmSite site(world, options.nodes);
+  if (options.showWrites) site.showUpdates();
   runFor(world, 2min);
   site.startFaults();
   runFor(world, options.faultDuration);

@@ -13,6 +13,7 @@ class SlurmSite {
   SlurmSite& operator=(const SlurmSite&) = delete;
   ~SlurmSite();
 
+  void showUpdates() { slurmctld_.showsUpdates = true; }
   void startFaults();
   /// Stops the faults, and ends the administrators' own drains.
   void undoEdits();

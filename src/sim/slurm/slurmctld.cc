@@ -27,6 +27,11 @@ void addWords(std::string& reason, std::string_view words) {
                                                     : fmt::format("{} : {}", reason, words);
 }
 
+/// Slurm may add more words between an agent's read and its update.
+std::string withoutAddedWords(std::string_view reason) {
+  return std::string(reason.substr(0, reason.find(" : ")));
+}
+
 JsonDocument extraOf(const std::string& text) {
   return JsonDocument::parse(text).value_or(JsonDocument());
 }
@@ -74,6 +79,7 @@ io::Exit Slurmctld::answer(const std::vector<std::string>& argv) {
   if (verb == "requeue") return requeue(argv.back());
   if (verb == "notify") world_.referee.count("notices to jobs");
   if (std::string_view name = argv.at(2); verb == "update" && consume(name, "NodeName=")) {
+    if (showsUpdates) world_.trace("an agent runs " + join(argv, " "));
     onUpdate(std::string(name));
     update(std::string(name), std::span(argv).subspan(3), true);
   } else if (verb == "cancel_reboot") {
@@ -146,7 +152,8 @@ void Slurmctld::apply(const std::string& name, std::string_view change, bool byA
   }
   const bool isTheirs =
       node.reason.starts_with(kByHand) && world_.time.now() > node.takenByHandAt + kInFlight;
-  const bool keepsTheirs = change == "State=DRAIN" || change == "Reason=" + node.reason;
+  const bool keepsTheirs = change == "State=DRAIN" ||
+                           withoutAddedWords(change) == withoutAddedWords("Reason=" + node.reason);
   world_.referee.require(!byAgent || !isTheirs || keepsTheirs, 9, name,
                          "an administrator's drain or reason was changed");
   if (change == "State=RESUME") {

@@ -30,6 +30,8 @@ class Slurmctld {
   /// Begins the reason of an administrator's drain.
   static constexpr std::string_view kByHand = "ticket";
   bool isReliable = false;
+  /// The trace has each update of a node by an agent.
+  bool showsUpdates = false;
   Time downUntil;
   /// Called just before an agent's update takes effect.
   std::function<void(const std::string& node)> onUpdate;
