@@ -121,6 +121,8 @@ TEST_F(GpuUsers, AreNotNamedForALineThatIsReadAgainAfterALossOfState) {
   faults.front().lastSeen = now += 1s;
   users.nameIn(faults, now);
   EXPECT_THAT(faults.front().pods, IsEmpty());
+  sample("1");
+  EXPECT_THAT(faults.front().pods, IsEmpty());
   EXPECT_THAT(fail(), ElementsAre("1"));
 }
 
