@@ -53,8 +53,6 @@ constexpr auto enumNames(NodePhase /*tag*/) {
 /// A person's instruction that Farrier must change nothing: a hold of one node, or a pause.
 struct Hold {
   std::string reason;
-  /// Under Slurm, a hold is a drain, and so also keeps jobs off the node. This is never stored.
-  bool keepsJobsOff = false;
 
   bool operator==(const Hold&) const = default;
 };
@@ -220,6 +218,8 @@ struct GpuNode {
   GpuNodeStatus status;
   /// If a field has a value that this release does not know, this names the field and the value.
   std::string unknown;
+  /// Under Slurm, a hold is a drain, and so also keeps jobs off the node.
+  bool isUnderSlurm = false;
 };
 
 }  // namespace farrier

@@ -100,8 +100,8 @@ bool isOwnDrain(const SlurmNode& node, bool ownsDrain) {
 std::optional<Hold> holdOn(const SlurmNode& node, bool ownsDrain) {
   std::string_view reason = node.reason;
   consume(reason, kHoldPrefix);
-  if (node.isOut() && !isOwnDrain(node, ownsDrain)) return Hold{shorten(reason, 200), true};
-  if (node.is("MAINTENANCE")) return Hold{"a maintenance reservation", true};
+  if (node.isOut() && !isOwnDrain(node, ownsDrain)) return Hold{shorten(reason, 200)};
+  if (node.is("MAINTENANCE")) return Hold{"a maintenance reservation"};
   return std::nullopt;
 }
 

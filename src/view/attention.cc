@@ -23,7 +23,7 @@ std::string attentionOf(const GpuNode& gpuNode) {
 }
 
 bool takesJobs(const GpuNode& gpuNode) {
-  if (gpuNode.spec.hold && gpuNode.spec.hold->keepsJobsOff) return false;
+  if (gpuNode.spec.hold && gpuNode.isUnderSlurm) return false;
   return gpuNode.status.phase == NodePhase::InService ||
          decide::hasCode<"QuarantineNotEnforced">(gpuNode.status.reason);
 }

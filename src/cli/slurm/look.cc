@@ -55,7 +55,7 @@ view::NodeDetail detailOf(const slurm::NodeRecord& record, const slurm::Findings
   if (policies && policies->contains(detail.gpuNode.status.policy))
     detail.policy = policies->at(detail.gpuNode.status.policy);
   detail.usage = findings.usage;
-  if (auto& hold = detail.gpuNode.spec.hold) hold->keepsJobsOff = true;
+  detail.gpuNode.isUnderSlurm = true;
   const auto output = slurm::outputOf(io::run(slurm::listJobs()));
   if (const auto jobs = output ? slurm::parseJobs(*output) : fail("")) {
     detail.jobs = slurm::objectsOf({.name = findings.node}, *jobs, {}, findings.report, 0).pods;

@@ -28,7 +28,7 @@ Result<std::vector<slurm::SlurmNode>> readSlurmNodes(const std::string& hostList
 
 std::optional<GpuNode> gpuNodeOf(const slurm::SlurmNode& node, Time now) {
   const auto read = slurm::noteOf(node);
-  GpuNode gpuNode{.meta = {.name = node.name}};
+  GpuNode gpuNode{.meta = {.name = node.name}, .isUnderSlurm = true};
   if (!read) {
     gpuNode.status.reason = decide::because<"HealthUnknown">(read.error().message);
     return gpuNode;
