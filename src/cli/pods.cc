@@ -102,8 +102,9 @@ Result<Shown> showPods(const Context& context, const std::string& node) {
   }
   refresh(context, nodes, usages);
   std::map<std::string, std::string> profiles;
-  for (const auto& [meta, spec, status, unknown] : *gpuNodes) {
-    if (status.power) profiles[meta.name] = nameOf(status.power->profile);
+  for (const GpuNode& gpuNode : *gpuNodes) {
+    if (const auto& power = gpuNode.status.power)
+      profiles[gpuNode.meta.name] = nameOf(power->profile);
   }
   std::vector<GpuPod> shown;
   for (const Pod& pod : *pods) {

@@ -254,6 +254,18 @@ CLI::App& addPower(CLI::App& cli, PowerCommand& command) {
   return power;
 }
 
+Result<> runBoot(const Machine& machine, const std::string& vendor) {
+  const auto built = machine.build(*findBy(kVendors, &Vendor::name, vendor), 2);
+  return built ? machine.boot() : built;
+}
+
+Result<> runInject(const Machine& machine, const std::string& fault, const std::string& line) {
+  if (const auto injection = parseEnum<Injection>(fault)) return machine.inject(*injection);
+  if (line.empty())
+    return fail("give --line, or one of the faults that `farrier-sim inject --help` lists");
+  return machine.logAsKernel(line);
+}
+
 int run(int argc, char** argv) {
   LiveOptions options{.bin = std::filesystem::read_symlink("/proc/self/exe").parent_path()};
   std::string node;
@@ -310,16 +322,8 @@ int run(int argc, char** argv) {
     options.dir = std::filesystem::absolute(options.dir);
     if (live) return runLive(options);
     const Machine machine(options.dir / node);
-    if (boot) {
-      auto booted = machine.build(*findBy(kVendors, &Vendor::name, vendor), 2);
-      if (booted) booted = machine.boot();
-      return booted ? Result<int>(0) : std::unexpected(booted.error());
-    }
-    const auto injection = parseEnum<Injection>(fault);
-    if (!injection && line.empty())
-      return fail("give --line, or one of the faults that `farrier-sim inject --help` lists");
-    const auto injected = injection ? machine.inject(*injection) : machine.logAsKernel(line);
-    return injected ? Result<int>(0) : std::unexpected(injected.error());
+    const Result<> done = boot ? runBoot(machine, vendor) : runInject(machine, fault, line);
+    return done ? Result<int>(0) : std::unexpected(done.error());
   });
 }
 

@@ -17,6 +17,23 @@ bool isInPowerSaving(const SlurmNode& node) {
                              [](const std::string& flag) { return flag.starts_with("POWER"); });
 }
 
+// A person's resume leaves the note as it was. If that has gone too, slurmctld has lost its state,
+// and the node is drained again.
+bool isResumedByHand(const NodeRecord& record, const SlurmNode& node,
+                     const std::optional<Note>& note, const std::string& bootId) {
+  const bool isNoteLost = !note || (record.hasNoted && !note->keepsOut);
+  return !node.isOut() && record.hasDrained && !isNoteLost && record.drainHeldIn == bootId &&
+         !isInPowerSaving(node);
+}
+
+void noteBootOfDrain(NodeRecord& record, const SlurmNode& node, const std::string& bootId) {
+  if (!node.is("DRAIN") || node.is("REBOOT_ISSUED")) {
+    record.drainHeldIn.clear();
+  } else if (!node.is("NOT_RESPONDING")) {
+    record.drainHeldIn = bootId;
+  }
+}
+
 std::optional<Request> requestIn(std::string_view reason) {
   const std::string lower = lowercase(reason);
   std::string_view word = lower;
@@ -109,12 +126,7 @@ std::string followPeople(NodeRecord& record, const SlurmNode& node, const std::o
                          const FleetPolicy* policy, const std::string& bootId) {
   const bool isOwn = isOwnDrain(node, record.ownsDrain());
   const bool noteDrains = note && note->keepsOut;
-  // A person's resume leaves the note as it was. If that has gone too, slurmctld has lost its
-  // state, and the node is drained again.
-  const bool isNoteLost = !note || (record.hasNoted && !noteDrains);
-  if (!node.isOut() && record.hasDrained && !isNoteLost && record.drainHeldIn == bootId &&
-      !isInPowerSaving(node))
-    record.marks.taints.clear();
+  if (isResumedByHand(record, node, note, bootId)) record.marks.taints.clear();
   if (!node.isOut() || (!isOwn && !record.keepsOut())) record.hasDrained = false;
 
   const auto request = isOwn ? requestIn(node.reason) : std::nullopt;
@@ -128,11 +140,7 @@ std::string followPeople(NodeRecord& record, const SlurmNode& node, const std::o
   record.hasDrained |= isOwn && record.keepsOut();
   record.hasNoted = record.hasDrained && (record.hasNoted || noteDrains);
   record.isTakenOver = record.hasDrained && !isOwn;
-  if (!node.is("DRAIN") || node.is("REBOOT_ISSUED")) {
-    record.drainHeldIn.clear();
-  } else if (!node.is("NOT_RESPONDING")) {
-    record.drainHeldIn = bootId;
-  }
+  noteBootOfDrain(record, node, bootId);
 
   if (record.gpuNode) {
     // A drain that has Farrier's prefix, but that no agent made, is a person's.

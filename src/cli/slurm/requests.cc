@@ -68,7 +68,7 @@ Changes changesToRelease(const SlurmRequest& request, const slurm::SlurmNode& no
   const bool isKeptOut = note && note->keepsOut;
   if (isKeptOut && !slurm::isOwnDrain(node, false))
     return drainWith(fmt::format("{} a person has ended the hold", slurm::kOwnPrefix));
-  const std::vector<std::string> resume{"State=RESUME"};
+  std::vector<std::string> resume{"State=RESUME"};
   if (request.untested) return resume;
   if (isKeptOut)
     return fail("it has no hold. To put it back in service without a test, add --untested");

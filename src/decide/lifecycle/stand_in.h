@@ -18,7 +18,7 @@ MarkNode withoutStandIn(const Node& node, MarkNode marks);
 
 /// Slurm ignores taints, so a slurmd on a node that Farrier keeps out of service is drained with
 /// this reason. It is empty for a node in service.
-std::string reasonToDrainInSlurm(const Situation& situation);
+std::string reasonToDrainInSlurm(const Situation& at);
 
 /// Adds, removes or restores the stand-in when no other mark changes.
 Decision reconcileStandIn(const Situation& situation);

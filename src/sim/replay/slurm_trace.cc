@@ -183,7 +183,7 @@ Result<Trace> parseSlurmEvents(std::string_view text) {
     const auto fault = faultIn(event);
     if (continues && wasFault) {
       trace.faults.back().end = std::max(trace.faults.back().end, event.end);
-    } else if (!continues || event.reason.find("reboot") == std::string::npos) {
+    } else if (!continues || !event.reason.contains("reboot")) {
       wasFault = fault.has_value();
       if (fault) trace.faults.push_back(*fault);
       if (!fault) ++planned;
