@@ -234,7 +234,7 @@ TEST_F(Install, TheExamplesApplyAndAreValid) {
     EXPECT_EQ(farrier({"validate", file}).code, 0) << file;
   }
   const auto policies = must(api.list<FleetPolicy>());
-  EXPECT_THAT(policies, SizeIs(11));
+  EXPECT_THAT(policies, SizeIs(12));
   for (const FleetPolicy& policy : policies) EXPECT_THAT(policy.problems, IsEmpty());
 }
 
