@@ -123,7 +123,7 @@ std::vector<std::optional<Shortfall>> shortfallsOf(const std::vector<LinkResult>
 }
 
 std::map<std::string, TestResult> judgeLinks(std::vector<LinkResult>& links, Tolerance peers,
-                                             const LinkReferences& more) {
+                                             const LinkReferences& more, double cpuWaitShare) {
   std::set<std::string> gpus;
   const auto shortfalls = shortfallsOf(links, peers, more);
   for (std::size_t i = 0; LinkResult & link : links) {
@@ -132,7 +132,12 @@ std::map<std::string, TestResult> judgeLinks(std::vector<LinkResult>& links, Tol
     if (!shortfall) continue;
     link.outlier = true;
     link.message = shortfall->message;
-    if (shortfall->fails) link.verdict = Verdict::Failed;
+    if (shortfall->mayFailByWaiting(cpuWaitShare)) {
+      link.verdict = Verdict::Inconclusive;
+      link.message += fmt::format(", {}", kBusyCpus);
+    } else if (shortfall->fails) {
+      link.verdict = Verdict::Failed;
+    }
   }
   std::set<std::string> culprits;
   for (const std::string& gpu : gpus) {

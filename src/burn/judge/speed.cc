@@ -25,6 +25,11 @@ std::optional<Shortfall> shortfallOf(double speed, std::string_view unit,
     worst = {fails, describeShare(speed, unit, reference), &reference == &references.front()};
     if (fails) break;
   }
+  if (!worst) return std::nullopt;
+  for (const ReferenceSpeed& reference : references) {
+    const double pass = reference.speed * static_cast<double>(reference.tolerance.failBelow) / 100;
+    if (speed < pass) worst->shareOfPass = std::min(worst->shareOfPass, speed / pass);
+  }
   return worst;
 }
 
@@ -54,10 +59,12 @@ void markShortfall(TestResult& result, const Shortfall& shortfall, const std::st
     result.verdict = knownLimit.empty() ? Verdict::Failed : Verdict::Inconclusive;
 }
 
-void judgeSpeeds(const std::vector<Measurement>& all, Tolerance peers) {
+void judgeSpeeds(const std::vector<Measurement>& all, Tolerance peers, double cpuWaitShare) {
   for (const Measurement& one : all) {
-    if (const auto shortfall = shortfallOf(one, all, peers))
-      markShortfall(*one.result, *shortfall, one.knownLimit);
+    const auto shortfall = shortfallOf(one, all, peers);
+    if (!shortfall) continue;
+    markShortfall(*one.result, *shortfall,
+                  shortfall->mayFailByWaiting(cpuWaitShare) ? kBusyCpus : one.knownLimit);
   }
 }
 

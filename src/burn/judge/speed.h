@@ -27,10 +27,19 @@ struct Shortfall {
   std::string message;
   /// The speed missed the first reference speed, which is that of the peers if there are any.
   bool isByFirst = false;
+  /// The speed as a share of the lowest speed that would not fail.
+  double shareOfPass = 1;
 
   /// A narrow miss of a baseline is not retried, since every GPU of the model may always miss it.
   [[nodiscard]] bool isWorthRetrying() const { return fails || isByFirst; }
+
+  /// The speed fails, but might not if the worker had never waited for a CPU.
+  [[nodiscard]] bool mayFailByWaiting(double cpuWaitShare) const {
+    return fails && shareOfPass >= 1 - cpuWaitShare;
+  }
 };
+
+inline constexpr const char* kBusyCpus = "while the host's CPUs were too busy for a fair test";
 
 /// Such as "120 GB/s is 26% of the baseline (460)".
 std::string describeShare(double speed, std::string_view unit, const ReferenceSpeed& reference);
@@ -57,8 +66,8 @@ std::optional<Shortfall> shortfallOf(const Measurement& one, const std::vector<M
                                      Tolerance peers);
 
 /// Marks the outliers among results that have passed. The slowest fail, or are Inconclusive if they
-/// have a known limit.
-void judgeSpeeds(const std::vector<Measurement>& all, Tolerance peers);
+/// have a known limit or if waiting for a CPU could explain their speed.
+void judgeSpeeds(const std::vector<Measurement>& all, Tolerance peers, double cpuWaitShare = 0);
 
 /// Three figures or so: "795", "48.2", "0.0123".
 std::string formatSpeed(double speed);

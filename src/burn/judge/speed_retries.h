@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "base/time.h"
 
 namespace farrier::burn {
@@ -13,12 +15,18 @@ inline constexpr int kMostRepeats = 12;
 /// `repeatSlow` measures again whatever is still slow, and returns the greatest share of the time
 /// for which a worker waited for a CPU. After a long wait the result describes the host and not the
 /// GPU, so that measurement does not count as a retry.
-void retrySlowMeasurements(auto repeatSlow) {
+///
+/// Returns the shortest wait if every repeat had a long one, and otherwise 0.
+double retrySlowMeasurements(auto repeatSlow) {
   constexpr double kMostCpuWaitShare = 0.25;
   int retriesLeft = kSpeedRetries;
+  double shortestWait = 1;
   for (int repeats = 0; retriesLeft > 0 && repeats < kMostRepeats; ++repeats) {
-    if (repeatSlow() <= kMostCpuWaitShare) --retriesLeft;
+    const double cpuWaitShare = repeatSlow();
+    shortestWait = std::min(shortestWait, cpuWaitShare);
+    if (cpuWaitShare <= kMostCpuWaitShare) --retriesLeft;
   }
+  return shortestWait > kMostCpuWaitShare ? shortestWait : 0;
 }
 
 }  // namespace farrier::burn

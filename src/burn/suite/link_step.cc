@@ -24,14 +24,14 @@ class Matrix {
       const Duration share = std::max(0ms, began + duration - rig_.loop.monotonic()) / roundsLeft;
       runRound(shift, share);
     }
-    retrySlowMeasurements([this] { return repeatSlow(); });
+    const double cpuWaitShare = retrySlowMeasurements([this] { return repeatSlow(); });
     // After an interruption the speeds are unconfirmed, so they are dropped. Wrong data still fails
     // a link.
     for (LinkResult& link : links_) {
       if (rig_.isInterrupted()) link.speed.reset();
     }
     const std::chrono::duration<double> taken = rig_.loop.monotonic() - began;
-    for (auto& [id, result] : judgeLinks(links_, rig_.peers, references())) {
+    for (auto& [id, result] : judgeLinks(links_, rig_.peers, references(), cpuWaitShare)) {
       result.name = "links";
       result.seconds = taken.count();
       rig_.record(targetOf(id), result);

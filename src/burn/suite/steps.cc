@@ -29,20 +29,12 @@ class LoadRun {
 
   void judge() {
     Sags sags = ranTogether_ ? suspectedSags() : Sags();
-    retrySlowMeasurements([this] {
-      double cpuWaitShare = 0;
-      for (const auto& [entry, isSlow] : worthRepeating()) {
-        const double waited = repeat(*entry);
-        // Only a slow GPU's wait matters. If a peer waits for a CPU, the slow GPU just looks
-        // better.
-        if (isSlow) cpuWaitShare = std::max(cpuWaitShare, waited);
-      }
-      return cpuWaitShare;
-    });
+    const double cpuWaitShare = retrySlowMeasurements([this] { return repeatSlow(); });
     confirm(sags);
     // After an interruption the speeds are unconfirmed, so they are not judged.
     if (rig_.isInterrupted()) return;
-    for (const auto& [test, group] : resultsByTest()) judgeSpeeds(group.measurements, rig_.peers);
+    for (const auto& [test, group] : resultsByTest())
+      judgeSpeeds(group.measurements, rig_.peers, cpuWaitShare);
     for (const auto& [entry, sag] : sags) mark(*entry, sag);
   }
 
@@ -123,6 +115,16 @@ class LoadRun {
       }
     }
     return chosen;
+  }
+
+  double repeatSlow() {
+    double cpuWaitShare = 0;
+    for (const auto& [entry, isSlow] : worthRepeating()) {
+      const double waited = repeat(*entry);
+      // Only a slow GPU's wait matters. If a peer waits for a CPU, the slow GPU just looks better.
+      if (isSlow) cpuWaitShare = std::max(cpuWaitShare, waited);
+    }
+    return cpuWaitShare;
   }
 
   /// Returns the share of the time for which its worker waited for a CPU.

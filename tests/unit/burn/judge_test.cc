@@ -18,7 +18,7 @@ using burn::Encoding;
 
 /// For each speed: . is good, o an outlier that passes, F failed, and ? Inconclusive.
 std::string judged(const std::vector<double>& speeds, std::optional<double> baseline = {},
-                   const std::string& knownLimit = "") {
+                   const std::string& knownLimit = "", double cpuWaitShare = 0) {
   std::vector<TestResult> results;
   std::vector<burn::Measurement> all;
   results.reserve(speeds.size());
@@ -26,7 +26,7 @@ std::string judged(const std::vector<double>& speeds, std::optional<double> base
   for (const double speed : speeds)
     all.push_back(
         {&results.emplace_back("t", Passed, "", 0, speed), "model", baseline, knownLimit});
-  burn::judgeSpeeds(all, {});
+  burn::judgeSpeeds(all, {}, cpuWaitShare);
   std::string marks;
   for (const TestResult& result : results)
     marks +=
@@ -43,6 +43,13 @@ TEST(Speeds, AreJudgedAgainstPeersAndTheBaseline) {
   EXPECT_EQ(judged({70, 70}, 100), "oo");
   EXPECT_EQ(judged({30, 30}, 100), "FF");
   EXPECT_EQ(judged({100, 30}, 100, "under a cap"), ".?");
+}
+
+TEST(Speeds, DoNotFailIfWaitingForACpuCouldExplainThem) {
+  EXPECT_EQ(judged({100, 100, 80, 40}, {}, "", 0.5), "..o?");
+  EXPECT_EQ(judged({100, 100, 80, 25}, {}, "", 0.5), "..oF");
+  // The wait explains the distance from the peers, but not that from the baseline.
+  EXPECT_EQ(judged({100, 40}, 240, "", 0.5), "oF");
 }
 
 TEST(Speeds, OtherModelsAreNoPeers) {
@@ -67,6 +74,17 @@ std::string blamed(int count, const std::function<double(int, int)>& speed,
   for (const auto& [id, result] : burn::judgeLinks(links, {}, none))
     ids += result.verdict == Passed ? "" : id;
   return ids;
+}
+
+TEST(Links, DoNotFailIfWaitingForACpuCouldExplainTheirSpeed) {
+  const auto verdictAt = [](double speed) {
+    std::vector<LinkResult> links{{"0", "1", "nvlink", Passed, "", 100},
+                                  {"1", "0", "nvlink", Passed, "", speed}};
+    const auto none = [](const LinkResult&) { return std::vector<burn::ReferenceSpeed>(); };
+    return burn::judgeLinks(links, {}, none, 0.5).at("0").verdict;
+  };
+  EXPECT_EQ(verdictAt(40), Inconclusive);
+  EXPECT_EQ(verdictAt(25), Failed);
 }
 
 TEST(Links, TellABadLinkFromABadGpu) {
@@ -139,6 +157,15 @@ TEST(SecondChances, AreNotUsedUpByRepeatsThatWaitedForACpu) {
   EXPECT_EQ(repeatsWith({0.05}), 3);
   EXPECT_EQ(repeatsWith({0.6, 0.05}), 6);
   EXPECT_EQ(repeatsWith({0.6}), 12);
+}
+
+TEST(SecondChances, ReportTheShortestWaitOnlyIfEveryRepeatWaited) {
+  const auto waitAfter = [](const std::vector<double>& shares) {
+    std::size_t repeats = 0;
+    return burn::retrySlowMeasurements([&] { return shares.at(repeats++ % shares.size()); });
+  };
+  EXPECT_EQ(waitAfter({0.6, 0.4, 0.7}), 0.4);
+  EXPECT_EQ(waitAfter({0.6, 0.2}), 0);
 }
 
 TEST(CopySpeed, LeavesOutCopiesThatTheHostHeldUpButNotALinkThatStaysSlow) {
