@@ -19,7 +19,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Werror -Wno-missing-f
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-Wl,--as-needed)
 if(FARRIER_SANITIZE)
-  add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # The warnings that count are those of the optimised build and of clang-tidy.
+  add_compile_options(-w -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -29,8 +30,7 @@ if(FARRIER_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
 endif()
 if(FARRIER_FUZZ)
-  # The warnings that count are GCC's and clang-tidy's.
-  add_compile_options(-O1 -w -fsanitize=fuzzer-no-link)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
 find_package(CURL REQUIRED)
