@@ -156,8 +156,14 @@ void PlannedSite::hangHost() {
                                  .at(kind));
   if (kind > 0)
     server.addDefect({.symptom = Defect::Symptom::ResetLine, .cure = RemedyKind::Reboot});
-  if (kind == 2) server.podsStick = true;
-  if (kind < 2) world_.time.post(world_.time.between(0s, 5s), [&server] { server.hang(); });
+  if (kind == 2) {
+    server.podsStick = true;
+    return;
+  }
+  world_.time.post(world_.time.between(0s, 5s), [this, &server] {
+    // People restart the hosts once, when the faults stop. A later hang would last for ever.
+    if (on_) server.hang();
+  });
 }
 
 // The control plane notices each node at its own time, and the kubelets come back with a backoff.
