@@ -130,14 +130,7 @@ std::map<std::string, TestResult> judgeLinks(std::vector<LinkResult>& links, Tol
     gpus.insert({link.from, link.to});
     const auto& shortfall = shortfalls[i++];
     if (!shortfall) continue;
-    link.outlier = true;
-    link.message = shortfall->message;
-    if (shortfall->mayFailByWaiting(cpuWaitShare)) {
-      link.verdict = Verdict::Inconclusive;
-      link.message += fmt::format(", {}", kBusyCpus);
-    } else if (shortfall->fails) {
-      link.verdict = Verdict::Failed;
-    }
+    markShortfall(link, *shortfall, shortfall->mayFailByWaiting(cpuWaitShare) ? kBusyCpus : "");
   }
   std::set<std::string> culprits;
   for (const std::string& gpu : gpus) {

@@ -51,14 +51,6 @@ std::optional<Shortfall> shortfallOf(const Measurement& one, const std::vector<M
   return shortfallOf(*speed, one.result->unit, references);
 }
 
-void markShortfall(TestResult& result, const Shortfall& shortfall, const std::string& knownLimit) {
-  result.outlier = true;
-  result.message = shortfall.message;
-  if (!knownLimit.empty()) result.message += ", " + knownLimit;
-  if (shortfall.fails)
-    result.verdict = knownLimit.empty() ? Verdict::Failed : Verdict::Inconclusive;
-}
-
 void judgeSpeeds(const std::vector<Measurement>& all, Tolerance peers, double cpuWaitShare) {
   for (const Measurement& one : all) {
     const auto shortfall = shortfallOf(one, all, peers);

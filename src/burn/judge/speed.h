@@ -48,9 +48,15 @@ std::string describeShare(double speed, std::string_view unit, const ReferenceSp
 std::optional<Shortfall> shortfallOf(double speed, std::string_view unit,
                                      const std::vector<ReferenceSpeed>& references);
 
-/// Marks the result as an outlier. A shortfall that fails makes the result Failed, or Inconclusive
-/// if a `knownLimit` could explain it.
-void markShortfall(TestResult& result, const Shortfall& shortfall, const std::string& knownLimit);
+/// Marks a TestResult or a LinkResult as an outlier. A shortfall that fails makes the result
+/// Failed, or Inconclusive if a `knownLimit` could explain it.
+void markShortfall(auto& result, const Shortfall& shortfall, const std::string& knownLimit) {
+  result.outlier = true;
+  result.message = shortfall.message;
+  if (!knownLimit.empty()) result.message += ", " + knownLimit;
+  if (shortfall.fails)
+    result.verdict = knownLimit.empty() ? Verdict::Failed : Verdict::Inconclusive;
+}
 
 /// One GPU's result, to be compared with the other GPUs' results in the same test.
 struct Measurement {
