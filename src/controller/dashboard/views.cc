@@ -150,6 +150,7 @@ Json pageOf(const view::Document& document) {
 
 /// The jobs whose names contain `filter`. Those that are stalled come first, and then the newest.
 Json jobsView(const Store& store, std::string_view filter) {
+  // Unless this is static, Clang 19 rejects its use in the range-for below.
   static constexpr std::size_t kMaxListed = 200;
   std::vector<std::tuple<bool, bool, Time, std::string>> order;
   for (const auto& [name, packed] : store.cache<JobRecord>().all()) {
